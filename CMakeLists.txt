@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.20)
+project(gcblame VERSION 0.1.0 LANGUAGES C ASM)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+
+option(GCBLAME_WERROR "Treat warnings as errors" OFF)
+option(GCBLAME_SANITIZE "Build all but the agent with ASan and UBSan" OFF)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+                    $<$<BOOL:${GCBLAME_WERROR}>:-Werror>)
+include_directories(src)
+
+include(cmake/agent.cmake)
+include(cmake/tool.cmake)
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

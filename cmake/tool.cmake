@@ -1,0 +1,37 @@
+# The gcblame executable, and the library of everything below cli/ that tests link too.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+                  jansson libdw libelf libmicrohttpd libprotobuf-c libzstd ncursesw zlib)
+find_library(ZYDIS Zydis REQUIRED)
+find_program(PROTOC protoc-c REQUIRED)
+
+file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
+list(FILTER core_sources EXCLUDE REGEX "src/(agent|cli)/[^/]*$")
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+
+set(generated ${CMAKE_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated})
+file(GLOB schemas CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR}/src src/*/*.proto)
+foreach(schema ${schemas})
+  string(REPLACE ".proto" ".pb-c" stem ${generated}/${schema})
+  add_custom_command(OUTPUT ${stem}.c ${stem}.h DEPENDS src/${schema}
+                     COMMAND ${PROTOC} --c_out=${generated} ${schema}
+                     WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/src)
+  list(APPEND core_sources ${stem}.c)
+endforeach()
+
+add_library(core STATIC ${core_sources})
+target_include_directories(core SYSTEM PUBLIC ${generated})
+target_compile_definitions(core PUBLIC GCBLAME_VERSION="${PROJECT_VERSION}")
+target_link_libraries(core PUBLIC PkgConfig::LIBRARIES ${ZYDIS} m)
+target_link_options(core PUBLIC -Wl,--as-needed)
+if(GCBLAME_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(core PUBLIC ${sanitizers})
+  target_link_options(core PUBLIC ${sanitizers})
+  # stb_ds hashes with shifts that overflow on purpose.
+  set_source_files_properties(src/base/containers.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=shift)
+endif()
+
+add_executable(gcblame ${cli_sources})
+target_link_libraries(gcblame PRIVATE core)

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <stdbool.h>
+
+/* Why something failed, in words for the user: the cause and, where there is one, the remedy. */
+struct error {
+    char message[1024];
+};
+
+/* Fills `err` and returns false, so that a failing function can end in one line. */
+bool error_set(struct error *err, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -1,0 +1,34 @@
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static void *checked(void *block)
+{
+    if (!block) {
+        fputs("gcblame: out of memory\n", stderr);
+        _exit(125);
+    }
+    return block;
+}
+
+void *memory_zeroed(size_t count, size_t size_bytes)
+{
+    return checked(calloc(count ? count : 1, size_bytes));
+}
+
+void *memory_resize(void *block, size_t size_bytes)
+{
+    return checked(realloc(block, size_bytes ? size_bytes : 1));
+}
+
+char *memory_format(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text;
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return checked(length < 0 ? NULL : text);
+}

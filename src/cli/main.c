@@ -1,0 +1,51 @@
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/help.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define COMMAND(name) extern const struct command name##_command;
+#include "cli/commands.def"
+#undef COMMAND
+
+#define COMMAND(name) &name##_command,
+const struct command *const commands[] = {
+#include "cli/commands.def"
+    NULL};
+
+static const struct command *find_command(const char *name)
+{
+    const struct command *const *command = commands;
+    while (*command && strcmp((*command)->name, name) != 0)
+        command++;
+    return *command;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        help_print_overview(stderr);
+        return STATUS_ERROR;
+    }
+    const struct command *command = find_command(argv[1]);
+    if (command)
+        return command_run(command, argc - 1, argv + 1);
+
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("gcblame " GCBLAME_VERSION);
+        return 0;
+    }
+    if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+        command = argc > 2 ? find_command(argv[2]) : NULL;
+        if (command)
+            help_print_command(stdout, command);
+        else
+            help_print_overview(stdout);
+        return 0;
+    }
+    char *name = text_printable(argv[1]);
+    fprintf(stderr, "gcblame: '%s' is not a command; see gcblame --help\n", name);
+    free(name);
+    return STATUS_ERROR;
+}

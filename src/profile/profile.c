@@ -1,0 +1,154 @@
+#include "profile/profile.h"
+
+#include "base/containers.h"
+#include "base/macros.h"
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+/* Each table is indexed up to a mark, so that loading a file pays nothing for the index. */
+struct profile_index {
+    struct {
+        char *key;
+        uint64_t value;
+    } * strings;
+    size_t indexed_strings;
+    struct {
+        struct frame key;
+        uint64_t value;
+    } * frames;
+    size_t indexed_frames;
+    /* Stacks come by the million, so they get a bare open-addressed table of indexes. */
+    uint32_t *stack_slots;
+    size_t stack_slot_count;
+    size_t indexed_stacks;
+};
+
+void profile_init(struct profile *profile)
+{
+    *profile = (struct profile){.index = memory_zeroed(1, sizeof *profile->index)};
+    arrput(profile->strings, memory_zeroed(1, 1));
+    arrput(profile->frames, (struct frame){0});
+    arrput(profile->stacks, (struct stack){0});
+}
+
+void profile_free(struct profile *profile)
+{
+    if (profile->index) {
+        shfree(profile->index->strings);
+        hmfree(profile->index->frames);
+        free(profile->index->stack_slots);
+        free(profile->index);
+    }
+    arreach (string, profile->strings)
+        free(*string);
+    arreach (interval, profile->intervals)
+        interval_free(interval);
+    arrfree(profile->strings);
+    arrfree(profile->frames);
+    arrfree(profile->stacks);
+    arrfree(profile->processes);
+    arrfree(profile->gaps);
+    arrfree(profile->intervals);
+    *profile = (struct profile){0};
+}
+
+uint64_t profile_intern_string(struct profile *profile, const char *text)
+{
+    struct profile_index *index = profile->index;
+    for (; index->indexed_strings < arrlenu(profile->strings); index->indexed_strings++)
+        shput(index->strings, profile->strings[index->indexed_strings], index->indexed_strings);
+
+    ptrdiff_t found = shgeti(index->strings, text);
+    if (found >= 0)
+        return index->strings[found].value;
+    char *printable = text_printable(text);
+    found = shgeti(index->strings, printable);
+    if (found >= 0) {
+        free(printable);
+        return index->strings[found].value;
+    }
+    arrput(profile->strings, printable);
+    return arrlenu(profile->strings) - 1;
+}
+
+uint64_t profile_intern_frame(struct profile *profile, struct frame frame)
+{
+    struct profile_index *index = profile->index;
+    for (; index->indexed_frames < arrlenu(profile->frames); index->indexed_frames++)
+        hmput(index->frames, profile->frames[index->indexed_frames], index->indexed_frames);
+
+    ptrdiff_t found = hmgeti(index->frames, frame);
+    if (found >= 0)
+        return index->frames[found].value;
+    arrput(profile->frames, frame);
+    return arrlenu(profile->frames) - 1;
+}
+
+static uint32_t *find_stack_slot(const struct profile *profile, struct stack stack)
+{
+    const struct profile_index *index = profile->index;
+    uint64_t hash = (stack.frame << 32 | stack.caller) * 0x9e3779b97f4a7c15ULL;
+    for (size_t at = hash >> 32;; at++) {
+        uint32_t *slot = &index->stack_slots[at & (index->stack_slot_count - 1)];
+        const struct stack *held = &profile->stacks[*slot];
+        if (!*slot || (held->frame == stack.frame && held->caller == stack.caller))
+            return slot;
+    }
+}
+
+static void index_stacks(struct profile *profile)
+{
+    struct profile_index *index = profile->index;
+    size_t count = arrlenu(profile->stacks);
+    if (2 * count >= index->stack_slot_count) {
+        while (2 * count >= index->stack_slot_count)
+            index->stack_slot_count = MAX(4 * index->stack_slot_count, 1024);
+        free(index->stack_slots);
+        index->stack_slots = memory_zeroed(index->stack_slot_count, sizeof *index->stack_slots);
+        index->indexed_stacks = 1;
+    }
+    for (; index->indexed_stacks < count; index->indexed_stacks++)
+        *find_stack_slot(profile, profile->stacks[index->indexed_stacks]) =
+            (uint32_t)index->indexed_stacks;
+}
+
+uint64_t profile_intern_stack(struct profile *profile, uint64_t frame, uint64_t caller)
+{
+    index_stacks(profile);
+    struct stack stack = {.frame = frame, .caller = caller};
+    uint32_t *slot = find_stack_slot(profile, stack);
+    if (!*slot) {
+        *slot = (uint32_t)profile->index->indexed_stacks++;
+        arrput(profile->stacks, stack);
+    }
+    return *slot;
+}
+
+void profile_add_gap(struct profile *profile, const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+
+    struct gap added = {.text = profile_intern_string(profile, text)};
+    arreach (gap, profile->gaps)
+        if (gap->text == added.text)
+            return;
+    arrput(profile->gaps, added);
+}
+
+void profile_add_totals(struct profile *profile, const struct interval *interval)
+{
+    ptrdiff_t at = arrlen(profile->intervals) - 1;
+    while (at >= 0 && profile->intervals[at].usage.process != interval->usage.process)
+        at--;
+    if (at < 0) {
+        at = arrlen(profile->intervals);
+        arrput(profile->intervals, (struct interval){0});
+    }
+    interval_add_totals(&profile->intervals[at], interval);
+}
