@@ -11,6 +11,9 @@ enum gc_phase {
     PHASE_COUNT
 };
 
+/* As many as OCaml allows at once. */
+enum { PROCESS_MAX_DOMAINS = 4096 };
+
 /* Why the collector ran. */
 enum gc_reason {
     REASON_HEAP_FULL,      /* the minor heap filled up */

@@ -1,0 +1,122 @@
+"""Builds real OCaml programs with each compiler, and runs gcblame on them."""
+
+import fcntl
+import functools
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAMS = ROOT / "tests" / "programs"
+BUILD = Path(os.environ.get("GCBLAME_BUILD", ROOT / "build"))
+GCBLAME = BUILD / "gcblame"
+TOOLS = Path(os.environ.get("GCBLAME_TOOLS", Path.home() / ".cache" / "gcblame"))
+
+SYSTEM_VERSION = "4.13.1"
+VERSIONS = ["4.11.2", SYSTEM_VERSION, "4.14.2", "5.3.0"]
+BOTH_RUNTIMES = [SYSTEM_VERSION, "5.3.0"]
+MULTICORE = "5.3.0"
+
+
+def missing(what):
+    """Skips the test by name, except in CI, which requires everything."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+
+
+def tool(name):
+    return shutil.which(name) or missing(name)
+
+
+@functools.cache
+def compiler_environment(version):
+    """The environment in which `ocamlopt` is that version."""
+    if version == SYSTEM_VERSION:
+        tool("ocamlopt")
+        return dict(os.environ)
+    prefix = TOOLS / f"ocaml-{version}"
+    if not (prefix / "bin" / "ocamlopt").exists():
+        missing(f"OCaml {version}")
+    listing = subprocess.check_output([tool("micromamba"), "run", "-p", prefix, "env", "-0"])
+    return dict(os.fsdecode(entry).split("=", 1) for entry in listing.split(b"\0") if b"=" in entry)
+
+
+def build(version, *sources, flags=("-g",), libraries=(), compiler="ocamlopt", strip=True):
+    """Compiles `sources`, names in tests/programs or paths, and returns the executable."""
+    paths = [PROGRAMS / source for source in sources]
+    archive = ".cmxa" if compiler == "ocamlopt" else ".cma"
+    command = [compiler, "-w", "-a", *flags]
+    for library in libraries:
+        command += ["-I", f"+{library}", library + archive]
+    command += [path.name for path in paths]
+
+    key = repr([version, command, strip, [path.read_bytes() for path in paths]])
+    folder = BUILD / "programs" / hashlib.sha1(key.encode()).hexdigest()[:16]
+    folder.mkdir(parents=True, exist_ok=True)
+    executable = folder / (paths[-1].stem + (".cmxs" if "-shared" in flags else ""))
+    with open(folder / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not executable.exists():
+            for path in paths:
+                shutil.copy(path, folder)
+            environment = compiler_environment(version)
+            subprocess.run([*command, "-o", "linked"], cwd=folder, env=environment, check=True)
+            if strip and compiler == "ocamlopt":
+                subprocess.run(["strip", "linked"], cwd=folder, check=True)
+            (folder / "linked").rename(executable)
+    return executable
+
+
+def run(*command, status=0, env=None, timeout=120, **options):
+    """Runs a command with `env` added to the environment, and checks its exit status."""
+    result = subprocess.run(
+        [str(word) for word in command], capture_output=True, text=True, errors="replace",
+        env={**os.environ, **(env or {})}, timeout=timeout, **options)
+    assert status is None or result.returncode == status, result.stderr
+    return result
+
+
+def gcblame(*arguments, **options):
+    return run(GCBLAME, *arguments, **options)
+
+
+def report(path, *arguments):
+    return json.loads(gcblame("report", "--json", *arguments, path).stdout)
+
+
+@dataclass
+class Recording:
+    path: Path
+    stdout: str
+    stderr: str
+
+    @functools.cached_property
+    def report(self):
+        return report(self.path)
+
+    def line(self, source, marker, key):
+        """The figure `key` of the line of `source` that is marked (* @marker *)."""
+        number = line_of(source, marker)
+        return sum(row[key] for row in self.report["lines"]
+                   if row["file"] == Path(source).name and row["line"] == number)
+
+    def function(self, name, key):
+        (row,) = [row for row in self.report["functions"] if row["name"] == name]
+        return row[key]
+
+
+def record(folder, *command, flags=(), verb="record", name="profile.gcb", **options):
+    path = folder / name
+    result = gcblame(verb, "-o", path, *flags, "--", *command, **options)
+    return Recording(path, result.stdout, result.stderr)
+
+
+def line_of(source, marker):
+    lines = (PROGRAMS / source).read_bytes().split(b"\n")
+    (number,) = [n for n, line in enumerate(lines, 1) if f"(* @{marker} *)".encode() in line]
+    return number
