@@ -18,6 +18,11 @@ BUILD = Path(os.environ.get("GCBLAME_BUILD", ROOT / "build"))
 GCBLAME = BUILD / "gcblame"
 TOOLS = Path(os.environ.get("GCBLAME_TOOLS", Path.home() / ".cache" / "gcblame"))
 
+# The example program's sources, in the order that `build` needs.
+INDEXER = [ROOT / "examples" / "indexer" / name for name in (
+    "corpus.mli corpus.ml lexicon.mli lexicon.ml index.mli index.ml score.mli score.ml indexer.ml"
+).split()]
+
 SYSTEM_VERSION = "4.13.1"
 VERSIONS = ["4.11.2", SYSTEM_VERSION, "4.14.2", "5.3.0"]
 BOTH_RUNTIMES = [SYSTEM_VERSION, "5.3.0"]
