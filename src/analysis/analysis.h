@@ -1,0 +1,67 @@
+/* What every view is made from: the totals of a selection, and its costs by stack and by site.
+ * groups.h adds these up by line, caller, function or module, and call_tree.h as a tree. */
+#pragma once
+
+#include "analysis/cost.h"
+#include "analysis/summary.h"
+#include "base/error.h"
+
+/* What happened with exactly this stack: callees are not included. */
+struct stack_cost {
+    uint64_t stack; /* never 0 */
+    struct cost cost;
+};
+
+/* Stacks are sampled, but sites are counted. This is what a site really allocated, less what its
+ * samples put on stacks: add it to the site's stacks to make their words exact. It can be negative,
+ * and so can its variances. */
+struct site_correction {
+    uint64_t site; /* stack */
+    struct cost cost;
+};
+
+struct analysis {
+    const struct profile *profile; /* borrowed, as are the selection's pointers */
+    struct selection selection;
+    struct summary summary;
+
+    /* stb_ds arrays. */
+    const struct interval **intervals; /* see selection_intervals */
+    struct stack_cost *stacks;         /* those that have a cost and are in focus, in no order */
+    struct site_correction *sites;
+
+    struct cost whole;       /* of all stacks, in focus or not */
+    struct cost focused;     /* of `stacks` */
+    double unblamed_gc_ns;   /* GC time that is on no stack */
+    bool *is_stack_in_focus; /* one per stack; NULL unless the focus is a function or a module */
+};
+
+/* Takes time linear in the selected rows, and in the number of stacks if there is a focus or a CPU
+ * sample. Fails only if the focus matches nothing or the time range holds nothing. */
+bool analysis_run(struct analysis *out, const struct profile *profile,
+                  const struct selection *selection, struct error *err);
+
+/* Hears each part of `stacks` as it is added, with the interval that it belongs to: for a page that
+ * filters by time. Live words are heard only at the last and the largest census. */
+struct cost_observer {
+    void (*hear)(void *context, const struct interval *interval, uint64_t stack,
+                 const struct cost *cost);
+    void *context;
+};
+
+bool analysis_run_observed(struct analysis *out, const struct profile *profile,
+                           const struct selection *selection, const struct cost_observer *observer,
+                           struct error *err);
+
+void analysis_free(struct analysis *analysis);
+
+/* False if the recording could not know the metric: show null or nothing, never 0. */
+bool analysis_measures(const struct analysis *analysis, enum metric metric);
+
+/* What a share of the metric is a share of: all GC time for METRIC_GC_NS, blamed or not. */
+double analysis_whole(const struct analysis *analysis, enum metric metric);
+
+/* From 0 to 1; NAN if the metric was not measured or its whole is 0. */
+double analysis_share(const struct analysis *analysis, const struct cost *cost, enum metric metric);
+double analysis_share_error(const struct analysis *analysis, const struct cost *cost,
+                            enum metric metric);

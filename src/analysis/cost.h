@@ -1,0 +1,45 @@
+/* Everything that can be charged to a stack, a line or a function. */
+#pragma once
+
+enum metric {
+    /* These have a sampling variance. */
+    METRIC_MINOR_WORDS,
+    METRIC_DIRECT_WORDS,
+    METRIC_OFF_HEAP_BYTES,
+    METRIC_PROMOTED_WORDS,
+    METRIC_BOXED_FLOAT_WORDS,
+    METRIC_BOXED_INT_WORDS,
+    METRIC_LIVE_WORDS,      /* at each process's last census */
+    METRIC_PEAK_LIVE_WORDS, /* at each process's largest census */
+    METRIC_GC_NS,           /* blamed: see docs/blame.md */
+    METRIC_CPU,             /* CPU samples: nanoseconds, or the session's cpu_event */
+    METRIC_OWN_CPU,         /* those of them outside the collector and the agent */
+    METRIC_SAMPLED_COUNT,
+
+    /* These are counted. */
+    METRIC_SAMPLES = METRIC_SAMPLED_COUNT, /* allocation samples */
+    METRIC_EXPLICIT_GC_NS,                 /* the part of METRIC_GC_NS for Gc.compact and such */
+    METRIC_TRIGGERED_GC_NS,                /* GC CPU time that began while this was running */
+    METRIC_MINOR_COLLECTIONS,              /* likewise */
+    METRIC_MAJOR_SLICES,
+    METRIC_STORED_COUNT,
+
+    /* These are sums of the others: read them with cost_value. */
+    METRIC_WORDS = METRIC_STORED_COUNT, /* minor and direct */
+    METRIC_BOXED_WORDS,                 /* floats and integers */
+    METRIC_TRUE_COST_NS,                /* own CPU and blamed GC time */
+    METRIC_COUNT
+};
+
+struct cost {
+    double value[METRIC_STORED_COUNT];
+    float variance[METRIC_SAMPLED_COUNT]; /* 0 for a figure that is exact */
+};
+
+double cost_value(const struct cost *cost, enum metric metric);
+double cost_variance(const struct cost *cost, enum metric metric);
+
+/* Of sampling alone: it says nothing of how well the blame model fits. */
+double cost_standard_error(const struct cost *cost, enum metric metric);
+
+void cost_add(struct cost *sum, const struct cost *part);

@@ -1,0 +1,77 @@
+/* Totals: the runtime's own counters and the collector's clock. Nothing here needs stacks.
+ * A share or a percentile that cannot be made is NAN. */
+#pragma once
+
+#include "analysis/selection.h"
+
+struct totals {
+    uint64_t processes; /* that have an interval in the selection */
+    uint64_t cpu_ns;    /* less the agent's own */
+    uint64_t agent_cpu_ns;
+    uint64_t finaliser_cpu_ns;
+    uint64_t process_wall_ns; /* added up over processes */
+    uint64_t stopped_ns;      /* the part of that in which domain 0 stood still */
+    uint64_t gc_cpu_ns;
+    uint64_t phase_cpu_ns[PHASE_COUNT];
+    uint64_t minor_collections;
+    uint64_t major_slices;
+    uint64_t major_cycles;
+    uint64_t compactions;
+    uint64_t minor_words;
+    uint64_t direct_words;
+    uint64_t promoted_words;
+    uint64_t heap_peak_words; /* of the largest process; 0 if unknown */
+    uint64_t judged_promoted_words;
+    uint64_t short_lived_promoted_words;
+    /* What the sites counted. */
+    uint64_t traced_minor_words;
+    uint64_t traced_direct_words;
+    uint64_t off_heap_bytes;
+    uint64_t samples;
+    uint64_t cpu_samples;
+};
+
+/* The processes that ran one executable, added up. */
+struct program_totals {
+    uint64_t program; /* string */
+    struct totals totals;
+};
+
+struct summary {
+    struct totals totals;
+    uint64_t from_ns; /* the time that the selection really covers */
+    uint64_t to_ns;
+    bool is_whole; /* see selection_is_whole */
+    bool has_lines;
+    bool has_census; /* a major cycle finished, so that live words are known */
+
+    uint64_t pauses;
+    double pause_p50_ns;
+    double pause_p99_ns;
+    double pause_max_ns;
+
+    struct trigger by_reason[REASON_COUNT]; /* without stacks */
+
+    /* stb_ds arrays. */
+    struct pause_bucket *pause_buckets; /* shortest first */
+    struct domain_usage *domains;       /* by number, added up over processes */
+    struct program_totals *programs;    /* most CPU time first */
+    struct event_count *events;
+};
+
+/* A focus on a function or a module changes nothing here; one on a program does. */
+void summary_compute(struct summary *out, const struct profile *profile,
+                     const struct selection *selection);
+void summary_free(struct summary *summary);
+
+/* Adds one interval, except to `processes`. For a timeline. */
+void totals_add_interval(struct totals *totals, const struct interval *interval);
+
+/* `part` over `whole`, at most 1; NAN if `whole` is 0. */
+double share_of(double part, double whole);
+
+double totals_share_of_cpu(const struct totals *totals);
+double totals_share_of_wall(const struct totals *totals);
+double totals_phase_share_of_cpu(const struct totals *totals, enum gc_phase phase);
+
+uint64_t phases_total(const uint64_t by_phase[PHASE_COUNT]);

@@ -1,0 +1,38 @@
+/* The report on a profile, as text or JSON. docs/reports.md describes the views. */
+#pragma once
+
+#include "analysis/analysis.h"
+
+#include <stdio.h>
+
+/* In the order of the choices of --by. */
+enum report_view {
+    VIEW_CALLER,
+    VIEW_LINE,
+    VIEW_FUNCTION,
+    VIEW_MODULE,
+    VIEW_STACK,
+    VIEW_TRIGGER,
+    VIEW_PAUSE,
+    VIEW_LIVE,
+    VIEW_BOXED,
+    VIEW_CPU,
+    VIEW_COST,
+    VIEW_COUNT
+};
+
+enum report_format { REPORT_TEXT, REPORT_JSON, REPORT_EDITOR };
+
+/* All zeros give the default screen. */
+struct report_options {
+    struct selection selection;
+    enum report_format format;
+    enum report_view view;
+    bool has_sort; /* else each view has its own order */
+    enum metric sort;
+    uint64_t top; /* rows in a table; 0 for the view's default */
+};
+
+/* Tables are cut to fit `columns`; with 0, nothing is cut. */
+bool report_write(FILE *out, size_t columns, const struct profile *profile,
+                  const struct report_options *options, struct error *err);

@@ -1,0 +1,35 @@
+/* Text in aligned columns. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+enum column_kind {
+    COLUMN_NUMBER, /* aligned right, and never cut */
+    COLUMN_NAME,   /* cut at its start, since a name or a path ends with what tells it apart */
+    COLUMN_TEXT,   /* cut at its end, before any name is */
+};
+
+/* Starts as all zeros. */
+struct table {
+    enum column_kind *kinds;
+    char **cells; /* the headings, then row after row */
+};
+
+/* Columns come before the first cell. One whose cells are all empty is not printed. */
+void table_add_column(struct table *table, enum column_kind kind, const char *heading);
+
+/* Adds the next cell, which must be printable UTF-8. */
+void table_add(struct table *table, const char *text);
+void table_add_format(struct table *table, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Prints the table within `columns`, or uncut for 0, and frees it. */
+void table_finish(struct table *table, FILE *out, size_t columns);
+
+/* The width of the terminal that `out` is, or 0 if it is none. */
+size_t terminal_columns(FILE *out);
+
+/* Prints a sentence and a newline, broken between words to fit `columns` unless that is 0. */
+void paragraph_print(FILE *out, size_t columns, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
