@@ -1,0 +1,4 @@
+(* Lists the library and never mentions it. *)
+let () =
+  Gc.compact ();
+  print_string "linked"
