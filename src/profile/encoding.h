@@ -7,8 +7,12 @@
 enum {
     FORMAT_VERSION = 1,
     CHUNK_MAX_BYTES = 128 << 20, /* uncompressed */
+    CHUNK_MAX_DECODED_BYTES = 512 << 20,
     TABLE_MAX_COLUMNS = 256,
 };
+
+/* A small file can expand enormously, so the limit is on what it becomes. */
+#define PROFILE_MAX_LOADED_BYTES (4ULL << 30)
 
 /* A skippable zstd frame, so that `zstd -d` reads the whole file. */
 struct file_header {

@@ -10,12 +10,10 @@
 #include <string.h>
 #include <zstd.h>
 
-/* A small file can expand enormously, so the limit is on what it becomes. */
-static const uint64_t loaded_max_bytes = 4ULL << 30;
-
 struct reader {
     struct profile *profile;
     uint64_t loaded_bytes;
+    uint64_t decoded_bytes; /* of the current chunk */
     bool is_damaged;
 };
 
@@ -30,7 +28,7 @@ static size_t count_rows(struct reader *reader, const Gcb__Table *table, size_t 
     }
     size_t count = table->n_cells / table->columns;
     reader->loaded_bytes += count * row_bytes;
-    reader->is_damaged |= reader->loaded_bytes > loaded_max_bytes;
+    reader->is_damaged |= reader->loaded_bytes > PROFILE_MAX_LOADED_BYTES;
     return reader->is_damaged ? 0 : count;
 }
 
@@ -70,7 +68,7 @@ static void read_names(struct reader *reader, const Gcb__Chunk *chunk)
     struct profile *profile = reader->profile;
     for (size_t i = 0; i < chunk->n_strings; i++) {
         reader->loaded_bytes += 4 * strlen(chunk->strings[i]) + 48; /* escapes, malloc's share */
-        if (require(reader, reader->loaded_bytes <= loaded_max_bytes))
+        if (require(reader, reader->loaded_bytes <= PROFILE_MAX_LOADED_BYTES))
             arrput(profile->strings, text_printable(chunk->strings[i]));
     }
 
@@ -146,6 +144,22 @@ static void read_chunk(struct reader *reader, const Gcb__Chunk *chunk)
         reader->profile->session = session;
 }
 
+/* Two bytes of a chunk can ask protobuf-c for a whole message, so its memory is rationed. */
+static void *allocate_part(void *context, size_t size_bytes)
+{
+    enum { MALLOC_SHARE_BYTES = 32 };
+    struct reader *reader = context;
+    reader->loaded_bytes += MALLOC_SHARE_BYTES;
+    reader->decoded_bytes += MALLOC_SHARE_BYTES + size_bytes;
+    return reader->decoded_bytes > CHUNK_MAX_DECODED_BYTES ? NULL : malloc(size_bytes);
+}
+
+static void free_part(void *context, void *part)
+{
+    (void)context;
+    free(part);
+}
+
 /* Returns the size of the zstd frame at `bytes`, or 0 if that is not a whole, sound chunk. */
 static size_t read_frame(struct reader *reader, ZSTD_DCtx *zstd, const char *bytes, size_t left)
 {
@@ -153,15 +167,20 @@ static size_t read_frame(struct reader *reader, ZSTD_DCtx *zstd, const char *byt
     unsigned long long packed_bytes = ZSTD_getFrameContentSize(bytes, left);
     if (ZSTD_isError(frame_bytes) || packed_bytes > CHUNK_MAX_BYTES)
         return 0;
+    reader->loaded_bytes += packed_bytes;
+    if (reader->loaded_bytes > PROFILE_MAX_LOADED_BYTES)
+        return 0;
+    reader->decoded_bytes = 0;
+    ProtobufCAllocator allocator = {allocate_part, free_part, reader};
     uint8_t *packed = memory_zeroed(packed_bytes, 1);
     Gcb__Chunk *chunk = NULL;
     if (ZSTD_decompressDCtx(zstd, packed, packed_bytes, bytes, frame_bytes) == packed_bytes)
-        chunk = gcb__chunk__unpack(NULL, packed_bytes, packed);
+        chunk = gcb__chunk__unpack(&allocator, packed_bytes, packed);
     free(packed);
     if (!chunk)
         return 0;
     read_chunk(reader, chunk);
-    gcb__chunk__free_unpacked(chunk, NULL);
+    gcb__chunk__free_unpacked(chunk, &allocator);
     return reader->is_damaged ? 0 : frame_bytes;
 }
 
@@ -194,14 +213,14 @@ bool profile_parse(struct profile *out, const void *bytes, size_t size_bytes, co
         frame_bytes = read_frame(&reader, zstd, (const char *)bytes + at, size_bytes - at);
     ZSTD_freeDCtx(zstd);
 
-    bool is_too_large = reader.loaded_bytes > loaded_max_bytes;
+    bool is_too_large = reader.loaded_bytes > PROFILE_MAX_LOADED_BYTES;
     if (is_too_large || !out->intervals) {
         profile_free(out);
         if (is_too_large)
             return error_set(err,
-                             "%s needs more than the limit of %lu GB of memory; record a shorter "
+                             "%s needs more than the limit of %llu GB of memory; record a shorter "
                              "run, or raise --sample-words",
-                             name, loaded_max_bytes >> 30);
+                             name, PROFILE_MAX_LOADED_BYTES >> 30);
         return error_set(
             err, "%s is damaged or cut short before its first interval; record it again", name);
     }
@@ -234,8 +253,9 @@ bool profile_load(struct profile *out, const char *path, struct error *err)
         arrsetlen(bytes, held);
         if (ferror(file))
             ok = error_set(err, "cannot read %s: %s", path, strerror(errno));
-        else if (held > loaded_max_bytes)
-            ok = error_set(err, "%s is over the limit of %lu GB", path, loaded_max_bytes >> 30);
+        else if (held > PROFILE_MAX_LOADED_BYTES)
+            ok = error_set(err, "%s is over the limit of %llu GB", path,
+                           PROFILE_MAX_LOADED_BYTES >> 30);
         else
             ok = check_header(bytes, held, path, err);
     }
