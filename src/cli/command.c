@@ -146,6 +146,23 @@ bool flag_duration_ns(const struct arguments *arguments, const char *name, uint6
     return true;
 }
 
+bool flag_bytes(const struct arguments *arguments, const char *name, uint64_t *out,
+                struct error *err)
+{
+    static const struct unit units[] = {
+        {"k", 1e3},      {"kB", 1e3}, {"KiB", 0x1p10}, {"M", 1e6},      {"MB", 1e6},
+        {"MiB", 0x1p20}, {"G", 1e9},  {"GB", 1e9},     {"GiB", 0x1p30}, {0}};
+    const char *text = flag_text(arguments, name);
+    if (!text)
+        return true;
+    double bytes = scaled_number(text, units);
+    if (!(bytes >= 1 && bytes < 0x1p62))
+        return error_set(err, "--%s takes a size with a unit, such as 500MB or 2GiB, not '%s'",
+                         name, text);
+    *out = (uint64_t)bytes;
+    return true;
+}
+
 bool flag_choice(const struct arguments *arguments, const char *name, int *out, struct error *err)
 {
     const struct given_flag *given = find_given(arguments, name);

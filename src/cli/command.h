@@ -63,5 +63,9 @@ bool flag_count(const struct arguments *arguments, const char *name, uint64_t lo
 bool flag_duration_ns(const struct arguments *arguments, const char *name, uint64_t *out,
                       struct error *err);
 
+/* A size with a unit: 500MB, 2G or 1.5GiB. */
+bool flag_bytes(const struct arguments *arguments, const char *name, uint64_t *out,
+                struct error *err);
+
 /* The position of the value among the choices that the flag declares, in any letter case. */
 bool flag_choice(const struct arguments *arguments, const char *name, int *out, struct error *err);
