@@ -35,7 +35,7 @@ def missing(what):
 
 
 def tool(name):
-    return shutil.which(name) or missing(name)
+    return shutil.which(name) or shutil.which(name, path=TOOLS / "usr" / "bin") or missing(name)
 
 
 @functools.cache

@@ -15,7 +15,7 @@
 
 static uint64_t below(uint64_t bound)
 {
-    return (uint64_t)random() % bound;
+    return (uint64_t)random() * bound >> 31;
 }
 
 /* Numbers of every width, since the file stores them in as few bytes as it can. */
