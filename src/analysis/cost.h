@@ -1,6 +1,8 @@
 /* Everything that can be charged to a stack, a line or a function. */
 #pragma once
 
+#include "profile/rows.h"
+
 enum metric {
     /* These have a sampling variance. */
     METRIC_MINOR_WORDS,
@@ -33,7 +35,7 @@ enum metric {
 
 struct cost {
     double value[METRIC_STORED_COUNT];
-    float variance[METRIC_SAMPLED_COUNT]; /* 0 for a figure that is exact */
+    double variance[METRIC_SAMPLED_COUNT]; /* 0 for a figure that is exact */
 };
 
 double cost_value(const struct cost *cost, enum metric metric);
@@ -43,3 +45,6 @@ double cost_variance(const struct cost *cost, enum metric metric);
 double cost_standard_error(const struct cost *cost, enum metric metric);
 
 void cost_add(struct cost *sum, const struct cost *part);
+
+/* The collections and the GC time that began there, with no blame. */
+struct cost cost_of_trigger(const struct trigger *trigger);

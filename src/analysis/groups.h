@@ -25,7 +25,9 @@ struct group {
     /* Words and off-heap bytes are exact here, unless their variance says otherwise: that takes a
      * library callee, or a focus on a function. */
     struct cost self;
-    struct cost total; /* with callees, counting recursion once; for a line, the same as `self` */
+    /* With callees, counting recursion once: always an estimate, since a callee that no sample met
+     * is missed. For a line, the same as `self`. */
+    struct cost total;
 };
 
 struct groups {

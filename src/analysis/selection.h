@@ -33,3 +33,6 @@ const struct interval **selection_intervals(const struct selection *selection,
 
 /* Whether no time is left out, so that sites can be reconciled with the runtime's counters. */
 bool selection_is_whole(const struct selection *selection, const struct profile *profile);
+
+/* How many of the selected `intervals`, from `first` on, are of the same process. */
+size_t intervals_of_process(const struct interval *const *intervals, size_t first);

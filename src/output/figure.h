@@ -7,7 +7,7 @@ struct figure {
 };
 
 struct figure figure_count(double count);   /* 1,204 */
-struct figure figure_rounded(double count); /* 950, 12.3k, 315M */
+struct figure figure_rounded(double count); /* 950, 1.2k, 315M */
 struct figure figure_bytes(double bytes);   /* 410 MB, in powers of ten */
-struct figure figure_duration(double ns);   /* 35 us, 0.4 ms, 4.1 s */
+struct figure figure_duration(double ns);   /* 400 us, 6.0 ms, 41.3 s */
 struct figure figure_percent(double share); /* 38%, 9.8%, <0.1%; 0% and 100% only if exact */

@@ -1,0 +1,295 @@
+#include "analysis/analysis.h"
+
+#include "analysis/blame.h"
+#include "analysis/live.h"
+#include "analysis/names.h"
+#include "base/containers.h"
+#include "base/macros.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Puts costs on stacks. */
+struct charger {
+    struct analysis *analysis;
+    const struct cost_observer *observer;
+    uint32_t *position_of_stack; /* in analysis->stacks, plus 1 */
+    bool *is_overhead;           /* per stack: in the collector or the agent; NULL until needed */
+};
+
+/* One bool per stack: whether it has a marked frame. Frees the marks, one per frame. */
+static bool *stacks_through(const struct profile *profile, bool *is_marked)
+{
+    bool *passes = memory_zeroed(arrlenu(profile->stacks), sizeof *passes);
+    for (size_t i = 1; i < arrlenu(profile->stacks); i++)
+        passes[i] = is_marked[profile->stacks[i].frame] || passes[profile->stacks[i].caller];
+    free(is_marked);
+    return passes;
+}
+
+static bool *overhead_stacks(const struct profile *profile)
+{
+    bool *is_marked = memory_zeroed(arrlenu(profile->frames), sizeof *is_marked);
+    for (size_t i = 1; i < arrlenu(profile->frames); i++)
+        is_marked[i] =
+            profile->frames[i].kind == FRAME_GC || profile->frames[i].kind == FRAME_AGENT;
+    return stacks_through(profile, is_marked);
+}
+
+static bool find_focus(struct analysis *analysis, struct error *err)
+{
+    const struct profile *profile = analysis->profile;
+    const char *focus = analysis->selection.focus;
+    if (!focus || selection_names_program(&analysis->selection, profile))
+        return true;
+
+    bool *is_marked = memory_zeroed(arrlenu(profile->frames), sizeof *is_marked);
+    bool has_match = false;
+    const char *similar = NULL;
+    for (size_t i = 1; i < arrlenu(profile->frames); i++) {
+        const char *function = profile->strings[profile->frames[i].function];
+        is_marked[i] = name_is_within(function, focus);
+        has_match |= is_marked[i];
+        if (!similar && *focus && strcasestr(function, focus))
+            similar = function;
+    }
+    analysis->is_stack_in_focus = stacks_through(profile, is_marked);
+    if (has_match)
+        return true;
+    if (similar)
+        return error_set(err, "--focus %s matches nothing in the profile; did you mean %s?", focus,
+                         similar);
+    return error_set(err, "--focus %s matches no %s in the profile; %s", focus,
+                     profile->session.has_lines ? "function, module or program" : "program",
+                     profile->session.has_lines
+                         ? "see their names with gcblame report --by function"
+                         : "functions need gcblame record");
+}
+
+static bool is_in_focus(const struct analysis *analysis, uint64_t stack)
+{
+    return !analysis->is_stack_in_focus || analysis->is_stack_in_focus[stack];
+}
+
+static void charge(struct charger *charger, const struct interval *interval, uint64_t stack,
+                   const struct cost *cost)
+{
+    struct analysis *analysis = charger->analysis;
+    if (!is_in_focus(analysis, stack)) {
+        cost_add(&analysis->whole, cost);
+        return;
+    }
+    cost_add(&analysis->focused, cost);
+    uint32_t *position = &charger->position_of_stack[stack];
+    if (*position) {
+        cost_add(&analysis->stacks[*position - 1].cost, cost);
+    } else {
+        arrput(analysis->stacks, ((struct stack_cost){stack, *cost}));
+        *position = (uint32_t)arrlen(analysis->stacks);
+    }
+    if (charger->observer)
+        charger->observer->hear(charger->observer->context, interval, stack, cost);
+}
+
+static void charge_allocations(struct charger *charger, const struct interval *interval,
+                               struct strata *strata, const struct prices *prices)
+{
+    struct cost cost;
+    arreach (sample, interval->samples) {
+        strata_take_sample(strata, sample, &cost);
+        double ns = blame_sample_ns(prices, sample, strata_estimate(strata, sample));
+        cost.value[METRIC_GC_NS] = ns;
+        cost.variance[METRIC_GC_NS] = ns * ns * sample_uncertainty(sample);
+        charge(charger, interval, sample->stack, &cost);
+    }
+    arreach (words, interval->sites)
+        if (strata_take_unsampled(strata, words, &cost))
+            charge(charger, interval, words->site, &cost);
+}
+
+static void charge_triggers(struct charger *charger, const struct interval *interval,
+                            const struct prices *prices)
+{
+    arreach (trigger, interval->triggers) {
+        if (!trigger->stack)
+            continue;
+        struct cost cost = cost_of_trigger(trigger);
+        cost.value[METRIC_GC_NS] = blame_trigger_ns(prices, trigger);
+        if (trigger->reason == REASON_EXPLICIT)
+            cost.value[METRIC_EXPLICIT_GC_NS] = cost.value[METRIC_GC_NS];
+        charge(charger, interval, trigger->stack, &cost);
+    }
+}
+
+static void charge_cpu(struct charger *charger, const struct interval *interval)
+{
+    arreach (samples, interval->cpu_samples) {
+        if (!charger->is_overhead)
+            charger->is_overhead = overhead_stacks(charger->analysis->profile);
+        double weight = (double)samples->weight;
+        double variance = weight * weight / (double)MAX(samples->samples, 1);
+        struct cost cost = {.value[METRIC_CPU] = weight, .variance[METRIC_CPU] = variance};
+        if (!charger->is_overhead[samples->stack]) {
+            cost.value[METRIC_OWN_CPU] = weight;
+            cost.variance[METRIC_OWN_CPU] = variance;
+        }
+        charge(charger, interval, samples->stack, &cost);
+    }
+}
+
+static void charge_census(struct charger *charger, const struct interval *census,
+                          enum metric metric)
+{
+    arreach (live, census->live) {
+        struct cost cost = {0};
+        cost.value[metric] = (double)live->words;
+        cost.variance[metric] = pow((double)live->error_words, 2);
+        charge(charger, census, live->stack, &cost);
+    }
+}
+
+static void charge_live(struct charger *charger, const struct interval *const *intervals,
+                        size_t count)
+{
+    const struct interval *last = NULL;
+    const struct interval *peak = NULL;
+    double peak_words = -1;
+    for (size_t i = 0; i < count; i++) {
+        if (!intervals[i]->usage.census_ns)
+            continue;
+        last = intervals[i];
+        double words = live_census_words(last);
+        if (words >= peak_words) {
+            peak = last;
+            peak_words = words;
+        }
+    }
+    if (last && peak) {
+        charge_census(charger, last, METRIC_LIVE_WORDS);
+        charge_census(charger, peak, METRIC_PEAK_LIVE_WORDS);
+    }
+}
+
+static void charge_stacks(struct analysis *analysis, const struct cost_observer *observer)
+{
+    const struct profile *profile = analysis->profile;
+    const struct interval **intervals = analysis->intervals;
+    struct charger charger = {analysis, observer,
+                              memory_zeroed(arrlenu(profile->stacks), sizeof(uint32_t)), NULL};
+    struct strata *strata = strata_compute(profile, intervals, analysis->summary.is_whole);
+    struct prices *prices = blame_prices(profile, intervals, strata);
+    for (size_t i = 0; i < arrlenu(intervals); i++) {
+        charge_allocations(&charger, intervals[i], strata, &prices[i]);
+        charge_triggers(&charger, intervals[i], &prices[i]);
+        charge_cpu(&charger, intervals[i]);
+    }
+    for (size_t first = 0, count; first < arrlenu(intervals); first += count) {
+        count = intervals_of_process(intervals, first);
+        charge_live(&charger, intervals + first, count);
+    }
+    cost_add(&analysis->whole, &analysis->focused);
+
+    struct site_correction *corrections = strata_corrections(strata);
+    arreach (correction, corrections)
+        if (is_in_focus(analysis, correction->site))
+            arrput(analysis->sites, *correction);
+    arrfree(corrections);
+    free(prices);
+    strata_free(strata);
+    free(charger.position_of_stack);
+    free(charger.is_overhead);
+}
+
+bool analysis_run_observed(struct analysis *out, const struct profile *profile,
+                           const struct selection *selection, const struct cost_observer *observer,
+                           struct error *err)
+{
+    *out = (struct analysis){.profile = profile, .selection = *selection};
+    out->intervals = selection_intervals(selection, profile);
+    bool ok = find_focus(out, err);
+    if (ok && !out->intervals && (selection->from_ns || selection->to_ns))
+        ok = error_set(err,
+                       "nothing was recorded in that range of time; --from and --to count from "
+                       "the start of the recording, which lasted %.3f s",
+                       (double)profile->session.wall_ns / NS_PER_S);
+    if (!ok) {
+        analysis_free(out);
+        return false;
+    }
+    summary_compute(&out->summary, profile, selection);
+    charge_stacks(out, observer);
+    out->unblamed_gc_ns = analysis_whole(out, METRIC_GC_NS) - out->whole.value[METRIC_GC_NS];
+    return true;
+}
+
+bool analysis_run(struct analysis *out, const struct profile *profile,
+                  const struct selection *selection, struct error *err)
+{
+    return analysis_run_observed(out, profile, selection, NULL, err);
+}
+
+void analysis_free(struct analysis *analysis)
+{
+    summary_free(&analysis->summary);
+    arrfree(analysis->intervals);
+    arrfree(analysis->stacks);
+    arrfree(analysis->sites);
+    free(analysis->is_stack_in_focus);
+    *analysis = (struct analysis){0};
+}
+
+bool analysis_measures(const struct analysis *analysis, enum metric metric)
+{
+    const struct summary *summary = &analysis->summary;
+    switch (metric) {
+    case METRIC_CPU:
+    case METRIC_OWN_CPU:
+        return summary->totals.cpu_samples > 0;
+    case METRIC_TRUE_COST_NS:
+        return summary->totals.cpu_samples > 0 && !analysis->profile->session.cpu_event;
+    case METRIC_LIVE_WORDS:
+    case METRIC_PEAK_LIVE_WORDS:
+        return summary->has_lines && summary->has_census;
+    case METRIC_BOXED_FLOAT_WORDS:
+    case METRIC_BOXED_INT_WORDS:
+    case METRIC_BOXED_WORDS:
+        return summary->totals.samples > 0;
+    default:
+        return summary->has_lines;
+    }
+}
+
+double analysis_whole(const struct analysis *analysis, enum metric metric)
+{
+    const struct totals *totals = &analysis->summary.totals;
+    double on_stacks = cost_value(&analysis->whole, metric);
+    switch (metric) {
+    case METRIC_GC_NS:
+    case METRIC_EXPLICIT_GC_NS:
+    case METRIC_TRIGGERED_GC_NS:
+        return fmax(on_stacks, (double)totals->gc_cpu_ns);
+    case METRIC_MINOR_COLLECTIONS:
+        return fmax(on_stacks, (double)totals->minor_collections);
+    case METRIC_MAJOR_SLICES:
+        return fmax(on_stacks, (double)totals->major_slices);
+    case METRIC_TRUE_COST_NS:
+        return on_stacks + analysis->unblamed_gc_ns;
+    default:
+        return on_stacks;
+    }
+}
+
+double analysis_share(const struct analysis *analysis, const struct cost *cost, enum metric metric)
+{
+    if (!analysis_measures(analysis, metric))
+        return NAN;
+    return share_of(cost_value(cost, metric), analysis_whole(analysis, metric));
+}
+
+double analysis_share_error(const struct analysis *analysis, const struct cost *cost,
+                            enum metric metric)
+{
+    if (!analysis_measures(analysis, metric))
+        return NAN;
+    return share_of(cost_standard_error(cost, metric), analysis_whole(analysis, metric));
+}

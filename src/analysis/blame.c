@@ -1,0 +1,248 @@
+#include "analysis/blame.h"
+
+#include "base/containers.h"
+#include "base/macros.h"
+
+#include <math.h>
+
+/* A window has this many samples of its driver, unless the whole process has fewer. */
+enum { WINDOW_MIN_SAMPLES = 64 };
+
+/* Marking and sweeping take turns, so a price for major work needs a whole cycle: two ends. */
+enum { WINDOW_MIN_CYCLE_ENDS = 2 };
+
+/* Bounds for the regression, and its answer where all collections are alike. */
+#define MIN_COPY_NS_PER_WORD 0.5
+#define MAX_COPY_NS_PER_WORD 30.0
+#define MIN_ROOTS_NS 1000.0
+
+/* The part of sweeping that frees dead blocks, rather than stepping over live ones. */
+#define DEAD_SWEEP_SHARE 0.7
+
+/* A minor collection takes roots_ns + promoted words * copy_ns_per_word. */
+struct minor_fit {
+    double roots_ns;
+    double copy_ns_per_word;
+};
+
+static struct minor_fit fit_minor_collections(const struct interval *const *intervals, size_t count)
+{
+    double n = 0, words = 0, ns = 0, words_squared = 0, words_by_ns = 0;
+    for (size_t i = 0; i < count; i++) {
+        arreach (pause, intervals[i]->pauses) {
+            if (!pause->phase_cpu_ns[PHASE_MINOR] || pause->reason == REASON_EXPLICIT)
+                continue;
+            double x = (double)pause->promoted_words;
+            double y = (double)pause->phase_cpu_ns[PHASE_MINOR];
+            n++;
+            words += x;
+            ns += y;
+            words_squared += x * x;
+            words_by_ns += x * y;
+        }
+    }
+    if (words == 0)
+        return (struct minor_fit){n > 0 ? ns / n : MIN_ROOTS_NS, MAX_COPY_NS_PER_WORD};
+
+    double mean_words = words / n;
+    double mean_ns = ns / n;
+    double variance = fmax(words_squared / n - mean_words * mean_words, 0);
+    double covariance = words_by_ns / n - mean_words * mean_ns;
+    /* A ridge: the less the collections differ, the nearer the slope stays to the prior. */
+    double prior = fmin((mean_ns - MIN_ROOTS_NS) / mean_words, MAX_COPY_NS_PER_WORD);
+    double ridge = pow(mean_words / 4, 2);
+    double slope = (covariance + ridge * prior) / (variance + ridge);
+    slope = CLAMP(slope, MIN_COPY_NS_PER_WORD, MAX_COPY_NS_PER_WORD);
+    return (struct minor_fit){fmax(mean_ns - slope * mean_words, MIN_ROOTS_NS), slope};
+}
+
+static double copying_share(const struct interval *interval, struct minor_fit fit)
+{
+    double promoted_words = 0;
+    arreach (domain, interval->domains)
+        promoted_words += (double)domain->promoted_words;
+    double collections =
+        (double)interval->usage.minor_collections * (double)arrlen(interval->domains);
+    double copying_ns = promoted_words * fit.copy_ns_per_word;
+    return copying_ns > 0 ? copying_ns / (copying_ns + collections * fit.roots_ns) : 0;
+}
+
+static double roots_ns(const struct prices *prices, const uint64_t phase_cpu_ns[PHASE_COUNT])
+{
+    return (double)phase_cpu_ns[PHASE_MINOR] * (1 - prices->copying_share);
+}
+
+double blame_trigger_ns(const struct prices *prices, const struct trigger *trigger)
+{
+    if (trigger->reason == REASON_EXPLICIT)
+        return (double)phases_total(trigger->phase_cpu_ns);
+    if (trigger->reason == REASON_REMEMBERED_SET || trigger->reason == REASON_RUNTIME)
+        return roots_ns(prices, trigger->phase_cpu_ns);
+    return 0;
+}
+
+/* What an interval, or a window of them, has of one driver. */
+struct account {
+    double cost_ns;
+    double amount;
+    double samples;
+    double cycle_ends;
+};
+
+struct ledger {
+    struct account of[DRIVER_COUNT];
+};
+
+static void book_work(struct ledger *ledger, const struct prices *prices,
+                      const uint64_t phase_cpu_ns[PHASE_COUNT], double sign)
+{
+    double roots = roots_ns(prices, phase_cpu_ns);
+    double sweep = (double)phase_cpu_ns[PHASE_SWEEP];
+    ledger->of[DRIVER_MINOR_WORDS].cost_ns += sign * roots;
+    ledger->of[DRIVER_PROMOTED_WORDS].cost_ns += sign * ((double)phase_cpu_ns[PHASE_MINOR] - roots);
+    ledger->of[DRIVER_MAJOR_BLOCKS].cost_ns += sign * sweep * DEAD_SWEEP_SHARE;
+    ledger->of[DRIVER_MAJOR_WORDS].cost_ns +=
+        sign * ((double)phase_cpu_ns[PHASE_MARK] + (double)phase_cpu_ns[PHASE_COMPACT] +
+                sweep * (1 - DEAD_SWEEP_SHARE));
+}
+
+static void move_cost(struct ledger *ledger, enum driver from, enum driver to, double ns)
+{
+    ledger->of[from].cost_ns -= ns;
+    ledger->of[to].cost_ns += ns;
+}
+
+static void book_costs(struct ledger *ledger, const struct prices *prices,
+                       const struct interval *interval)
+{
+    arreach (domain, interval->domains)
+        book_work(ledger, prices, domain->phase_cpu_ns, 1);
+    arreach (trigger, interval->triggers) {
+        if (trigger->reason == REASON_EXPLICIT) {
+            book_work(ledger, prices, trigger->phase_cpu_ns, -1);
+        } else if (trigger->reason == REASON_OFF_HEAP) {
+            struct ledger forced = {0};
+            book_work(&forced, prices, trigger->phase_cpu_ns, 1);
+            move_cost(ledger, DRIVER_MINOR_WORDS, DRIVER_YOUNG_OFF_HEAP_BYTES,
+                      forced.of[DRIVER_MINOR_WORDS].cost_ns);
+            move_cost(ledger, DRIVER_MAJOR_WORDS, DRIVER_MAJOR_OFF_HEAP_BYTES,
+                      forced.of[DRIVER_MAJOR_WORDS].cost_ns);
+        } else {
+            ledger->of[DRIVER_MINOR_WORDS].cost_ns -= blame_trigger_ns(prices, trigger);
+        }
+    }
+}
+
+static void sample_amounts(double amounts[DRIVER_COUNT], const struct prices *prices,
+                           const struct sample *sample, struct sample_estimate estimate)
+{
+    if (sample->kind == SAMPLE_OFF_HEAP) {
+        double young_share =
+            fmin(prices->custom_minor_max_bytes / fmax((double)sample->unit, 1), 1);
+        amounts[DRIVER_YOUNG_OFF_HEAP_BYTES] = estimate.amount;
+        amounts[DRIVER_MAJOR_OFF_HEAP_BYTES] =
+            estimate.amount * (sample->fate == FATE_DIED_YOUNG ? 1 - young_share : 1);
+        return;
+    }
+    bool is_minor = sample->kind == SAMPLE_MINOR;
+    double major_words = is_minor ? estimate.promoted_words : estimate.amount;
+    uint64_t block_words = sample->block_words ? sample->block_words : MAX(sample->unit, 1);
+    amounts[DRIVER_MINOR_WORDS] = is_minor ? estimate.amount : 0;
+    amounts[DRIVER_PROMOTED_WORDS] = estimate.promoted_words;
+    amounts[DRIVER_MAJOR_WORDS] = major_words;
+    amounts[DRIVER_MAJOR_BLOCKS] = major_words / (double)block_words;
+}
+
+static void book_samples(struct ledger *ledger, const struct prices *prices,
+                         const struct interval *interval, const struct strata *strata)
+{
+    arreach (sample, interval->samples) {
+        double amounts[DRIVER_COUNT] = {0};
+        sample_amounts(amounts, prices, sample, strata_estimate(strata, sample));
+        bool has_survived = sample->kind != SAMPLE_MINOR || sample->fate == FATE_MAJOR;
+        for (int driver = 0; driver < DRIVER_COUNT; driver++) {
+            ledger->of[driver].amount += amounts[driver];
+            ledger->of[driver].samples +=
+                amounts[driver] > 0 && (has_survived || driver == DRIVER_MINOR_WORDS);
+        }
+    }
+    for (int driver = 0; driver < DRIVER_COUNT; driver++)
+        ledger->of[driver].cycle_ends = (double)interval->usage.major_cycles;
+}
+
+double blame_sample_ns(const struct prices *prices, const struct sample *sample,
+                       struct sample_estimate estimate)
+{
+    double amounts[DRIVER_COUNT] = {0};
+    sample_amounts(amounts, prices, sample, estimate);
+    double ns = 0;
+    for (int driver = 0; driver < DRIVER_COUNT; driver++)
+        ns += amounts[driver] * prices->ns_per_unit[driver];
+    return ns;
+}
+
+static void account_add(struct account *sum, const struct account *part, double sign)
+{
+    sum->cost_ns += sign * part->cost_ns;
+    sum->amount += sign * part->amount;
+    sum->samples += sign * part->samples;
+    sum->cycle_ends += sign * part->cycle_ends;
+}
+
+static bool can_set_price(const struct account *account, enum driver driver)
+{
+    return account->samples >= WINDOW_MIN_SAMPLES &&
+           (driver < DRIVER_MAJOR_WORDS || account->cycle_ends >= WINDOW_MIN_CYCLE_ENDS);
+}
+
+/* A window closes as soon as both it and what follows it can set a price. */
+static void set_prices(struct prices *prices, const struct ledger *ledgers, size_t count,
+                       enum driver driver, double traced_share)
+{
+    struct account later = {0};
+    for (size_t i = 0; i < count; i++)
+        account_add(&later, &ledgers[i].of[driver], 1);
+
+    struct account window = {0};
+    for (size_t first = 0, i = 0; i < count; i++) {
+        account_add(&window, &ledgers[i].of[driver], 1);
+        account_add(&later, &ledgers[i].of[driver], -1);
+        if (i + 1 < count && !(can_set_price(&window, driver) && can_set_price(&later, driver)))
+            continue;
+        double cost_ns = fmax(window.cost_ns, 0) * traced_share;
+        for (; first <= i; first++)
+            prices[first].ns_per_unit[driver] = window.amount > 0 ? cost_ns / window.amount : 0;
+        window = (struct account){0};
+    }
+}
+
+static void price_process(struct prices *prices, const struct process *process,
+                          const struct interval *const *intervals, size_t count,
+                          const struct strata *strata)
+{
+    uint64_t young_bytes = process->parameters.custom_minor_max_bytes;
+    struct minor_fit fit = fit_minor_collections(intervals, count);
+    struct ledger *ledgers = memory_zeroed(count, sizeof *ledgers);
+    for (size_t i = 0; i < count; i++) {
+        prices[i].copying_share = copying_share(intervals[i], fit);
+        prices[i].custom_minor_max_bytes =
+            young_bytes == PARAMETER_ABSENT ? 0 : (double)young_bytes;
+        book_costs(&ledgers[i], &prices[i], intervals[i]);
+        book_samples(&ledgers[i], &prices[i], intervals[i], strata);
+    }
+    for (int driver = 0; driver < DRIVER_COUNT; driver++)
+        set_prices(prices, ledgers, count, driver, strata_traced_share(strata));
+    free(ledgers);
+}
+
+struct prices *blame_prices(const struct profile *profile, const struct interval *const *intervals,
+                            const struct strata *strata)
+{
+    struct prices *prices = memory_zeroed(arrlenu(intervals), sizeof *prices);
+    for (size_t first = 0, count; first < arrlenu(intervals); first += count) {
+        count = intervals_of_process(intervals, first);
+        price_process(prices + first, &profile->processes[intervals[first]->usage.process],
+                      intervals + first, count, strata);
+    }
+    return prices;
+}

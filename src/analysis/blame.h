@@ -1,0 +1,34 @@
+/* The blame model: see docs/blame.md. Each kind of collector work is caused by a driver, such as
+ * promoted words. Over a window of intervals, the work's time divided by the driver's amount is a
+ * price, and a sample pays that price for its own amount. */
+#pragma once
+
+#include "analysis/strata.h"
+
+enum driver {
+    DRIVER_MINOR_WORDS,
+    DRIVER_PROMOTED_WORDS,
+    DRIVER_YOUNG_OFF_HEAP_BYTES,
+    /* From here on, those of the major collector. */
+    DRIVER_MAJOR_WORDS,
+    DRIVER_MAJOR_BLOCKS,
+    DRIVER_MAJOR_OFF_HEAP_BYTES,
+    DRIVER_COUNT
+};
+
+/* What holds in one interval. */
+struct prices {
+    double ns_per_unit[DRIVER_COUNT];
+    double copying_share;          /* of minor collection time; the rest is spent on roots */
+    double custom_minor_max_bytes; /* off-heap memory past this weighs on the major heap at once */
+};
+
+/* One for each of `intervals`, which are grouped by process. The caller frees the result. */
+struct prices *blame_prices(const struct profile *profile, const struct interval *const *intervals,
+                            const struct strata *strata);
+
+double blame_sample_ns(const struct prices *prices, const struct sample *sample,
+                       struct sample_estimate estimate);
+
+/* What the stack that was running is itself to blame for: 0 unless it forced the collection. */
+double blame_trigger_ns(const struct prices *prices, const struct trigger *trigger);

@@ -1,0 +1,146 @@
+#include "analysis/live.h"
+
+#include "analysis/callers.h"
+#include "base/containers.h"
+#include "base/macros.h"
+
+#include <math.h>
+
+/* So many censuses are compared, spread evenly over those of a process. */
+enum { MAX_POINTS = 48 };
+
+/* What tells a leak from a table that is filled once, and from noise. */
+enum { MIN_RISING_STEPS = 3 };
+#define MIN_RISE_ERRORS 3.0
+#define MIN_RISE_SHARE 0.01     /* of all live words */
+#define MIN_LATE_RISE_SHARE 0.1 /* of the rise, in the last third of its steps */
+#define MAX_DIP_SHARE 0.1       /* of the line's last level */
+
+struct series {
+    struct frame key; /* just the function, file and line */
+    uint64_t frame;
+    double words[MAX_POINTS];
+    double variance[MAX_POINTS];
+};
+
+double live_census_words(const struct interval *census)
+{
+    double words = 0;
+    arreach (live, census->live)
+        words += (double)live->words;
+    return words;
+}
+
+static size_t choose_censuses(const struct interval *chosen[MAX_POINTS],
+                              const struct interval *const *intervals, size_t count)
+{
+    const struct interval **all = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (intervals[i]->usage.census_ns)
+            arrput(all, intervals[i]);
+    size_t points = arrlen(all) > MIN_RISING_STEPS ? MIN(arrlenu(all), MAX_POINTS) : 0;
+    for (size_t i = 0; i < points; i++)
+        chosen[i] = all[i * (arrlenu(all) - 1) / (points - 1)];
+    arrfree(all);
+    return points;
+}
+
+static void add_census(struct series **lines, const struct analysis *analysis,
+                       struct callers *callers, const struct interval *census, size_t point)
+{
+    arreach (live, census->live) {
+        if (analysis->is_stack_in_focus && !analysis->is_stack_in_focus[live->stack])
+            continue;
+        uint64_t index = analysis->profile->stacks[callers_find(callers, live->stack).stack].frame;
+        const struct frame *frame = &analysis->profile->frames[index];
+        struct frame key = {.function = frame->function, .file = frame->file, .line = frame->line};
+        if (hmgeti(*lines, key) < 0)
+            hmputs(*lines, ((struct series){.key = key, .frame = index}));
+        struct series *line = hmgetp(*lines, key);
+        line->words[point] += (double)live->words;
+        line->variance[point] += pow((double)live->error_words, 2);
+    }
+}
+
+/* The point at which the rise that leads to `last` began. */
+static size_t start_of_rise(const struct series *line, size_t last)
+{
+    const double *words = line->words;
+    size_t start = last;
+    for (size_t point = last; point-- > 0;) {
+        if (words[point] > words[start] + MAX_DIP_SHARE * words[last])
+            break;
+        if (words[point] < words[start])
+            start = point;
+    }
+    return start;
+}
+
+static bool keeps_growing(const struct series *line, size_t start, size_t last, double all_words)
+{
+    const double *words = line->words;
+    double rise = words[last] - words[start];
+    double late_rise = words[last] - words[last - (last - start + 2) / 3];
+    int rising_steps = 0;
+    for (size_t point = start; point < last; point++)
+        rising_steps += words[point + 1] > words[point];
+    return rising_steps >= MIN_RISING_STEPS && rise >= MIN_RISE_SHARE * all_words &&
+           rise >= MIN_RISE_ERRORS * sqrt(line->variance[start] + line->variance[last]) &&
+           late_rise >= MIN_LATE_RISE_SHARE * rise;
+}
+
+static void add_process(struct growth **found, const struct analysis *analysis,
+                        struct callers *callers, const struct interval *const *intervals,
+                        size_t count)
+{
+    const struct interval *censuses[MAX_POINTS];
+    size_t points = choose_censuses(censuses, intervals, count);
+    if (!points)
+        return;
+    struct series *lines = NULL;
+    for (size_t point = 0; point < points; point++)
+        add_census(&lines, analysis, callers, censuses[point], point);
+
+    size_t last = points - 1;
+    double all_words = live_census_words(censuses[last]);
+    for (ptrdiff_t i = 0; i < hmlen(lines); i++) {
+        const struct series *line = &lines[i];
+        size_t start = start_of_rise(line, last);
+        if (!keeps_growing(line, start, last, all_words))
+            continue;
+        struct growth growth = {
+            .process = censuses[last]->usage.process,
+            .frame = line->frame,
+            .from_ns = censuses[start]->usage.census_ns,
+            .to_ns = censuses[last]->usage.census_ns,
+            .from_words = line->words[start],
+            .to_words = line->words[last],
+            .error_words = sqrt(line->variance[start] + line->variance[last]),
+        };
+        arrput(*found, growth);
+    }
+    hmfree(lines);
+}
+
+static int by_falling_rise(const void *left, const void *right)
+{
+    const struct growth *a = left;
+    const struct growth *b = right;
+    double of_a = a->to_words - a->from_words;
+    double of_b = b->to_words - b->from_words;
+    return (of_a < of_b) - (of_a > of_b);
+}
+
+struct growth *live_growth(const struct analysis *analysis)
+{
+    struct growth *found = NULL;
+    struct callers callers;
+    callers_init(&callers, analysis->profile, &analysis->selection);
+    for (size_t first = 0, count; first < arrlenu(analysis->intervals); first += count) {
+        count = intervals_of_process(analysis->intervals, first);
+        add_process(&found, analysis, &callers, analysis->intervals + first, count);
+    }
+    callers_free(&callers);
+    arrsort(found, by_falling_rise);
+    return found;
+}

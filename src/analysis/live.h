@@ -1,0 +1,22 @@
+/* Live data over time. Its level by line, at the peak and at the end, is in groups.h. */
+#pragma once
+
+#include "analysis/analysis.h"
+
+/* The estimated live words of an interval that has a census. */
+double live_census_words(const struct interval *census);
+
+/* A line, outside the library, whose live words rose over several major cycles and were still
+ * rising at the last. */
+struct growth {
+    uint64_t process;
+    uint64_t frame;
+    uint64_t from_ns;
+    uint64_t to_ns;
+    double from_words;
+    double to_words;
+    double error_words; /* of the difference */
+};
+
+/* An stb_ds array, the largest rise first. */
+struct growth *live_growth(const struct analysis *analysis);

@@ -1,0 +1,318 @@
+#include "analysis/strata.h"
+
+#include "base/containers.h"
+#include "base/macros.h"
+
+#include <math.h>
+
+/* Judged by the number expected, not the number drawn, which would favour the lucky sites. */
+enum { MIN_EXPECTED_SAMPLES = 5 };
+
+/* Counters and sites are read at different moments, so a remainder below this means nothing. */
+#define MIN_UNTRACED_SHARE 0.01
+
+static const enum metric metric_of_kind[SAMPLE_KIND_COUNT] = {
+    [SAMPLE_MINOR] = METRIC_MINOR_WORDS,
+    [SAMPLE_DIRECT] = METRIC_DIRECT_WORDS,
+    [SAMPLE_OFF_HEAP] = METRIC_OFF_HEAP_BYTES,
+};
+
+/* Some samples as they were recorded. */
+struct tally {
+    double weight;
+    double variance;
+};
+
+/* One kind of allocation, at one site or in the pool. */
+struct stratum {
+    double exact;
+    double samples;
+    struct tally all;
+    struct tally promoted;
+    double promoted_words; /* the estimate */
+    bool is_pooled;
+};
+
+struct site {
+    uint64_t stack;
+    struct stratum kinds[SAMPLE_KIND_COUNT];
+    double weight_by_shape[SHAPE_COUNT]; /* of minor samples: boxes are small */
+    double promoted_variance;
+    struct cost on_stacks;
+};
+
+struct strata {
+    uint32_t *position_of_stack; /* in `sites`, plus 1 */
+    struct site *sites;
+    struct stratum pools[SAMPLE_KIND_COUNT];
+    double traced_share;
+};
+
+static struct site *find_site(const struct strata *strata, uint64_t stack)
+{
+    return &strata->sites[strata->position_of_stack[stack] - 1];
+}
+
+static struct site *find_or_add_site(struct strata *strata, uint64_t stack)
+{
+    if (!strata->position_of_stack[stack]) {
+        arrput(strata->sites, (struct site){.stack = stack});
+        strata->position_of_stack[stack] = (uint32_t)arrlen(strata->sites);
+    }
+    return find_site(strata, stack);
+}
+
+static bool is_promoted(const struct sample *sample)
+{
+    return sample->kind == SAMPLE_MINOR && sample->fate == FATE_MAJOR;
+}
+
+static void tally_add(struct tally *sum, struct tally part)
+{
+    sum->weight += part.weight;
+    sum->variance += part.variance;
+}
+
+static void gather(struct strata *strata, const struct interval *interval)
+{
+    arreach (words, interval->sites) {
+        struct site *site = find_or_add_site(strata, words->site);
+        site->kinds[SAMPLE_MINOR].exact += (double)words->minor_words;
+        site->kinds[SAMPLE_DIRECT].exact += (double)words->direct_words;
+        site->kinds[SAMPLE_OFF_HEAP].exact += (double)words->off_heap_bytes;
+    }
+    arreach (sample, interval->samples) {
+        struct site *site = find_or_add_site(strata, sample->site);
+        struct stratum *stratum = &site->kinds[sample->kind];
+        double weight = (double)sample->weight;
+        struct tally one = {weight, weight * weight * sample_uncertainty(sample)};
+        stratum->samples++;
+        tally_add(&stratum->all, one);
+        if (is_promoted(sample))
+            tally_add(&stratum->promoted, one);
+        if (sample->kind == SAMPLE_MINOR)
+            site->weight_by_shape[sample->shape] += weight;
+    }
+}
+
+static double ratio(double part, double whole)
+{
+    return whole > 0 ? part / whole : 0;
+}
+
+static bool is_fully_sampled(const struct stratum *stratum)
+{
+    return stratum->all.variance == 0 && stratum->all.weight == stratum->exact;
+}
+
+static void pool_small_sites(struct strata *strata)
+{
+    arreach (site, strata->sites) {
+        for (int kind = 0; kind < SAMPLE_KIND_COUNT; kind++) {
+            struct stratum *own = &site->kinds[kind];
+            double expected_samples = ratio(own->exact * own->samples, own->all.weight);
+            own->is_pooled = expected_samples < MIN_EXPECTED_SAMPLES && !is_fully_sampled(own);
+            if (!own->is_pooled)
+                continue;
+            struct stratum *pool = &strata->pools[kind];
+            pool->exact += own->exact;
+            pool->samples += own->samples;
+            tally_add(&pool->all, own->all);
+            tally_add(&pool->promoted, own->promoted);
+        }
+    }
+}
+
+/* Samples that all agree do not prove that every block does: allow for one that would not. */
+static double unseen_variance(const struct stratum *stratum)
+{
+    return is_fully_sampled(stratum) ? 0 : pow(stratum->exact / (stratum->samples + 2), 2);
+}
+
+static void estimate_promotion(struct site *site, const struct stratum *pool)
+{
+    struct stratum *minor = &site->kinds[SAMPLE_MINOR];
+    const struct stratum *evidence = minor->all.weight > 0 ? minor : pool;
+    double rate = ratio(evidence->promoted.weight, evidence->all.weight);
+    double rest_variance = minor->all.variance - minor->promoted.variance;
+    double spread = pow(1 - rate, 2) * minor->promoted.variance + rate * rate * rest_variance;
+    minor->promoted_words = rate * minor->exact;
+    site->promoted_variance =
+        pow(ratio(minor->exact, minor->all.weight), 2) * spread + unseen_variance(minor);
+}
+
+/* Shares the difference from the runtime's counter among the sites in proportion to their
+ * variances, as least squares would. A site that reaches none or all of its words drops out, and
+ * the next round shares what it could not take. */
+static void calibrate_promotion(struct strata *strata, double counted_words)
+{
+    enum { MAX_ROUNDS = 50 };
+    for (int round = 0; round < MAX_ROUNDS; round++) {
+        double missing_words = counted_words;
+        arreach (site, strata->sites)
+            missing_words -= site->kinds[SAMPLE_MINOR].promoted_words;
+        double free_variance = 0;
+        arreach (site, strata->sites) {
+            const struct stratum *minor = &site->kinds[SAMPLE_MINOR];
+            if (minor->promoted_words != (missing_words > 0 ? minor->exact : 0))
+                free_variance += site->promoted_variance;
+        }
+        if (fabs(missing_words) < 0.01 || free_variance == 0)
+            return;
+        arreach (site, strata->sites) {
+            struct stratum *minor = &site->kinds[SAMPLE_MINOR];
+            double step_words = missing_words * site->promoted_variance / free_variance;
+            minor->promoted_words = CLAMP(minor->promoted_words + step_words, 0, minor->exact);
+        }
+    }
+}
+
+struct strata *strata_compute(const struct profile *profile,
+                              const struct interval *const *intervals, bool is_whole)
+{
+    struct strata *strata = memory_zeroed(1, sizeof *strata);
+    strata->position_of_stack = memory_zeroed(arrlenu(profile->stacks), sizeof(uint32_t));
+    struct totals totals = {0};
+    arreach (interval, intervals) {
+        gather(strata, *interval);
+        if (profile->processes[(*interval)->usage.process].status == PROCESS_LINES)
+            totals_add_interval(&totals, *interval);
+    }
+    double traced = share_of((double)totals.traced_minor_words, (double)totals.minor_words);
+    strata->traced_share = is_whole && traced < 1 - MIN_UNTRACED_SHARE ? traced : 1;
+
+    pool_small_sites(strata);
+    struct stratum *pool = &strata->pools[SAMPLE_MINOR];
+    arreach (site, strata->sites)
+        estimate_promotion(site, pool);
+    calibrate_promotion(strata, (double)totals.promoted_words * strata->traced_share);
+    arreach (site, strata->sites) {
+        site->promoted_variance =
+            fmin(site->promoted_variance, pow((double)totals.promoted_words, 2));
+        if (site->kinds[SAMPLE_MINOR].is_pooled)
+            pool->promoted_words += site->kinds[SAMPLE_MINOR].promoted_words;
+    }
+    return strata;
+}
+
+void strata_free(struct strata *strata)
+{
+    free(strata->position_of_stack);
+    arrfree(strata->sites);
+    free(strata);
+}
+
+double strata_traced_share(const struct strata *strata)
+{
+    return strata->traced_share;
+}
+
+struct sample_estimate strata_estimate(const struct strata *strata, const struct sample *sample)
+{
+    const struct stratum *stratum = &find_site(strata, sample->site)->kinds[sample->kind];
+    if (stratum->is_pooled)
+        stratum = &strata->pools[sample->kind];
+    double weight = (double)sample->weight;
+    double rest_weight = stratum->all.weight - stratum->promoted.weight;
+
+    /* With samples of one fate only, each stands for both fates. */
+    if (stratum->promoted.weight == 0 || rest_weight <= 0) {
+        double part = ratio(weight, stratum->all.weight);
+        return (struct sample_estimate){part * stratum->exact, part * stratum->promoted_words};
+    }
+    if (is_promoted(sample)) {
+        double words = weight * stratum->promoted_words / stratum->promoted.weight;
+        return (struct sample_estimate){words, words};
+    }
+    return (struct sample_estimate){
+        weight * fmax(stratum->exact - stratum->promoted_words, 0) / rest_weight, 0};
+}
+
+/* A site makes blocks of one shape, but for a call to C. */
+static double shape_rate(const struct site *site, enum block_shape shape)
+{
+    double known = site->kinds[SAMPLE_MINOR].all.weight - site->weight_by_shape[SHAPE_UNKNOWN];
+    return fmin(ratio(site->weight_by_shape[shape], known), 1);
+}
+
+static double shape_chance(const struct site *site, const struct sample *sample,
+                           enum block_shape shape)
+{
+    if (sample->kind != SAMPLE_MINOR)
+        return 0;
+    return sample->shape == SHAPE_UNKNOWN ? shape_rate(site, shape) : sample->shape == shape;
+}
+
+void strata_take_sample(struct strata *strata, const struct sample *sample, struct cost *out)
+{
+    struct site *site = find_site(strata, sample->site);
+    struct sample_estimate estimate = strata_estimate(strata, sample);
+    *out = (struct cost){0};
+    out->value[metric_of_kind[sample->kind]] = estimate.amount;
+    out->value[METRIC_PROMOTED_WORDS] = estimate.promoted_words;
+    out->value[METRIC_BOXED_FLOAT_WORDS] =
+        estimate.amount * shape_chance(site, sample, SHAPE_BOXED_FLOAT);
+    out->value[METRIC_BOXED_INT_WORDS] =
+        estimate.amount * shape_chance(site, sample, SHAPE_BOXED_INT);
+    double uncertainty = sample_uncertainty(sample);
+    for (int metric = 0; metric <= METRIC_BOXED_INT_WORDS; metric++)
+        out->variance[metric] = out->value[metric] * out->value[metric] * uncertainty;
+    cost_add(&site->on_stacks, out);
+    out->value[METRIC_SAMPLES] = 1;
+}
+
+bool strata_take_unsampled(struct strata *strata, const struct site_words *words, struct cost *out)
+{
+    struct site *site = find_site(strata, words->site);
+    const uint64_t counted[SAMPLE_KIND_COUNT] = {words->minor_words, words->direct_words,
+                                                 words->off_heap_bytes};
+    bool has_some = false;
+    for (int kind = 0; kind < SAMPLE_KIND_COUNT; kind++) {
+        const struct stratum *own = &site->kinds[kind];
+        if (!counted[kind] || !own->is_pooled || strata->pools[kind].all.weight > 0)
+            continue;
+        if (!has_some)
+            *out = (struct cost){0};
+        has_some = true;
+        out->value[metric_of_kind[kind]] = (double)counted[kind];
+        out->value[METRIC_PROMOTED_WORDS] +=
+            (double)counted[kind] * own->promoted_words / own->exact;
+    }
+    if (has_some)
+        cost_add(&site->on_stacks, out);
+    return has_some;
+}
+
+static struct cost site_cost(const struct site *site)
+{
+    static const enum block_shape shape_of_metric[] = {
+        [METRIC_BOXED_FLOAT_WORDS] = SHAPE_BOXED_FLOAT, [METRIC_BOXED_INT_WORDS] = SHAPE_BOXED_INT};
+    const struct stratum *minor = &site->kinds[SAMPLE_MINOR];
+    struct cost cost = {0};
+    for (int kind = 0; kind < SAMPLE_KIND_COUNT; kind++)
+        cost.value[metric_of_kind[kind]] = site->kinds[kind].exact;
+    cost.value[METRIC_PROMOTED_WORDS] = minor->promoted_words;
+    cost.variance[METRIC_PROMOTED_WORDS] = site->promoted_variance;
+    for (int metric = METRIC_BOXED_FLOAT_WORDS; metric <= METRIC_BOXED_INT_WORDS; metric++) {
+        double rate = shape_rate(site, shape_of_metric[metric]);
+        double scale = ratio(minor->exact, minor->all.weight);
+        cost.value[metric] = rate * minor->exact;
+        cost.variance[metric] =
+            rate * (1 - rate) * scale * scale * minor->all.variance + unseen_variance(minor);
+    }
+    return cost;
+}
+
+struct site_correction *strata_corrections(const struct strata *strata)
+{
+    struct site_correction *corrections = NULL;
+    arreach (site, strata->sites) {
+        struct site_correction correction = {site->stack, site_cost(site)};
+        for (int metric = 0; metric <= METRIC_BOXED_INT_WORDS; metric++) {
+            correction.cost.value[metric] -= site->on_stacks.value[metric];
+            correction.cost.variance[metric] -= site->on_stacks.variance[metric];
+        }
+        arrput(corrections, correction);
+    }
+    return corrections;
+}
