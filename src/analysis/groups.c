@@ -33,7 +33,7 @@ struct grouper {
 
 static bool has_totals(enum grouping grouping)
 {
-    return grouping == GROUP_BY_FUNCTION || grouping == GROUP_BY_MODULE;
+    return grouping != GROUP_BY_CALLER && grouping != GROUP_BY_LINE;
 }
 
 static char *module_name(const struct profile *profile, const struct frame *frame)
@@ -79,7 +79,7 @@ static uint32_t find_place(struct grouper *grouper, uint64_t index)
     const struct profile *profile = grouper->analysis->profile;
     const struct frame *frame = &profile->frames[index];
     struct place place = {.function = frame->function};
-    if (grouper->grouping != GROUP_BY_FUNCTION && frame->file)
+    if (!has_totals(grouper->grouping) && frame->file)
         place = (struct place){frame->function, frame->file, frame->line};
 
     ptrdiff_t known = hmgeti(grouper->places, place);
@@ -207,13 +207,19 @@ static void finish_rows(struct grouper *grouper)
 {
     struct group *rows = grouper->groups->rows;
     bool is_whole = grouper->analysis->summary.is_whole;
+    const struct cost *whole = &grouper->analysis->whole;
+    /* A total is uncertain by one sample at least: a callee may have had none. */
+    double words_per_sample =
+        cost_value(whole, METRIC_WORDS) / fmax(whole->value[METRIC_SAMPLES], 1);
     size_t kept = 0;
     arreach (row, rows) {
         tidy(&row->self, is_whole);
-        if (has_totals(grouper->grouping))
+        if (has_totals(grouper->grouping)) {
             tidy(&row->total, is_whole);
-        else
+            row->total.variance[METRIC_MINOR_WORDS] += words_per_sample * words_per_sample;
+        } else {
             row->total = row->self;
+        }
         if (!is_empty(&row->total))
             rows[kept++] = *row;
     }
@@ -230,7 +236,7 @@ void groups_compute(struct groups *out, const struct analysis *analysis, enum gr
         .row_of_frame = memory_zeroed(arrlenu(analysis->profile->frames), sizeof(uint32_t)),
     };
     callers_init(&grouper.callers, analysis->profile, &analysis->selection);
-    if (grouping == GROUP_BY_CALLER) {
+    if (grouping == GROUP_BY_CALLER || grouping == GROUP_BY_CALLING_FUNCTION) {
         add_callers(&grouper);
     } else {
         arreach (entry, analysis->stacks)

@@ -6,8 +6,9 @@
 enum grouping {
     GROUP_BY_CALLER,   /* the innermost line outside the library, or else the innermost line */
     GROUP_BY_LINE,     /* the innermost line: one group per file, line and function */
-    GROUP_BY_FUNCTION, /* these two have totals */
+    GROUP_BY_FUNCTION, /* these three have totals */
     GROUP_BY_MODULE,
+    GROUP_BY_CALLING_FUNCTION, /* the function of the line that GROUP_BY_CALLER picks */
 };
 
 /* Strings are the profile's, but a module's name is the groups' own. */

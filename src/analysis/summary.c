@@ -239,3 +239,9 @@ void summary_free(struct summary *summary)
     arrfree(summary->programs);
     arrfree(summary->events);
 }
+
+double summary_wall_ns(const struct summary *summary, const struct profile *profile)
+{
+    uint64_t covered_ns = summary->to_ns - summary->from_ns;
+    return (double)(summary->is_whole ? MAX(profile->session.wall_ns, covered_ns) : covered_ns);
+}

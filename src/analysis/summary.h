@@ -64,6 +64,9 @@ void summary_compute(struct summary *out, const struct profile *profile,
                      const struct selection *selection);
 void summary_free(struct summary *summary);
 
+/* The length of the recording, or of the selected part. */
+double summary_wall_ns(const struct summary *summary, const struct profile *profile);
+
 /* Adds one interval, except to `processes`. For a timeline. */
 void totals_add_interval(struct totals *totals, const struct interval *interval);
 

@@ -74,3 +74,8 @@ struct figure figure_percent(double share)
         return figure_of(share, "%.1f%%", fmin(percent, 99.9));
     return figure_of(share, "%.*f%%", percent != 0 && fabs(percent) < 9.95, percent);
 }
+
+struct figure figure_plural(uint64_t count, const char *noun)
+{
+    return figure_of(0, "%s %s%s", figure_count((double)count).text, noun, count == 1 ? "" : "s");
+}

@@ -1,0 +1,98 @@
+#include "cli/report_options.h"
+
+#include "base/containers.h"
+#include "output/table.h"
+
+#include <string.h>
+
+const struct flag selection_flags[] = {
+    {"focus", 0, "NAME",
+     "count only what happens under this function or module, or in this program"},
+    {"from", 0, "SECONDS", "leave out what came before this time in the recording"},
+    {"to", 0, "SECONDS", "leave out what came after it"},
+    {"library", 0, "PATTERN",
+     "charge this module's cost to its callers, as the standard library's is; a wildcard such as "
+     "'Base*' or 'vendor/*' matches functions and files; may be repeated"},
+    {0},
+};
+
+const struct flag report_flags[] = {
+    {"by", 0, "caller|line|function|module|stack|trigger|pause|live|boxed|cpu|cost",
+     "the view; the default is caller"},
+    {"sort", 0, "gc|words|promoted|live|boxed|off-heap|cpu|collections",
+     "what ranks the rows; each view has its own default"},
+    {"top", 0, "N", "show at most N rows, or all of them for 0"},
+    {"json", 0, NULL, "print every view as one JSON object"},
+    {"editor", 0, NULL, "print the rows as file:line:column: message, for an editor's error list"},
+    {0},
+};
+
+/* In the order of the choices of --sort. */
+static const enum metric sort_metrics[] = {
+    METRIC_GC_NS,
+    METRIC_WORDS,
+    METRIC_PROMOTED_WORDS,
+    METRIC_LIVE_WORDS,
+    METRIC_BOXED_WORDS,
+    METRIC_OFF_HEAP_BYTES,
+    METRIC_CPU,
+    METRIC_MINOR_COLLECTIONS,
+};
+
+bool selection_parse(struct selection *out, const struct arguments *arguments, struct error *err)
+{
+    *out = (struct selection){.focus = flag_text(arguments, "focus")};
+    if (!flag_duration_ns(arguments, "from", &out->from_ns, err) ||
+        !flag_duration_ns(arguments, "to", &out->to_ns, err))
+        return false;
+    if (flag_text(arguments, "to") && out->to_ns <= out->from_ns)
+        return error_set(err, "--to must be later than %s",
+                         flag_text(arguments, "from") ? "--from" : "the start");
+    if (out->focus && !*out->focus)
+        return error_set(err, "--focus takes a function, a module or a program, not nothing");
+    arreach (given, arguments->flags)
+        if (strcmp(given->flag->name, "library") == 0)
+            arrput(out->libraries, given->value);
+    return true;
+}
+
+void selection_free(struct selection *selection)
+{
+    arrfree(selection->libraries);
+}
+
+bool report_options_parse(struct report_options *out, const struct arguments *arguments,
+                          struct error *err)
+{
+    *out = (struct report_options){0};
+    int view = VIEW_CALLER;
+    int sort = -1;
+    if (!flag_choice(arguments, "by", &view, err) || !flag_choice(arguments, "sort", &sort, err) ||
+        !flag_count(arguments, "top", 0, UINT32_MAX, &out->top, err))
+        return false;
+    if (flag_text(arguments, "json") && flag_text(arguments, "editor"))
+        return error_set(err, "--json and --editor are two formats; choose one");
+
+    out->view = view;
+    out->has_sort = sort >= 0;
+    if (out->has_sort)
+        out->sort = sort_metrics[sort];
+    if (flag_text(arguments, "top") && !out->top)
+        out->top = UINT32_MAX;
+    if (flag_text(arguments, "json"))
+        out->format = REPORT_JSON;
+    if (flag_text(arguments, "editor"))
+        out->format = REPORT_EDITOR;
+    return selection_parse(&out->selection, arguments, err);
+}
+
+void report_options_free(struct report_options *options)
+{
+    selection_free(&options->selection);
+}
+
+bool report_print(FILE *out, const struct profile *profile, const struct report_options *options,
+                  struct error *err)
+{
+    return report_write(out, terminal_columns(out), profile, options, err);
+}

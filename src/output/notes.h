@@ -1,0 +1,14 @@
+/* The sentences that end a report, shared by its text and its JSON. */
+#pragma once
+
+#include "analysis/analysis.h"
+
+/* Each returns an stb_ds array, to be released with notes_free. */
+
+/* What to try, each tied to a figure. */
+char **notes_hints(const struct analysis *analysis);
+
+/* What was not profiled or not located, and why: one sentence for each reason. */
+char **notes_limits(const struct analysis *analysis);
+
+void notes_free(char **notes);

@@ -1,0 +1,155 @@
+#include "output/view.h"
+
+#include "analysis/names.h"
+#include "base/containers.h"
+#include "base/macros.h"
+
+#include <string.h>
+
+static size_t count_nonzero(const struct view *view, const struct groups *groups, bool by_total)
+{
+    size_t count = 0;
+    arreach (row, groups->rows)
+        count += cost_value(by_total ? &row->total : &row->self, view->sort) > 0;
+    return count;
+}
+
+size_t view_rank(struct groups *out, const struct view *view, enum grouping grouping, bool by_total)
+{
+    groups_compute(out, view->analysis, grouping);
+    groups_sort(out, view->sort, by_total);
+    size_t count = count_nonzero(view, out, by_total);
+    return MIN(count, view->top);
+}
+
+void view_finish_ranking(const struct view *view, struct table *table, const struct groups *groups,
+                         size_t shown, bool by_total)
+{
+    table_finish(table, view->out, view->columns);
+    size_t count = count_nonzero(view, groups, by_total);
+    if (count == 0)
+        view_print(view, "No %s here.", view_metric_name(view, view->sort));
+    else if (count > shown)
+        view_print(view, "and %s more; --top 0 shows all",
+                   figure_count((double)(count - shown)).text);
+}
+
+const char *view_metric_name(const struct view *view, enum metric metric)
+{
+    static const char *const names[METRIC_COUNT] = {
+        [METRIC_MINOR_WORDS] = "minor words",
+        [METRIC_DIRECT_WORDS] = "direct words",
+        [METRIC_OFF_HEAP_BYTES] = "off-heap bytes",
+        [METRIC_PROMOTED_WORDS] = "promoted words",
+        [METRIC_BOXED_FLOAT_WORDS] = "boxed floats",
+        [METRIC_BOXED_INT_WORDS] = "boxed integers",
+        [METRIC_LIVE_WORDS] = "live words",
+        [METRIC_PEAK_LIVE_WORDS] = "peak live words",
+        [METRIC_GC_NS] = "GC time",
+        [METRIC_CPU] = "CPU time",
+        [METRIC_OWN_CPU] = "own CPU time",
+        [METRIC_SAMPLES] = "samples",
+        [METRIC_EXPLICIT_GC_NS] = "explicit GC time",
+        [METRIC_TRIGGERED_GC_NS] = "collections",
+        [METRIC_MINOR_COLLECTIONS] = "minor collections",
+        [METRIC_MAJOR_SLICES] = "major slices",
+        [METRIC_WORDS] = "words",
+        [METRIC_BOXED_WORDS] = "boxed numbers",
+        [METRIC_TRUE_COST_NS] = "true cost",
+    };
+    const struct profile *profile = view->analysis->profile;
+    if (metric == METRIC_CPU && profile->session.cpu_event)
+        return profile->strings[profile->session.cpu_event];
+    return names[metric];
+}
+
+struct figure view_amount(const struct view *view, const struct cost *cost, enum metric metric)
+{
+    double value = cost_value(cost, metric);
+    if (!(value >= 0.5))
+        return (struct figure){""};
+    switch (metric) {
+    case METRIC_OFF_HEAP_BYTES:
+        return figure_bytes(value);
+    case METRIC_MINOR_COLLECTIONS:
+    case METRIC_MAJOR_SLICES:
+        return figure_count(value);
+    case METRIC_CPU:
+    case METRIC_OWN_CPU:
+        return view->analysis->profile->session.cpu_event ? figure_rounded(value)
+                                                          : figure_duration(value);
+    case METRIC_GC_NS:
+    case METRIC_EXPLICIT_GC_NS:
+    case METRIC_TRIGGERED_GC_NS:
+    case METRIC_TRUE_COST_NS:
+        return figure_duration(value);
+    default:
+        return figure_rounded(value);
+    }
+}
+
+struct figure view_share(const struct view *view, const struct cost *cost, enum metric metric)
+{
+    double share = analysis_share(view->analysis, cost, metric);
+    return share >= 0 ? figure_percent(share) : (struct figure){""};
+}
+
+struct figure view_promotion(const struct cost *cost)
+{
+    const double *value = cost->value;
+    if (value[METRIC_DIRECT_WORDS] > value[METRIC_MINOR_WORDS])
+        return (struct figure){"direct"};
+    if (value[METRIC_MINOR_WORDS] == 0)
+        return (struct figure){""};
+    if (value[METRIC_SAMPLES] == 0)
+        return (struct figure){"?"};
+    return figure_percent(share_of(value[METRIC_PROMOTED_WORDS], value[METRIC_MINOR_WORDS]));
+}
+
+void view_add_place(struct table *table, const char *file, uint64_t line)
+{
+    if (file && *file)
+        table_add_format(table, "%s:%lu", file, line);
+    else
+        table_add(table, "");
+}
+
+static const char *nature_of(const struct view *view, const struct group *row)
+{
+    const double *value = row->self.value;
+    double half_words = cost_value(&row->self, METRIC_WORDS) / 2;
+    if (value[METRIC_EXPLICIT_GC_NS] > value[METRIC_GC_NS] / 2)
+        return "explicit collection";
+    if (value[METRIC_OFF_HEAP_BYTES] > 2 * half_words * WORD_BYTES &&
+        view->sort != METRIC_BOXED_WORDS)
+        return "off-heap memory";
+    if (row->kind == FRAME_PARTIAL_APPLICATION)
+        return strstr(row->name, "partial") ? "" : "partial application";
+    if (value[METRIC_BOXED_FLOAT_WORDS] > half_words)
+        return "boxed floats";
+    return value[METRIC_BOXED_INT_WORDS] > half_words ? "boxed integers" : "";
+}
+
+char *view_remark(const struct view *view, const struct group *row)
+{
+    const char *nature = nature_of(view, row);
+    if (!row->via)
+        return memory_format("%s", nature);
+    return memory_format("via %s%s%s", name_without_stdlib(row->via), *nature ? ", " : "", nature);
+}
+
+void view_add_line_columns(struct table *table)
+{
+    table_add_column(table, COLUMN_NAME, "function");
+    table_add_column(table, COLUMN_NAME, "line");
+    table_add_column(table, COLUMN_TEXT, "");
+}
+
+void view_add_line_cells(const struct view *view, struct table *table, const struct group *row)
+{
+    table_add(table, row->name);
+    view_add_place(table, row->file, row->line);
+    char *remark = view_remark(view, row);
+    table_add(table, remark);
+    free(remark);
+}

@@ -1,0 +1,71 @@
+/* What the views of a report share. */
+#pragma once
+
+#include "analysis/groups.h"
+#include "output/figure.h"
+#include "output/report.h"
+#include "output/table.h"
+
+enum { WORD_BYTES = 8 };
+
+struct view {
+    FILE *out;
+    size_t columns; /* 0 for no limit */
+    const struct analysis *analysis;
+    const struct report_options *options;
+    enum metric sort; /* as asked for, or the view's own */
+    size_t top;       /* likewise */
+};
+
+#define view_print(view, ...) paragraph_print((view)->out, (view)->columns, __VA_ARGS__)
+
+/* A blank line and a paragraph. */
+#define view_heading(view, ...) (fputc('\n', (view)->out), view_print(view, __VA_ARGS__))
+
+void view_summary(const struct view *view);
+void view_parameters(const struct view *view);
+void view_notes(const struct view *view);
+
+void view_callers(const struct view *view);
+void view_lines(const struct view *view);
+void view_functions(const struct view *view);
+void view_modules(const struct view *view);
+void view_stacks(const struct view *view);
+void view_triggers(const struct view *view);
+void view_pauses(const struct view *view);
+void view_live(const struct view *view);
+void view_boxed(const struct view *view);
+void view_cpu(const struct view *view);
+void view_true_cost(const struct view *view);
+void view_for_editor(const struct view *view, enum grouping grouping);
+
+/* The groups in the view's order. Returns how many to show: at most `top`, each with some of what
+ * they are sorted by. */
+size_t view_rank(struct groups *out, const struct view *view, enum grouping grouping,
+                 bool by_total);
+
+/* Prints the table, and says how many rows with some of the sorted metric it leaves out. */
+void view_finish_ranking(const struct view *view, struct table *table, const struct groups *groups,
+                         size_t shown, bool by_total);
+
+/* "GC time", "words"...: for a heading. */
+const char *view_metric_name(const struct view *view, enum metric metric);
+
+/* As its unit is best read; empty if it is 0. */
+struct figure view_amount(const struct view *view, const struct cost *cost, enum metric metric);
+
+/* Of the metric's whole; empty if it was not measured. */
+struct figure view_share(const struct view *view, const struct cost *cost, enum metric metric);
+
+/* "71%" of the minor words; "direct" if most words skip the minor heap; "?" with no sample. */
+struct figure view_promotion(const struct cost *cost);
+
+/* "index.ml:42", or an empty cell. */
+void view_add_place(struct table *table, const char *file, uint64_t line);
+
+/* "via Hashtbl.add, boxed floats", or "". The caller frees it. */
+char *view_remark(const struct view *view, const struct group *row);
+
+/* Three columns, and their cells: the function, the line and the remark. */
+void view_add_line_columns(struct table *table);
+void view_add_line_cells(const struct view *view, struct table *table, const struct group *row);

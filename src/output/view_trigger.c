@@ -1,0 +1,101 @@
+/* Why the collector ran, and under which functions. */
+#include "output/view.h"
+
+#include "analysis/triggers.h"
+#include "base/containers.h"
+
+enum { MAX_NAMED_REASONS = 3 };
+
+static void add_count_columns(struct table *table)
+{
+    table_add_column(table, COLUMN_NUMBER, "minor GCs");
+    table_add_column(table, COLUMN_NUMBER, "slices");
+    table_add_column(table, COLUMN_NUMBER, "GC time");
+    table_add_column(table, COLUMN_NUMBER, "of all");
+}
+
+static void add_count_cells(const struct view *view, struct table *table, const struct cost *cost)
+{
+    double ns = cost->value[METRIC_TRIGGERED_GC_NS];
+    table_add(table, figure_count(cost->value[METRIC_MINOR_COLLECTIONS]).text);
+    table_add(table, figure_count(cost->value[METRIC_MAJOR_SLICES]).text);
+    table_add(table, figure_duration(ns).text);
+    table_add(table,
+              figure_percent(share_of(ns, (double)view->analysis->summary.totals.gc_cpu_ns)).text);
+}
+
+static void print_reasons(const struct view *view)
+{
+    view_heading(view, "Why the GC ran");
+    struct table table = {0};
+    add_count_columns(&table);
+    table_add_column(&table, COLUMN_NAME, "reason");
+    bool has_run = false;
+    for (int reason = 0; reason < REASON_COUNT; reason++) {
+        struct cost total = triggers_total(view->analysis, reason);
+        if (total.value[METRIC_TRIGGERED_GC_NS] + total.value[METRIC_MINOR_COLLECTIONS] == 0)
+            continue;
+        has_run = true;
+        add_count_cells(view, &table, &total);
+        table_add(&table, gc_reason_name(reason));
+    }
+    table_finish(&table, view->out, view->columns);
+    if (!has_run)
+        view_print(view, "It did not run here.");
+}
+
+/* "heap full 80%, explicit call 20%": shares of the function's GC time, the largest first. */
+static void add_reasons_cell(struct table *table, const struct group *row,
+                             const struct trigger_reasons *reasons)
+{
+    double ns[REASON_COUNT];
+    for (int reason = 0; reason < REASON_COUNT; reason++)
+        ns[reason] = triggers_under(reasons, row->name, reason).value[METRIC_TRIGGERED_GC_NS];
+    char text[MAX_NAMED_REASONS * 96] = "";
+    size_t length = 0;
+    for (int named = 0; named < MAX_NAMED_REASONS; named++) {
+        int largest = 0;
+        for (int reason = 0; reason < REASON_COUNT; reason++)
+            largest = ns[reason] > ns[largest] ? reason : largest;
+        double share = share_of(ns[largest], row->total.value[METRIC_TRIGGERED_GC_NS]);
+        if (!(share >= 0.01))
+            break;
+        length +=
+            (size_t)snprintf(text + length, sizeof text - length, "%s%s%s%s", named ? ", " : "",
+                             gc_reason_name(largest), share > 0.99 ? "" : " ",
+                             share > 0.99 ? "" : figure_percent(share).text);
+        ns[largest] = 0;
+    }
+    table_add(table, text);
+}
+
+static void print_functions(const struct view *view)
+{
+    struct groups groups;
+    size_t shown = view_rank(&groups, view, GROUP_BY_FUNCTION, true);
+    struct trigger_reasons reasons;
+    triggers_by_function(&reasons, view->analysis);
+
+    view_heading(view,
+                 "What was running, callees included (not what is to blame: see --by caller)");
+    struct table table = {0};
+    add_count_columns(&table);
+    table_add_column(&table, COLUMN_NAME, "function");
+    table_add_column(&table, COLUMN_TEXT, "reasons");
+    for (size_t i = 0; i < shown; i++) {
+        add_count_cells(view, &table, &groups.rows[i].total);
+        table_add(&table, groups.rows[i].name);
+        add_reasons_cell(&table, &groups.rows[i], &reasons);
+    }
+    view_finish_ranking(view, &table, &groups, shown, true);
+    triggers_free(&reasons);
+    groups_free(&groups);
+}
+
+void view_triggers(const struct view *view)
+{
+    print_reasons(view);
+    if (view->analysis->summary.has_lines)
+        print_functions(view);
+    view_parameters(view);
+}
