@@ -1,0 +1,149 @@
+#!/usr/bin/python3
+"""What gcblame and its alternatives cost: CPU time, memory, file size and start-up time.
+
+CPU time is that of the whole process tree, profiler included. `control` is the plain run again, so
+its distance from 1 shows the noise. perf samples at 1 kHz and skips its build-id pass.
+"""
+
+import sys
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import measure
+from measure import GCBLAME, Command, Estimate, Run, cpu_s, print_table, wall_s
+from workloads import MULTICORE, PROGRAMS, REAL, WORKLOADS, Launch, Workload, compile_program
+
+SCRATCH = tempfile.TemporaryDirectory(prefix="gcblame-bench-")
+PROFILE = Path(SCRATCH.name) / "profile"
+PERF = ["perf", "record", "-q", "-B", "-N", "-F", "1000", "-o", str(PROFILE)]
+
+
+@dataclass(frozen=True)
+class Mode:
+    prefix: Callable[[], Command] = list
+    env: Mapping[str, str] = field(default_factory=dict)
+    applies: Callable[[Workload], bool] = lambda _: True
+    follows_children: bool = True
+
+    def run(self, launch: Launch, wrapper: Command = ()) -> Run:
+        PROFILE.unlink(missing_ok=True)
+        return launch.run([*self.prefix(), *wrapper], self.env)
+
+
+def event_reader() -> Command:
+    flags = ("-I", "+unix", "unix.cmxa", "-I", "+runtime_events", "runtime_events.cmxa")
+    return [compile_program(MULTICORE, PROGRAMS / "read_events.ml", flags=flags)]
+
+
+MODES = {
+    "plain": Mode(),
+    "control": Mode(),
+    "stat": Mode(lambda: [GCBLAME, "stat", "--"]),
+    "record": Mode(lambda: [GCBLAME, "record", "-o", PROFILE, "--"]),
+    "record-cpu": Mode(lambda: [GCBLAME, "record", "--cpu", "-o", PROFILE, "--"]),
+    "perf": Mode(lambda: [*PERF, "--"]),
+    "perf-dwarf": Mode(lambda: [*PERF, "--call-graph", "dwarf", "--"]),
+    "memprof-1e-4": Mode(env={"MEMPROF_RATE": "1e-4"}, applies=lambda load: load.has_memprof),
+    "memprof-1e-3": Mode(env={"MEMPROF_RATE": "1e-3"}, applies=lambda load: load.has_memprof),
+    "events": Mode(event_reader, applies=lambda load: load.has_runtime_events,
+                   follows_children=False),
+}
+
+
+@dataclass
+class Cost:
+    cpu_s: float
+    cpu_ratio: Estimate
+    peak_mb: float | None  # resident in the program itself, not in the profiler
+    profile_mb: float | None
+    wall_s: float
+
+
+def footprint(mode: Mode, workload: Workload) -> tuple[float | None, float | None]:
+    """The program's peak memory and the profile's size, from a run that also warms the caches."""
+    peak = PROFILE.with_name("peak")
+    wrapper: Command = ["/usr/bin/time", "-f", "%M", "-o", peak] if mode.follows_children else []
+    mode.run(workload.prepare(), wrapper)
+    return (int(peak.read_text()) * 1024 / 1e6 if wrapper else None,
+            PROFILE.stat().st_size / 1e6 if PROFILE.exists() else None)
+
+
+def measure_workload(name: str, modes: Sequence[str], rounds: int) -> dict[str, Cost]:
+    print(f"Measuring {name}...", file=sys.stderr)
+    workload = WORKLOADS[name]
+    modes = [mode for mode in modes if MODES[mode].applies(workload)]
+    footprints = {mode: footprint(MODES[mode], workload) for mode in modes}
+
+    def once(mode: str) -> Run:
+        return MODES[mode].run(workload.prepare())
+
+    runs = measure.alternate({mode: partial(once, mode) for mode in modes}, rounds)
+    for mode in modes:
+        if any(one.stdout != runs["plain"][0].stdout for one in runs[mode]):
+            sys.exit(f"{name} printed something else under {mode} than in a plain run")
+    return {mode: Cost(measure.typical(cpu_s(runs[mode])),
+                       measure.ratio(cpu_s(runs[mode]), cpu_s(runs["plain"])),
+                       *footprints[mode], measure.typical(wall_s(runs[mode]))) for mode in modes}
+
+
+def print_costs(costs: Mapping[str, Mapping[str, Cost]], modes: Sequence[str]) -> None:
+    def rows(cell: Callable[[Cost, Cost], str], columns: Sequence[str]) -> list[list[str]]:
+        return [[name, *(cell(by_mode[mode], by_mode["plain"]) if mode in by_mode else ""
+                         for mode in columns)] for name, by_mode in costs.items()]
+
+    def cpu(cost: Cost, plain: Cost) -> str:
+        return f"{cost.cpu_s:.2f} s" if cost is plain else str(cost.cpu_ratio)
+
+    def memory(cost: Cost, plain: Cost) -> str:
+        if cost.peak_mb is None or plain.peak_mb is None:
+            return "not measured"
+        return f"{cost.peak_mb:.0f}" if cost is plain else f"{cost.peak_mb - plain.peak_mb:+.1f}"
+
+    def size(cost: Cost, _: Cost) -> str:
+        return f"{cost.profile_mb:.2f} in {cost.wall_s:.1f} s" if cost.profile_mb else ""
+
+    cpu_rows = rows(cpu, modes)
+    real = [by_mode for name, by_mode in costs.items() if name in REAL]
+    if len(real) > 1:
+        means = [str(measure.geometric_mean([by_mode[mode].cpu_ratio for by_mode in real]))
+                 if mode in real[0] else "" for mode in modes[1:]]
+        cpu_rows.insert(len(real), ["geometric mean of those", "", *means])
+    print_table("CPU time against the plain run", ["Workload", *modes], cpu_rows)
+    print_table("Peak memory of the program, MB", ["Workload", *modes], rows(memory, modes))
+    saving = [mode for mode in modes
+              if any(mode in by_mode and by_mode[mode].profile_mb for by_mode in costs.values())]
+    if saving:
+        print_table("Size of the profile, MB", ["Workload", *saving], rows(size, saving))
+
+
+def print_start_up(modes: Sequence[str], rounds: int) -> None:
+    launch = Launch(["/usr/bin/ocamlopt.opt", "-version"])
+    modes = [mode for mode in modes if MODES[mode].applies(WORKLOADS["ocamlopt"])]
+    runs = measure.alternate({mode: partial(MODES[mode].run, launch) for mode in modes}, rounds)
+    print_table("Start-up and exit: ms added to `ocamlopt -version`", ["Time", *modes[1:]], [
+        [name, *(f"{measure.added_ms(time(runs[mode]), time(runs['plain'])):.1f}"
+                 for mode in modes[1:])] for name, time in [("CPU", cpu_s), ("wall", wall_s)]])
+
+
+def main() -> None:
+    parser = measure.argument_parser(__doc__)
+    parser.add_argument("--modes", nargs="+", choices=MODES, default=MODES, metavar="MODE",
+                        help="%(choices)s (default: all; plain and control always run)")
+    parser.add_argument("--workloads", nargs="+", choices=["real", *WORKLOADS], default=WORKLOADS,
+                        metavar="NAME", help="%(choices)s (default: all; real is the first five)")
+    options = parser.parse_args()
+    modes = [mode for mode in MODES if mode in ["plain", "control", *options.modes]]
+    chosen = [*options.workloads, *(REAL if "real" in options.workloads else [])]
+
+    measure.print_method(options.rounds)
+    print_costs({name: measure_workload(name, modes, options.rounds)
+                 for name in WORKLOADS if name in chosen}, modes)
+    print_start_up(modes, options.rounds)
+
+
+if __name__ == "__main__":
+    with SCRATCH:
+        main()

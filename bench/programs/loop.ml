@@ -1,0 +1,1 @@
+let () = Churn.pairs 500_000_000
