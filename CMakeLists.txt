@@ -17,6 +17,7 @@ include_directories(src)
 
 include(cmake/agent.cmake)
 include(cmake/tool.cmake)
+include(cmake/manual.cmake)
 
 include(CTest)
 if(BUILD_TESTING)

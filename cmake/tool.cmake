@@ -8,6 +8,7 @@ find_program(PROTOC protoc-c REQUIRED)
 file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER core_sources EXCLUDE REGEX "src/(agent|cli)/[^/]*$")
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
 
 set(generated ${CMAKE_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
@@ -33,5 +34,8 @@ if(GCBLAME_SANITIZE)
   set_source_files_properties(src/base/containers.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=shift)
 endif()
 
-add_executable(gcblame ${cli_sources})
-target_link_libraries(gcblame PRIVATE core)
+add_library(cli STATIC ${cli_sources})
+target_link_libraries(cli PUBLIC core)
+
+add_executable(gcblame src/cli/main.c)
+target_link_libraries(gcblame PRIVATE cli)

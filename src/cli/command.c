@@ -12,21 +12,21 @@
 /* getopt_long returns this plus a flag's position for a flag that has no letter. */
 enum { FIRST_LONG_CODE = 256 };
 
-static const struct flag help_flag = {.name = "help", .letter = 'h'};
+static const struct flag help_flag = {"help", 'h', NULL, "show this text"};
 
-static const struct flag **list_flags(const struct command *command)
+const struct flag **command_flags(const struct command *command)
 {
     const struct flag **flags = NULL;
-    arrput(flags, &help_flag);
     for (size_t list = 0; list < COUNT_OF(command->flags); list++)
         for (const struct flag *flag = command->flags[list]; flag && flag->name; flag++)
             arrput(flags, flag);
+    arrput(flags, &help_flag);
     return flags;
 }
 
 static bool parse(struct arguments *out, int argc, char **argv, struct error *err)
 {
-    const struct flag **flags = list_flags(out->command);
+    const struct flag **flags = command_flags(out->command);
     struct option *options = memory_zeroed(arrlenu(flags) + 1, sizeof *options);
     char *letters = memory_zeroed(arrlenu(flags) + 2, 2);
     char *end = stpcpy(letters, out->command->launches ? "+:" : ":");

@@ -44,6 +44,9 @@ struct arguments {
 /* NULL-terminated, in the order of `gcblame --help`. */
 extern const struct command *const commands[];
 
+/* All its flags, with --help last: an stb_ds array for the caller to free. */
+const struct flag **command_flags(const struct command *command);
+
 /* Parses `argv`, which begins with the command's name, and runs the command. */
 int command_run(const struct command *command, int argc, char **argv);
 

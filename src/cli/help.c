@@ -1,17 +1,19 @@
 #include "cli/help.h"
 
+#include "base/containers.h"
 #include "base/macros.h"
 
 #include <string.h>
 
 enum { PAGE_COLUMNS = 80, HELP_COLUMN = 26 };
 
+const char help_introduction[] =
+    "gcblame says what an OCaml program's garbage collector costs, and which source\n"
+    "lines cause it. It needs no rebuild. Start with: gcblame run -- ./program";
+
 void help_print_overview(FILE *out)
 {
-    fputs("gcblame says what an OCaml program's garbage collector costs, and which source\n"
-          "lines cause it. It needs no rebuild. Start with: gcblame run -- ./program\n\n"
-          "Usage: gcblame COMMAND [OPTION...]\n\n",
-          out);
+    fprintf(out, "%s\n\nUsage: gcblame COMMAND [OPTION...]\n\n", help_introduction);
     for (const struct command *const *command = commands; *command; command++)
         fprintf(out, "  %-10s%s\n", (*command)->name, (*command)->summary);
     fputs("\nSee gcblame COMMAND --help for a command's options, and gcblame --version.\n", out);
@@ -46,8 +48,8 @@ void help_print_command(FILE *out, const struct command *command)
         lead = "";
     }
     fprintf(out, "\n%s\n\nOptions:\n", command->description);
-    for (size_t list = 0; list < COUNT_OF(command->flags); list++)
-        for (const struct flag *flag = command->flags[list]; flag && flag->name; flag++)
-            print_flag(out, flag);
-    print_flag(out, &(struct flag){"help", 'h', NULL, "show this text"});
+    const struct flag **flags = command_flags(command);
+    arreach (flag, flags)
+        print_flag(out, *flag);
+    arrfree(flags);
 }

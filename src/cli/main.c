@@ -5,15 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define COMMAND(name) extern const struct command name##_command;
-#include "cli/commands.def"
-#undef COMMAND
-
-#define COMMAND(name) &name##_command,
-const struct command *const commands[] = {
-#include "cli/commands.def"
-    NULL};
-
 static const struct command *find_command(const char *name)
 {
     const struct command *const *command = commands;
