@@ -1,0 +1,150 @@
+#include "agent/domain.h"
+
+#include "agent/link.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+static struct domain *_Atomic domains[PROCESS_MAX_DOMAINS];
+static atomic_uint domain_count;
+static uint32_t generation = 1;
+
+static THREAD_LOCAL const struct thread_block *bound_block;
+
+/* Never read, and never touched unless a domain could not be set up. */
+static struct domain nobody;
+
+const struct thread_block *domain_of_nobody(void)
+{
+    nobody.block.major_words = &nobody.block.major_words_seen;
+    return &nobody.block;
+}
+
+/* A memfd obeys the limit on file sizes, on pain of SIGXFSZ. */
+static int create_shared_memory(void)
+{
+    struct rlimit limit;
+    errno = EFBIG;
+    if (getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur < sizeof(struct shared_domain))
+        return -1;
+    int memory = memfd_create("gcblame", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (memory >= 0 && (ftruncate(memory, sizeof(struct shared_domain)) ||
+                        fcntl(memory, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL))) {
+        close(memory);
+        return -1;
+    }
+    return memory;
+}
+
+/* With -1, memory that nobody shares. */
+static bool map_shared_part(struct domain *domain, int memory)
+{
+    int flags = MAP_FIXED | (memory < 0 ? MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE : MAP_SHARED);
+    return mmap(domain->shared, sizeof domain->shared, PROT_READ | PROT_WRITE, flags, memory, 0) !=
+           MAP_FAILED;
+}
+
+static void start_measuring(struct domain *domain)
+{
+    madvise(&domain->measures, sizeof domain->measures, MADV_DONTNEED);
+    domain->generation = generation;
+    domain->block.major_words_seen = UINTPTR_MAX;
+    sampler_start(domain);
+
+    int memory = create_shared_memory();
+    bool is_shared = memory >= 0 && map_shared_part(domain, memory);
+    if (is_shared) {
+        domain->shared->magic = SHARED_MAGIC;
+        if (!link_send_domain(domain->number, memory))
+            agent_stand_down();
+    } else {
+        link_give_up("it could not share memory with gcblame: %m");
+    }
+    if (memory >= 0)
+        close(memory);
+}
+
+static struct domain *create_domain(struct caml_state *state)
+{
+    struct domain *domain = mmap(NULL, sizeof *domain, PROT_READ | PROT_WRITE,
+                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    unsigned number = domain == MAP_FAILED ? PROCESS_MAX_DOMAINS : domain_count++;
+    if (number >= PROCESS_MAX_DOMAINS) {
+        link_give_up("it has no memory left for gcblame's counters");
+        return NULL;
+    }
+    madvise(domain, sizeof *domain, MADV_NOHUGEPAGE); /* it is used sparsely */
+    domain->block = (struct thread_block){
+        .major_words = runtime_recent_major_words(&agent.runtime, state),
+        .slow_stack = domain->slow_stack + sizeof domain->slow_stack,
+        .self = domain,
+    };
+    domain->state = state;
+    domain->number = number;
+    domains[number] = domain;
+    return domain;
+}
+
+static struct domain *domain_numbered(unsigned number)
+{
+    return atomic_load_explicit(&domains[number], memory_order_acquire);
+}
+
+static struct domain *find_domain(const struct caml_state *state)
+{
+    for (unsigned i = 0, count = MIN(domain_count, PROCESS_MAX_DOMAINS); i < count; i++) {
+        struct domain *domain = domain_numbered(i);
+        if (domain && domain->state == state)
+            return domain;
+    }
+    return NULL;
+}
+
+struct domain *domain_current(void)
+{
+    struct caml_state *state = agent.is_active ? runtime_state(&agent.runtime) : NULL;
+    if (!state)
+        return NULL;
+    struct domain *domain = find_domain(state);
+    if (domain && domain->generation == generation)
+        return domain;
+
+    int saved_errno = errno;
+    if (domain || (domain = create_domain(state)))
+        start_measuring(domain);
+    errno = saved_errno;
+    return agent.is_active ? domain : NULL;
+}
+
+void domain_bind_thread(struct domain *domain)
+{
+    /* A new thread starts with its creator's block, which two domains must never share. */
+    const struct thread_block *block = domain ? &domain->block : &nobody.block;
+    if (bound_block != block) {
+        bound_block = block;
+        thread_set_block(block);
+    }
+}
+
+struct domain *domain_after(const struct domain *previous)
+{
+    unsigned count = MIN(domain_count, PROCESS_MAX_DOMAINS);
+    for (unsigned i = previous ? previous->number + 1 : 0; i < count; i++) {
+        struct domain *domain = domain_numbered(i);
+        if (domain && domain->generation == generation)
+            return domain;
+    }
+    return NULL;
+}
+
+void domains_restart_after_fork(void)
+{
+    for (struct domain *domain = NULL; (domain = domain_after(domain));)
+        map_shared_part(domain, -1);
+    generation++;
+    struct domain *domain = domain_current();
+    if (domain)
+        totals_start_from_now(domain);
+}

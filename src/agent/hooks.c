@@ -1,0 +1,138 @@
+#include "agent/hooks.h"
+
+#include "agent/c_words.h"
+#include "agent/finalisers.h"
+#include "runtime/pacing.h"
+
+typedef void timing_hook(void);
+
+enum { MINOR_BEGIN, MINOR_END, SLICE_BEGIN, SLICE_END, FINALISE_BEGIN, HOOK_COUNT };
+
+static timing_hook *next_hooks[HOOK_COUNT];
+static void (*next_scan_roots_hook)(uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+
+/* Never 0, which stands for a hook that has not been looked at yet. */
+static uint64_t collection_number(const struct domain *domain)
+{
+    return runtime_collections(&agent.runtime, domain->state).minor + 1;
+}
+
+static void pass_on(int hook)
+{
+    if (next_hooks[hook])
+        next_hooks[hook]();
+}
+
+static void on_minor_begin(void)
+{
+    pass_on(MINOR_BEGIN);
+    struct domain *domain = domain_current();
+    if (!domain)
+        return;
+    domain->measures.hook_reached_in[MINOR_BEGIN] = collection_number(domain);
+    timing_drop_unended(domain);
+    /* With nobody to wait for, the rest of the section only tidies up after this collection. */
+    if (runtime_has_one_domain(&agent.runtime))
+        timing_continue_as(domain, BY_STOP_THE_WORLD, PHASE_MINOR);
+    timing_enter(domain, PHASE_MINOR, BY_MINOR_HOOK);
+    timing_give_reason(domain, pacing_minor_reason(&agent.runtime, domain->state));
+    domain->measures.timing.facts.minors_joined++;
+    domain->measures.timing.facts.minors_led += !agent.runtime.layout.has_domains;
+    if (agent.counts_lines)
+        c_words_settle(domain);
+}
+
+static void on_minor_end(void)
+{
+    struct domain *domain = domain_current();
+    if (domain) {
+        domain->measures.hook_reached_in[MINOR_END] = collection_number(domain);
+        c_words_mark(domain, 0);
+        timing_leave_hook(domain, BY_MINOR_HOOK);
+    }
+    pass_on(MINOR_END);
+}
+
+/* For the slices that 5.x does inside other work, where no wrapper sees them. */
+static void on_slice_begin(void)
+{
+    pass_on(SLICE_BEGIN);
+    struct domain *domain = domain_current();
+    if (domain)
+        timing_enter(domain, PHASE_MARK, BY_SLICE_HOOK);
+}
+
+static void on_slice_end(void)
+{
+    struct domain *domain = domain_current();
+    if (domain)
+        timing_leave_hook(domain, BY_SLICE_HOOK);
+    pass_on(SLICE_END);
+}
+
+static void on_finalise_begin(void)
+{
+    pass_on(FINALISE_BEGIN);
+    finalisers_begin_batch();
+}
+
+struct root_action {
+    uintptr_t function, data;
+};
+
+static void move_root(void *context, uintptr_t **pointer)
+{
+    const struct root_action *action = context;
+    if (agent.runtime.layout.has_domains)
+        ((void (*)(uintptr_t, void *, void *))action->function)(action->data, *pointer, pointer);
+    else
+        ((void (*)(void *, void *))action->function)(*pointer, pointer);
+}
+
+/* 4.x passes only the action. At any time but in a compaction, it would keep samples alive. */
+static void on_scan_roots(uintptr_t action, uintptr_t flags, uintptr_t data, uintptr_t state)
+{
+    struct domain *domain = domain_current();
+    if (domain && (domain->measures.is_compacting ||
+                   (void *)action == agent.runtime.symbols[SYMBOL_INVERT_ROOT]))
+        fates_move(move_root, &(struct root_action){action, data});
+    if (next_scan_roots_hook)
+        next_scan_roots_hook(action, flags, data, state);
+}
+
+static void chain(int hook)
+{
+    static timing_hook *const ours[HOOK_COUNT] = {on_minor_begin, on_minor_end, on_slice_begin,
+                                                  on_slice_end, on_finalise_begin};
+    timing_hook *_Atomic *variable = agent.runtime.symbols[SYMBOL_MINOR_BEGIN_HOOK + hook];
+    timing_hook *found = *variable;
+    if (found != ours[hook]) {
+        next_hooks[hook] = found;
+        *variable = ours[hook];
+    }
+}
+
+void hooks_chain(void)
+{
+    for (int hook = 0; hook < HOOK_COUNT; hook++)
+        if (agent.runtime.layout.has_domains || (hook != SLICE_BEGIN && hook != SLICE_END))
+            chain(hook);
+    if (agent.counts_lines) {
+        __typeof__(next_scan_roots_hook) *variable = agent.runtime.symbols[SYMBOL_SCAN_ROOTS_HOOK];
+        next_scan_roots_hook = *variable;
+        *variable = on_scan_roots;
+    }
+}
+
+void hooks_check_reached(struct domain *domain)
+{
+    uint64_t now = collection_number(domain);
+    for (int hook = MINOR_BEGIN; hook <= MINOR_END; hook++) {
+        uint64_t *reached = &domain->measures.hook_reached_in[hook];
+        bool is_lost = *reached && *reached + 2 <= now;
+        if (is_lost)
+            chain(hook);
+        if (is_lost || !*reached)
+            *reached = now;
+    }
+}

@@ -1,0 +1,10 @@
+/* The agent's entries in the runtime's own hook variables. Whatever was there before still runs. */
+#pragma once
+
+struct domain;
+
+void hooks_chain(void);
+
+/* Call in each minor collection. Puts the agent back where the program has replaced a hook of the
+ * minor collector without passing calls on. */
+void hooks_check_reached(struct domain *domain);

@@ -1,0 +1,161 @@
+#include "agent/patching.h"
+
+#include "agent/agent.h"
+#include "agent/domain.h"
+#include "agent/link.h"
+#include "base/macros.h"
+#include "x86_64/trampoline.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { PAGE_BYTES = 4096 };
+
+void *patching_originals[PLAN_MAX_SYMBOLS];
+
+static struct {
+    bool is_wanted;
+    uint8_t bytes[DETOUR_MAX_PATCH_BYTES];
+} detour_patches[SYMBOL_WRAPPED_COUNT];
+
+/* Within a 32-bit jump of all the module. Below it is best: above an executable, its heap grows. */
+static uint8_t *map_near(const struct module *module, size_t size)
+{
+    enum { STEP_BYTES = 64 << 20, STEPS = 24 };
+    intptr_t start = (intptr_t)(module->bias + module->plan->image_start) & -PAGE_BYTES;
+    intptr_t end = (intptr_t)(module->bias + module->plan->image_end);
+    for (intptr_t step = 0; step < 2 * STEPS; step++) {
+        intptr_t hint = step < STEPS ? start - (intptr_t)size - step * STEP_BYTES
+                                     : start + (2 * STEPS - step) * STEP_BYTES;
+        if (hint <= 0)
+            continue;
+        uint8_t *area =
+            mmap((void *)hint, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (area == MAP_FAILED)
+            return NULL;
+        if (MAX(end, (intptr_t)(area + size)) - MIN(start, (intptr_t)area) < INT32_MAX)
+            return area;
+        munmap(area, size);
+    }
+    errno = ENOMEM;
+    return NULL;
+}
+
+static bool write_detours(const struct module *module, void *const *wrappers, uint8_t *at)
+{
+    for (size_t i = 0; i < SYMBOL_WRAPPED_COUNT; i++, at += DETOUR_MAX_BYTES) {
+        const struct plan_detour *detour = &module->plan->runtime.detours[i];
+        detour_patches[i].is_wanted = wrappers[i] && agent.runtime.symbols[i];
+        if (detour_patches[i].is_wanted && !detour->address)
+            return link_give_up("the machine code of %s has a form that gcblame cannot wrap",
+                                runtime_symbol_name(i, 0));
+        if (detour_patches[i].is_wanted)
+            patching_originals[i] =
+                detour_write(at, detour, module->bias, wrappers[i], detour_patches[i].bytes);
+    }
+    stub_original_c_call_stack_args = patching_originals[SYMBOL_C_CALL_STACK_ARGS];
+    return true;
+}
+
+bool patching_prepare(struct module *module, void *const *wrappers)
+{
+    size_t count = module->plan->site_count;
+    size_t detours_at = TRAMPOLINE_COMMON_BYTES;
+    size_t offsets_at = detours_at + (wrappers ? SYMBOL_WRAPPED_COUNT * DETOUR_MAX_BYTES : 0);
+    size_t cold_at = offsets_at + count * sizeof *module->trampoline_offsets;
+    size_t hot_at = roundup(cold_at + count * TRAMPOLINE_COLD_BYTES, 64);
+    size_t size = roundup(hot_at + count * TRAMPOLINE_MAX_BYTES, PAGE_BYTES);
+    uint8_t *area = map_near(module, size);
+    if (!area)
+        return false;
+    madvise(area, size, MADV_POPULATE_WRITE); /* one call instead of a fault a page */
+
+    module->trampolines = area;
+    module->trampoline_offsets = (uint32_t *)(area + offsets_at);
+    struct trampoline_writer writer = {area + hot_at, area + cold_at, area, module->bias,
+                                       (uint8_t)agent.runtime.layout.state.young_limit};
+    trampoline_write_common(&writer, stub_site_slow_path);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t countdown = domain_countdown_offset(module->first_countdown + i);
+        module->trampoline_offsets[i] =
+            (uint32_t)(trampoline_write(&writer, &plan_sites(module->plan)[i], countdown) - area);
+    }
+    if (wrappers && !write_detours(module, wrappers, area + detours_at))
+        return false;
+    return mprotect(area, size, PROT_READ | PROT_EXEC) == 0;
+}
+
+/* Other threads may be running C code in these pages, so they stay executable throughout. */
+static bool set_writable(const struct module *module, bool is_writable)
+{
+    uintptr_t start = (module->bias + module->plan->code_start) & -(uintptr_t)PAGE_BYTES;
+    size_t size = module->bias + module->plan->code_end - start;
+    if (mprotect((void *)start, size, PROT_READ | PROT_EXEC | (is_writable ? PROT_WRITE : 0)))
+        return false;
+    if (is_writable && module->plan->site_count)
+        madvise((void *)start, size, MADV_POPULATE_WRITE);
+    return true;
+}
+
+/* A debugger's breakpoint, or a file that changed after it was loaded, makes them differ. */
+static bool detours_are_as_planned(const struct module *module)
+{
+    for (size_t i = 0; i < SYMBOL_WRAPPED_COUNT; i++) {
+        const struct plan_detour *detour = &module->plan->runtime.detours[i];
+        if (detour_patches[i].is_wanted && memcmp((void *)(module->bias + detour->address),
+                                                  detour->original, detour_patch_bytes(detour)))
+            return false;
+    }
+    return true;
+}
+
+/* Returns how many sites did not hold what they should, and were left alone. */
+static size_t switch_sites(struct module *module, bool to_patched)
+{
+    size_t skipped = 0;
+    for (size_t i = 0; i < module->plan->site_count; i++) {
+        const struct plan_site *site = &plan_sites(module->plan)[i];
+        uint8_t *code = (uint8_t *)(module->bias + site->address), patch[PATCH_BYTES];
+        trampoline_patch(patch, site, module->bias,
+                         module->trampolines + module->trampoline_offsets[i]);
+        if (memcmp(code, to_patched ? site->original : patch, PATCH_BYTES) == 0)
+            memcpy(code, to_patched ? patch : site->original, PATCH_BYTES);
+        else
+            skipped++;
+    }
+    module->is_patched = to_patched;
+    return skipped;
+}
+
+bool patching_apply(struct module *module)
+{
+    bool has_runtime = module == modules_first();
+    errno = ETXTBSY;
+    if ((has_runtime && !detours_are_as_planned(module)) || !set_writable(module, true))
+        return false;
+    for (size_t i = 0; has_runtime && i < SYMBOL_WRAPPED_COUNT; i++) {
+        const struct plan_detour *detour = &module->plan->runtime.detours[i];
+        if (detour_patches[i].is_wanted)
+            memcpy((void *)(module->bias + detour->address), detour_patches[i].bytes,
+                   detour_patch_bytes(detour));
+    }
+    size_t skipped = switch_sites(module, true);
+    set_writable(module, false);
+    if (skipped)
+        link_report_gap("the code of %zu allocation sites differs from its file", skipped);
+    return true;
+}
+
+void patching_restore_sites(void)
+{
+    int saved_errno = errno;
+    for (struct module *module = modules_first(); module < modules_end(); module++) {
+        if (module->is_patched && set_writable(module, true)) {
+            switch_sites(module, false);
+            set_writable(module, false);
+        }
+        module->is_patched = false;
+    }
+    errno = saved_errno;
+}

@@ -1,0 +1,55 @@
+#include "agent/plugins.h"
+
+#include "agent/agent.h"
+#include "agent/domain.h"
+#include "agent/link.h"
+#include "agent/patching.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+
+static void (*next_dynlink_hook)(void *handle, const char *unit);
+
+static void add_plugin(const struct link_map *loaded)
+{
+    /* The hook fires for each unit of a plugin, and one failure is enough. */
+    static const struct link_map *last_tried;
+    if (!loaded || loaded == last_tried)
+        return;
+    last_tried = loaded;
+    for (const struct module *module = modules_first(); module < modules_end(); module++)
+        if (module->loaded == loaded)
+            return;
+
+    const struct plan *plan = link_request_plan(MESSAGE_PLUGIN, loaded, &(struct reply){0});
+    struct module *module = plan ? modules_add(loaded, plan) : NULL;
+    if (!module || !patching_prepare(module, NULL) || !patching_apply(module))
+        link_report_gap("the plugin %s could not be patched", loaded->l_name);
+}
+
+/* Dynlink holds its own lock, so plugins come one at a time. */
+static void before_unit_runs(void *handle, const char *unit)
+{
+    struct domain *domain = domain_current();
+    if (domain) {
+        int saved_errno = errno;
+        uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        struct link_map *loaded = NULL;
+        dlinfo(handle, RTLD_DI_LINKMAP, &loaded);
+        add_plugin(loaded);
+        domain->shared->totals.agent_cpu_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+        errno = saved_errno;
+    }
+    if (next_dynlink_hook)
+        next_dynlink_hook(handle, unit);
+}
+
+void plugins_start(void)
+{
+    add_plugin(module_holding(RUNTIME_PROGRAM_MARKER));
+    void (**hook)(void *, const char *) = agent.runtime.symbols[SYMBOL_DYNLINK_HOOK];
+    if (hook) {
+        next_dynlink_hook = *hook;
+        *hook = before_unit_runs;
+    }
+}

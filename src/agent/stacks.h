@@ -1,0 +1,46 @@
+/* Walks OCaml stacks into frame ids, and sends them. Direct recursion is recorded once. */
+#pragma once
+
+#include "runtime/stack.h"
+#include "wire/records.h"
+
+struct domain;
+
+/* What a walk needs to know of a return address. */
+struct frame_summary {
+    uintptr_t pc;
+    uint32_t id;
+    uint16_t frame_bytes;
+    uint8_t role; /* enum plan_frame_role */
+};
+
+struct walked_stack {
+    uint32_t count;
+    bool is_cut;
+    uint32_t frames[STACK_MAX_FRAMES]; /* innermost first */
+};
+
+struct stacks {
+    struct walked_stack buffers[2];
+    unsigned walking; /* the other buffer has the last stack sent */
+    struct frame_summary cache[1 << 13];
+};
+
+/* On 5.x a callback from C detaches its fiber's parent for a while. Keep one of these on the C
+ * stack meanwhile, so that walks can go on past it. */
+struct hidden_parent {
+    struct fiber *fiber;
+    struct hidden_parent *outer;
+};
+
+void stacks_begin_callback(struct hidden_parent *hidden);
+void stacks_end_callback(const struct hidden_parent *hidden);
+
+/* NULL if `pc` is not a return address in known OCaml code. Valid until the next lookup. */
+const struct frame_summary *stacks_look_up(struct domain *domain, uintptr_t pc);
+
+void stacks_walk(struct domain *domain, struct stack_cursor from);
+
+/* Sends a record with the stack last walked, filling in its header's count and `stack`. */
+bool stacks_push(struct domain *domain, struct record_header *record, struct record_stack *stack,
+                 size_t record_bytes);

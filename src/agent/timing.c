@@ -1,0 +1,160 @@
+#include "agent/timing.h"
+
+#include "agent/domain.h"
+
+static THREAD_LOCAL uint64_t thread_pause_cpu_ns;
+
+static void book_elapsed(struct timing *timing)
+{
+    uint64_t now_ns = clock_now_ns();
+    timing->wall_ns[timing->open[timing->depth - 1].phase] += now_ns - timing->last_edge_ns;
+    timing->last_edge_ns = now_ns;
+}
+
+unsigned timing_enter(struct domain *domain, enum gc_phase phase, enum timing_source source)
+{
+    struct timing *timing = &domain->measures.timing;
+    unsigned depth = timing->depth;
+    if (depth == TIMING_MAX_DEPTH)
+        return depth;
+    if (depth > 0) {
+        book_elapsed(timing);
+    } else {
+        *timing = (struct timing){.explicit_pc = timing->explicit_pc};
+        timing->start_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        timing->start_ns = timing->last_edge_ns = clock_now_ns();
+    }
+    timing->open[depth].phase = (uint8_t)phase;
+    timing->open[depth].source = (uint8_t)source;
+    timing->depth++;
+    return depth;
+}
+
+/* Time off the CPU is taken from waiting first, and then from all phases alike. */
+static void split_cpu(const struct timing *timing, uint64_t cpu_ns, uint64_t out[PHASE_COUNT + 1])
+{
+    uint64_t wall_ns = timing->last_edge_ns - timing->start_ns;
+    uint64_t asleep_ns = MIN(wall_ns - MIN(cpu_ns, wall_ns), timing->wall_ns[PHASE_SYNC]);
+    double busy_share =
+        cpu_ns < wall_ns - asleep_ns ? (double)cpu_ns / (double)(wall_ns - asleep_ns) : 1;
+    uint64_t left_ns = cpu_ns;
+    for (int phase = 0; phase < PHASE_COUNT; phase++) {
+        uint64_t awake_ns = timing->wall_ns[phase] - (phase == PHASE_SYNC ? asleep_ns : 0);
+        out[phase] = MIN((uint64_t)((double)awake_ns * busy_share), left_ns);
+        left_ns -= out[phase];
+    }
+    out[PHASE_AGENT] = left_ns; /* which includes reading the clocks */
+}
+
+static enum gc_reason reason_of_own_pause(struct domain *domain)
+{
+    const struct timing *timing = &domain->measures.timing;
+    if (timing->explicit_pc &&
+        timing->explicit_pc == stack_of_caller(&agent.runtime, domain->state).pc)
+        return REASON_EXPLICIT;
+    return timing->facts.has_reason ? timing->facts.reason : REASON_RUNTIME;
+}
+
+static void send_pause(struct domain *domain, struct pause_record *record)
+{
+    const struct pause_facts *facts = &domain->measures.timing.facts;
+    record->minor_collections = facts->minors_led;
+    record->major_slices = facts->major_slices;
+    record->is_follower = !facts->minors_led && !facts->has_forced_cycle &&
+                          (facts->minors_joined || !facts->major_slices);
+    record->reason = record->is_follower ? REASON_OTHER_DOMAIN : reason_of_own_pause(domain);
+    record->has_stack = !record->is_follower && domain->is_running && agent.counts_lines;
+    if (record->has_stack)
+        stacks_walk(domain, stack_of_caller(&agent.runtime, domain->state));
+    bool is_sent = record->has_stack
+                       ? stacks_push(domain, &record->header, &record->stack, sizeof *record)
+                       : domain_push(domain, record, sizeof *record, NULL);
+    domain->shared->totals.lost_pauses += !is_sent;
+}
+
+static void end_pause(struct domain *domain)
+{
+    const struct timing *timing = &domain->measures.timing;
+    struct domain_totals *totals = &domain->shared->totals;
+    uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - timing->start_cpu_ns;
+    uint64_t phase_cpu_ns[PHASE_COUNT + 1];
+    split_cpu(timing, cpu_ns, phase_cpu_ns);
+    thread_pause_cpu_ns += cpu_ns;
+
+    struct pause_record record = {
+        .header.type = RECORD_PAUSE,
+        .start_ns = timing->start_ns,
+        .wall_ns = timing->last_edge_ns - timing->start_ns - timing->wall_ns[PHASE_AGENT],
+    };
+    for (int phase = 0; phase < PHASE_COUNT; phase++)
+        totals->phase_cpu_ns[phase] += record.phase_cpu_ns[phase] = phase_cpu_ns[phase];
+    totals->stopped_ns += record.wall_ns;
+
+    uint64_t start_ns = clock_now_ns(), promoted_before = totals->promoted_words;
+    totals_publish(domain, start_ns);
+    record.promoted_words = totals->promoted_words - promoted_before;
+    send_pause(domain, &record);
+    totals->agent_cpu_ns += phase_cpu_ns[PHASE_AGENT] + sampler_cost_since(start_ns);
+
+    /* A slice zeroes the count that stubs watch, which could hide a C call's words. */
+    domain->block.major_words_seen = UINTPTR_MAX;
+}
+
+void timing_leave(struct domain *domain, unsigned depth)
+{
+    struct timing *timing = &domain->measures.timing;
+    if (depth >= timing->depth)
+        return;
+    book_elapsed(timing);
+    timing->depth = depth;
+    if (depth == 0)
+        end_pause(domain);
+}
+
+static bool innermost_is_from(const struct timing *timing, enum timing_source source)
+{
+    return timing->depth > 0 && timing->open[timing->depth - 1].source == source;
+}
+
+void timing_leave_hook(struct domain *domain, enum timing_source source)
+{
+    if (innermost_is_from(&domain->measures.timing, source))
+        timing_leave(domain, domain->measures.timing.depth - 1);
+}
+
+void timing_drop_unended(struct domain *domain)
+{
+    struct timing *timing = &domain->measures.timing;
+    if (timing->depth == 1 &&
+        (innermost_is_from(timing, BY_MINOR_HOOK) || innermost_is_from(timing, BY_SLICE_HOOK))) {
+        timing->depth = 0;
+        domain->shared->totals.untimed_pauses++;
+    }
+}
+
+void timing_continue_as(struct domain *domain, enum timing_source source, enum gc_phase phase)
+{
+    struct timing *timing = &domain->measures.timing;
+    if (innermost_is_from(timing, source)) {
+        book_elapsed(timing);
+        timing->open[timing->depth - 1].phase = (uint8_t)phase;
+    }
+}
+
+void timing_give_reason(struct domain *domain, enum gc_reason reason)
+{
+    struct pause_facts *facts = &domain->measures.timing.facts;
+    if (!facts->has_reason)
+        facts->reason = reason;
+    facts->has_reason = true;
+}
+
+bool timing_is_in_pause(const struct domain *domain)
+{
+    return domain->measures.timing.depth > 0;
+}
+
+uint64_t timing_thread_pause_cpu_ns(void)
+{
+    return thread_pause_cpu_ns;
+}

@@ -1,0 +1,116 @@
+#include "agent/totals.h"
+
+#include "agent/domain.h"
+#include "agent/link.h"
+
+#include <sys/resource.h>
+
+static const uint64_t slow_figures_period_ns = 2 * NS_PER_MS;
+static const uint64_t recorder_silence_ns = NS_PER_S;
+
+static struct collection_counts collections_before;
+static _Atomic uint64_t start_up_cpu_ns;
+
+void totals_note_start_up(uint64_t cpu_ns)
+{
+    start_up_cpu_ns = cpu_ns;
+}
+
+void totals_start_from_now(struct domain *domain)
+{
+    struct word_counts before = runtime_word_counts(&agent.runtime, domain->state);
+    domain->measures.totals.offset =
+        (struct word_counts){-before.minor, -before.direct, -before.promoted};
+    domain->measures.settled_direct_words = before.direct;
+    domain->block.young_mark = STATE_FIELD(&agent.runtime, domain->state, young_ptr);
+    collections_before = runtime_collections(&agent.runtime, domain->state);
+}
+
+static struct word_counts publish_words(struct domain *domain)
+{
+    struct word_counts words = runtime_word_counts(&agent.runtime, domain->state);
+    const struct word_counts *offset = &domain->measures.totals.offset;
+    struct domain_totals *published = &domain->shared->totals;
+    published->minor_words = words.minor += offset->minor;
+    published->direct_words = words.direct += offset->direct;
+    published->promoted_words = words.promoted += offset->promoted;
+    return words;
+}
+
+static void publish_heap(struct domain *domain)
+{
+    struct heap_size heap = runtime_heap_size(&agent.runtime, domain->state);
+    domain->shared->process.heap_words = domain->measures.totals.heap_words = heap.words;
+    domain->shared->process.heap_peak_words = heap.peak_words;
+}
+
+static void publish_process(struct domain *domain, uint64_t now_ns, bool with_slow_figures)
+{
+    struct process_view *view = &domain->shared->process;
+    struct collection_counts collections = runtime_collections(&agent.runtime, domain->state);
+    view->minor_collections = collections.minor - collections_before.minor;
+    view->major_cycles = collections.major_cycles - collections_before.major_cycles;
+    view->compactions = collections.compactions - collections_before.compactions;
+    if (!with_slow_figures)
+        return;
+    domain->measures.totals.slow_figures_ns = now_ns;
+    if (!timing_is_in_pause(domain))
+        publish_heap(domain);
+    runtime_parameters(&agent.runtime, domain->state, view->parameters);
+    view->cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    atomic_thread_fence(memory_order_release); /* a view with a time is whole */
+    view->time_ns = now_ns;
+    if (start_up_cpu_ns)
+        domain->shared->totals.agent_cpu_ns += atomic_exchange(&start_up_cpu_ns, 0);
+}
+
+/* Each pause adds a record to the ring, so a recorder that is alive keeps reading. */
+static void check_on_recorder(struct domain *domain, uint64_t now_ns)
+{
+    struct totals *totals = &domain->measures.totals;
+    uint64_t read_bytes = domain->shared->ring.read_bytes;
+    bool is_silent = read_bytes == totals->ring_read_bytes && totals->ring_read_ns;
+    if (is_silent && now_ns - totals->ring_read_ns < recorder_silence_ns)
+        return;
+    totals->ring_read_bytes = read_bytes;
+    totals->ring_read_ns = now_ns;
+    if (is_silent && link_is_recorder_gone())
+        agent_stand_down();
+}
+
+void totals_publish(struct domain *domain, uint64_t now_ns)
+{
+    struct totals *totals = &domain->measures.totals;
+    domain->shared->is_final = false;
+    struct word_counts words = publish_words(domain);
+    if (!totals->is_self_checked && words.promoted) {
+        totals->is_self_checked = true;
+        if (!runtime_passes_self_check(&agent.runtime, domain->state))
+            link_give_up("its runtime looks like OCaml %s, but counts words differently",
+                         agent.runtime.layout.version);
+    }
+    bool is_due = now_ns - totals->slow_figures_ns >= slow_figures_period_ns;
+    publish_process(domain, now_ns, is_due);
+    if (is_due)
+        check_on_recorder(domain, now_ns);
+}
+
+void totals_publish_last(struct domain *domain)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    domain->shared->process.peak_resident_bytes = (uint64_t)usage.ru_maxrss * 1024;
+    if (!domain->shared->is_final && !timing_is_in_pause(domain)) {
+        publish_words(domain);
+        domain->shared->is_final = true;
+    }
+    publish_process(domain, clock_now_ns(), true);
+}
+
+void totals_end_domain(struct domain *domain)
+{
+    domain->measures.totals.offset = publish_words(domain);
+    domain->measures.settled_direct_words = 0;
+    domain->block.young_mark = 0;
+    domain->shared->is_final = true;
+}

@@ -1,0 +1,62 @@
+#include "runtime/layout.h"
+
+#include "base/macros.h"
+
+/* The statistics are consecutive, and `stats` is the offset of the first. */
+#define STATE_4(ptr, limit, stack, stats)                                                          \
+    {                                                                                              \
+        .young_ptr = (ptr), .young_limit = (limit), .young_start = 48, .young_end = 56,            \
+        .minor_heap_words = 80, .minor_off_heap_pressure = 96, .remembered_set = 104,              \
+        .top_of_stack = (stack), .bottom_of_stack = (stack) + 8,                                   \
+        .last_return_address = (stack) + 16, .minor_words = (stats),                               \
+        .promoted_words = (stats) + 8, .major_words = (stats) + 16,                                \
+        .minor_collections = (stats) + 24, .major_cycles = (stats) + 32,                           \
+        .heap_words = (stats) + 40, .heap_peak_words = (stats) + 48, .compactions = (stats) + 56,  \
+    }
+
+/* 5.1 and later differ only in how far the fields after allocated_words have moved. */
+#define STATE_5(moved)                                                                             \
+    {                                                                                              \
+        .young_ptr = 8, .young_limit = 0, .young_start = 16, .young_end = 24, .current_stack = 40, \
+        .c_stack = 64, .remembered_set = 96, .allocated_words = 128,                               \
+        .minor_heap_words = 264 + (moved), .off_heap_pressure = 304 + (moved),                     \
+        .minor_off_heap_pressure = 312 + (moved), .minor_words = 376 + (moved),                    \
+        .promoted_words = 384 + (moved), .major_words = 392 + (moved),                             \
+    }
+
+#define SINCE_5_1 .has_domains = true, .saves_frame_pointer = true, .first_heap_statistic = 4
+#define SINCE_5_3 SINCE_5_1, .has_wide_locations = true, .tracks_major_blocks = true
+
+const struct runtime_layout runtime_layouts[] = {
+    /* Gc.ramp_up added four fields while 5.4 was being developed. */
+    {"5.4", "caml_domain_terminate", SINCE_5_3, .state = STATE_5(40)},
+    {"5.4", "caml_domain_terminate", SINCE_5_3, .state = STATE_5(8)},
+    {"5.3", "caml_memprof_sample_block", SINCE_5_3, .state = STATE_5(8)},
+    {"5.2", "caml_compactions_count", SINCE_5_1, .has_wide_locations = true, .state = STATE_5(0)},
+    {"5.1", "caml_minor_collections_count", SINCE_5_1, .state = STATE_5(0)},
+    {"5.0", "caml_orphan_alloc_stats", .has_domains = true, .first_heap_statistic = 5,
+     .state = {.young_ptr = 8,
+               .young_limit = 0,
+               .young_start = 16,
+               .young_end = 24,
+               .current_stack = 32,
+               .c_stack = 56,
+               .remembered_set = 88,
+               .allocated_words = 120,
+               .minor_heap_words = 264,
+               .off_heap_pressure = 328,
+               .minor_off_heap_pressure = 336,
+               .minor_words = 376,
+               .promoted_words = 384,
+               .major_words = 392,
+               .minor_collections = 400}},
+    {"4.14", "caml_ml_set_buffered", .tracks_major_blocks = true, .state = STATE_4(8, 0, 200, 296)},
+    {"4.13", "caml_do_exit", .tracks_major_blocks = true, .stack_overflow_loses_ptr = true,
+     .state = STATE_4(8, 0, 200, 296)},
+    {"4.12", "caml_alloc_some", .tracks_major_blocks = true, .stack_overflow_loses_ptr = true,
+     .state = STATE_4(0, 8, 200, 296)},
+    {"4.11", "caml_memprof_start", .tracks_major_blocks = true, .stack_overflow_loses_ptr = true,
+     .state = STATE_4(0, 8, 192, 288)},
+};
+
+const size_t runtime_layout_count = COUNT_OF(runtime_layouts);

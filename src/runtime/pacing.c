@@ -1,0 +1,46 @@
+#include "runtime/pacing.h"
+
+#include "runtime/block.h"
+
+/* CAML_TABLE_STRUCT in caml/minor_gc.h */
+struct remembered_set {
+    char *base, *end, *threshold, *ptr;
+};
+
+enum { CAML_PHASE_IDLE = 3 }; /* 4.x */
+
+static double state_double(struct caml_state *state, size_t offset)
+{
+    return *(double *)((char *)state + offset);
+}
+
+enum gc_reason pacing_minor_reason(const struct runtime *runtime, struct caml_state *state)
+{
+    uintptr_t free_bytes =
+        STATE_FIELD(runtime, state, young_ptr) - STATE_FIELD(runtime, state, young_start);
+    if (free_bytes <= MAX_YOUNG_WORDS * sizeof(uintptr_t))
+        return REASON_HEAP_FULL;
+    if (state_double(state, runtime->layout.state.minor_off_heap_pressure) > 1)
+        return REASON_OFF_HEAP;
+    const struct remembered_set *set = (void *)STATE_FIELD(runtime, state, remembered_set);
+    if (set && set->base && set->ptr > set->threshold)
+        return REASON_REMEMBERED_SET;
+    if (!runtime->layout.has_domains &&
+        *(int *)runtime->symbols[SYMBOL_GC_PHASE] == CAML_PHASE_IDLE)
+        return REASON_CYCLE_START;
+    return REASON_RUNTIME;
+}
+
+/* The pacer does the larger of two fractions of a cycle: major_gc.c, in every version. */
+enum gc_reason pacing_slice_reason(const struct runtime *runtime, struct caml_state *state,
+                                   uint64_t heap_words)
+{
+    double for_off_heap = runtime->layout.has_domains
+                              ? state_double(state, runtime->layout.state.off_heap_pressure)
+                              : *(double *)runtime->symbols[SYMBOL_OFF_HEAP_PRESSURE];
+    double overhead = (double)*(uintptr_t *)runtime->symbols[SYMBOL_SPACE_OVERHEAD];
+    double words = (double)*runtime_recent_major_words(runtime, state);
+    bool is_off_heap =
+        for_off_heap * (double)heap_words * overhead > 1.5 * words * (100 + overhead);
+    return is_off_heap ? REASON_OFF_HEAP : REASON_PACED;
+}

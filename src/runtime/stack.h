@@ -1,0 +1,81 @@
+/* Steps along an OCaml stack: backtrace_nat.c, caml/stack.h and caml/fiber.h. */
+#pragma once
+
+#include "runtime/state.h"
+
+/* struct stack_info, and the struct stack_handler at the fiber's upper end. */
+struct fiber {
+    char *sp;
+    void *exception_handler;
+    struct fiber_handler {
+        uintptr_t handlers[3];
+        struct fiber *parent;
+    } * handler;
+};
+
+/* A frame, as its descriptor sees it: `pc` is a return address, `sp` the stack pointer there. */
+struct stack_cursor {
+    uintptr_t pc; /* 0 at the end of the stack */
+    char *sp;
+    char *end;           /* nothing is read from here up */
+    struct fiber *fiber; /* 5.x */
+};
+
+static inline void stack_load_pc(struct stack_cursor *cursor)
+{
+    cursor->pc = cursor->sp <= cursor->end ? *(uintptr_t *)(cursor->sp - 8) : 0;
+}
+
+static inline struct stack_cursor stack_of_fiber(const struct runtime *runtime, struct fiber *fiber)
+{
+    if (!fiber)
+        return (struct stack_cursor){0};
+    struct stack_cursor cursor = {
+        .sp = fiber->sp + runtime->fiber_top_bytes, .end = (char *)fiber->handler, .fiber = fiber};
+    stack_load_pc(&cursor);
+    return cursor;
+}
+
+/* The OCaml frame that called the C code, or the collector, that is running now. */
+static inline struct stack_cursor stack_of_caller(const struct runtime *runtime,
+                                                  struct caml_state *state)
+{
+    if (runtime->layout.has_domains)
+        return stack_of_fiber(runtime, (struct fiber *)STATE_FIELD(runtime, state, current_stack));
+    char *sp = (char *)STATE_FIELD(runtime, state, bottom_of_stack);
+    return (struct stack_cursor){.pc = sp ? STATE_FIELD(runtime, state, last_return_address) : 0,
+                                 .sp = sp,
+                                 .end = (char *)UINTPTR_MAX};
+}
+
+/* A frame of the OCaml code that is running now. */
+static inline struct stack_cursor stack_at(const struct runtime *runtime, struct caml_state *state,
+                                           uintptr_t pc, char *sp)
+{
+    struct stack_cursor cursor = {.pc = pc, .sp = sp, .end = (char *)UINTPTR_MAX};
+    if (runtime->layout.has_domains) {
+        cursor.fiber = (struct fiber *)STATE_FIELD(runtime, state, current_stack);
+        cursor.end = (char *)cursor.fiber->handler;
+    }
+    return cursor;
+}
+
+static inline void stack_leave_frame(struct stack_cursor *cursor, size_t frame_bytes)
+{
+    cursor->sp += frame_bytes;
+    stack_load_pc(cursor);
+}
+
+/* From where OCaml was entered, or a fiber began, to the OCaml frame behind that. */
+static inline void stack_cross_boundary(const struct runtime *runtime, struct stack_cursor *cursor)
+{
+    if (!runtime->layout.has_domains) {
+        const uintptr_t *link = (const uintptr_t *)(cursor->sp + 16);
+        cursor->sp = (char *)link[0];
+        cursor->pc = link[0] ? link[1] : 0;
+    } else if (cursor->sp + 32 == cursor->end) {
+        *cursor = stack_of_fiber(runtime, cursor->fiber->handler->parent);
+    } else {
+        stack_leave_frame(cursor, 32 + runtime->fiber_top_bytes);
+    }
+}

@@ -1,0 +1,44 @@
+#include "runtime/symbols.h"
+
+#include <stddef.h>
+
+const char *runtime_symbol_name(enum runtime_symbol symbol, int variant)
+{
+#define NAMES(id, name, other_name) {name, other_name},
+    static const char *const names[SYMBOL_COUNT][2] = {RUNTIME_WRAPPED_SYMBOLS(NAMES)
+                                                           RUNTIME_USED_SYMBOLS(NAMES)};
+#undef NAMES
+    return names[symbol][variant];
+}
+
+bool runtime_needs_symbol(const struct runtime_layout *layout, bool is_bytecode,
+                          enum runtime_symbol symbol)
+{
+    switch (symbol) {
+    case SYMBOL_MINOR_HEAP_EMPTIED:
+    case SYMBOL_MAJOR_SLICE:
+    case SYMBOL_FINISH_CYCLE:
+    case SYMBOL_MINOR_BEGIN_HOOK ... SYMBOL_SCAN_ROOTS_HOOK:
+    case SYMBOL_SPACE_OVERHEAD:
+        return true;
+    case SYMBOL_START_PROGRAM ... SYMBOL_C_CALL:
+    case SYMBOL_RAISE_EXCEPTION:
+    case SYMBOL_GARBAGE_COLLECTION:
+        return !is_bytecode;
+    case SYMBOL_STATE:
+    case SYMBOL_MARKING_DONE:
+    case SYMBOL_INVERT_ROOT:
+    case SYMBOL_ALLOCATED_WORDS ... SYMBOL_GC_PHASE:
+        return !layout->has_domains;
+    case SYMBOL_ROTATE_COLOURS:
+    case SYMBOL_STOP_THE_WORLD:
+    case SYMBOL_DOMAIN_ENDS:
+    case SYMBOL_INTERRUPTS_QUEUED:
+    case SYMBOL_COMPUTE_STATS:
+    case SYMBOL_COLOURS:
+    case SYMBOL_MAJOR_CYCLES:
+        return layout->has_domains;
+    default:
+        return false;
+    }
+}

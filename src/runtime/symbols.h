@@ -1,0 +1,115 @@
+/* The runtime's symbols that gcblame uses. ocamlopt exports them all, so they survive strip.
+ * Where versions differ in a name only, the other name follows. */
+#pragma once
+
+#include "runtime/layout.h"
+
+/* Functions that the agent may wrap. */
+#define RUNTIME_WRAPPED_SYMBOLS(X)                                                                 \
+    X(START_PROGRAM, "caml_start_program", NULL)                                                   \
+    X(CALLBACK_ASM, "caml_callback_asm", NULL)                                                     \
+    X(CALLBACK2_ASM, "caml_callback2_asm", NULL)                                                   \
+    X(CALLBACK3_ASM, "caml_callback3_asm", NULL)                                                   \
+    X(CALLBACK, "caml_callback_exn", NULL)                                                         \
+    X(CALLBACK2, "caml_callback2_exn", NULL)                                                       \
+    X(CALLBACK3, "caml_callback3_exn", NULL)                                                       \
+    X(C_CALL, "caml_c_call", NULL)                                                                 \
+    X(C_CALL_STACK_ARGS, "caml_c_call_stack_args", NULL)                                           \
+    X(RAISE_EXCEPTION, "caml_raise_exception", NULL)                                               \
+    X(RAISE_STACK_OVERFLOW, "caml_raise_stack_overflow", NULL)                                     \
+    X(GARBAGE_COLLECTION, "caml_garbage_collection", NULL)                                         \
+    X(ENTER_BLOCKING, "caml_enter_blocking_section", NULL)                                         \
+    X(ENTER_BLOCKING_NO_PENDING, "caml_enter_blocking_section_no_pending", NULL)                   \
+    X(ALLOC_CUSTOM_MEM, "caml_alloc_custom_mem", NULL)                                             \
+    X(ALLOC_MAJOR, "caml_alloc_shr", NULL)                                                         \
+    X(TRACK_MAJOR_BLOCK, "caml_memprof_track_alloc_shr", NULL)                                     \
+    X(TRACK_INTERNED, "caml_memprof_track_interned", NULL)                                         \
+    X(SAMPLE_BLOCK, "caml_memprof_sample_block", NULL)                                             \
+    X(MINOR_HEAP_EMPTIED, "caml_final_empty_young", NULL)                                          \
+    X(MAJOR_SLICE, "caml_major_collection_slice", NULL)                                            \
+    X(FINISH_CYCLE, "caml_finish_major_cycle", NULL)                                               \
+    X(FINISH_MARKING, "caml_finish_marking", NULL)                                                 \
+    X(FINISH_SWEEPING, "caml_finish_sweeping", NULL)                                               \
+    X(SWEEP, "caml_sweep", NULL)                                                                   \
+    X(COMPACT, "caml_compact_heap", NULL)                                                          \
+    X(MARKING_DONE, "caml_final_update_clean_phase", NULL)                                         \
+    X(ROTATE_COLOURS, "caml_cycle_heap_from_stw_single", "caml_cycle_heap_stw")                    \
+    X(BEGIN_CYCLE, "caml_cycle_heap", NULL)                                                        \
+    X(STOP_THE_WORLD, "caml_try_run_on_all_domains_with_spin_work", NULL)                          \
+    X(HANDLE_INTERRUPTS, "caml_handle_incoming_interrupts", NULL)                                  \
+    X(HANDLE_GC_INTERRUPT, "caml_handle_gc_interrupt", NULL)                                       \
+    X(RUN_FINALISERS, "caml_final_do_calls_exn", "caml_final_do_calls_res")                        \
+    X(GC_MINOR, "caml_gc_minor", NULL)                                                             \
+    X(GC_MAJOR, "caml_gc_major", NULL)                                                             \
+    X(GC_MAJOR_SLICE, "caml_gc_major_slice", NULL)                                                 \
+    X(GC_FULL_MAJOR, "caml_gc_full_major", NULL)                                                   \
+    X(GC_COMPACTION, "caml_gc_compaction", NULL)                                                   \
+    X(GC_SET, "caml_gc_set", NULL)                                                                 \
+    X(GC_STAT, "caml_gc_stat", NULL)                                                               \
+    X(DOMAIN_ENDS, "caml_orphan_alloc_stats", NULL)                                                \
+    X(FREE_RUNTIME, "caml_stat_destroy_pool", NULL)                                                \
+    X(UNIX_EXIT, "caml_unix_exit", "unix_exit")                                                    \
+    X(UNIX_EXECV, "caml_unix_execv", "unix_execv")                                                 \
+    X(UNIX_EXECVE, "caml_unix_execve", "unix_execve")                                              \
+    X(UNIX_EXECVP, "caml_unix_execvp", "unix_execvp")                                              \
+    X(UNIX_EXECVPE, "caml_unix_execvpe", "unix_execvpe")
+
+/* What it only reads, calls or chains. The parameters are in the order s, o, O, a, i, M, m, n. */
+#define RUNTIME_USED_SYMBOLS(X)                                                                    \
+    X(STATE, "Caml_state", NULL)                                                                   \
+    X(MINOR_WORDS, "caml_gc_minor_words_unboxed", NULL)                                            \
+    X(INTERRUPTS_QUEUED, "caml_incoming_interrupts_queued", NULL)                                  \
+    X(COMPUTE_STATS, "caml_compute_gc_stats", NULL)                                                \
+    X(INVERT_ROOT, "caml_invert_root", NULL)                                                       \
+    X(MINOR_BEGIN_HOOK, "caml_minor_gc_begin_hook", NULL)                                          \
+    X(MINOR_END_HOOK, "caml_minor_gc_end_hook", NULL)                                              \
+    X(SLICE_BEGIN_HOOK, "caml_major_slice_begin_hook", NULL)                                       \
+    X(SLICE_END_HOOK, "caml_major_slice_end_hook", NULL)                                           \
+    X(FINALISE_BEGIN_HOOK, "caml_finalise_begin_hook", NULL)                                       \
+    X(SCAN_ROOTS_HOOK, "caml_scan_roots_hook", NULL)                                               \
+    X(DYNLINK_HOOK, "caml_natdynlink_hook", NULL)                                                  \
+    X(ALLOCATED_WORDS, "caml_allocated_words", NULL)                                               \
+    X(OFF_HEAP_PRESSURE, "caml_extra_heap_resources", NULL)                                        \
+    X(GC_PHASE, "caml_gc_phase", NULL)                                                             \
+    X(COLOURS, "caml_global_heap_state", NULL)                                                     \
+    X(DOMAINS_RUNNING, "caml_num_domains_running", NULL)                                           \
+    X(MINOR_COLLECTIONS, "caml_minor_collections_count", NULL)                                     \
+    X(MAJOR_CYCLES, "caml_major_cycles_completed", NULL)                                           \
+    X(COMPACTIONS, "caml_compactions_count", NULL)                                                 \
+    X(SPACE_OVERHEAD, "caml_percent_free", NULL)                                                   \
+    X(MAX_OVERHEAD, "caml_percent_max", NULL)                                                      \
+    X(ALLOCATION_POLICY, "caml_allocation_policy", NULL)                                           \
+    X(HEAP_INCREMENT, "caml_major_heap_increment", NULL)                                           \
+    X(CUSTOM_MAJOR_RATIO, "caml_custom_major_ratio", NULL)                                         \
+    X(CUSTOM_MINOR_RATIO, "caml_custom_minor_ratio", NULL)                                         \
+    X(CUSTOM_MINOR_MAX_BYTES, "caml_custom_minor_max_bsz", NULL)                                   \
+    X(INT32_OPS, "caml_int32_ops", NULL)                                                           \
+    X(INT64_OPS, "caml_int64_ops", NULL)                                                           \
+    X(NATIVEINT_OPS, "caml_nativeint_ops", NULL)
+
+#define RUNTIME_SYMBOL_ENUMERATOR(id, name, other_name) SYMBOL_##id,
+enum runtime_symbol {
+    RUNTIME_WRAPPED_SYMBOLS(RUNTIME_SYMBOL_ENUMERATOR)
+        RUNTIME_USED_SYMBOLS(RUNTIME_SYMBOL_ENUMERATOR) SYMBOL_COUNT,
+    SYMBOL_WRAPPED_COUNT = SYMBOL_STATE
+};
+
+/* `variant` is 0 or 1. The second name may be NULL. */
+const char *runtime_symbol_name(enum runtime_symbol symbol, int variant);
+
+/* Whether the agent cannot do without it. Others are not linked into every program. */
+bool runtime_needs_symbol(const struct runtime_layout *layout, bool is_bytecode,
+                          enum runtime_symbol symbol);
+
+/* Reads each of the counters of words. */
+#define RUNTIME_COUNTERS_FUNCTION "caml_gc_counters"
+
+/* Every OCaml runtime of any version exports this, and only native code the second. */
+#define RUNTIME_ANY_MARKER "caml_gc_minor"
+#define RUNTIME_NATIVE_MARKER "caml_call_gc"
+
+/* The code that calls each unit's initialiser. It is not beside the runtime if that is shared. */
+#define RUNTIME_PROGRAM_MARKER "caml_program"
+
+/* On 5.x, the thread-local pointer to the domain state. */
+#define RUNTIME_THREAD_STATE "caml_state"

@@ -1,0 +1,61 @@
+/* How an agent talks to the recorder: a connection per message, so that it keeps no descriptor that
+ * the program could close. The socket is abstract, so nothing is left behind by kill -9; a secret
+ * keeps strangers from the recorder, and the agent only trusts its own user or root. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+/* Holds a struct recorder_key. */
+#define RECORDER_VARIABLE "GCBLAME_RECORDER"
+#define RECORDER_KEY_FORMAT "%016lx-%016lx"
+
+struct recorder_key {
+    uint64_t name;
+    uint64_t secret;
+};
+
+enum message_type {
+    MESSAGE_HELLO,   /* a program has started; if it is OCaml, its runtime's file comes along */
+    MESSAGE_FORKED,  /* a profiled program has forked, and this is the child */
+    MESSAGE_PLUGIN,  /* more OCaml code was loaded; its file comes along */
+    MESSAGE_DOMAIN,  /* a domain's shared memory comes along */
+    MESSAGE_GAP,     /* `text` says what will be missing */
+    MESSAGE_GAVE_UP, /* `text` says why this process is not profiled */
+};
+
+struct message {
+    uint64_t secret;
+    uint64_t image;        /* random, and new at each start or fork */
+    uint64_t parent_image; /* MESSAGE_FORKED */
+    uint64_t now_ns;
+    uint64_t cpu_ns; /* of the process so far */
+    uint32_t type;
+    uint32_t domain;
+    uint32_t parent_pid;
+    uint32_t is_ocaml;   /* MESSAGE_HELLO */
+    uint32_t text_bytes; /* MESSAGE_HELLO */
+    char program[512];
+    char text[1024]; /* MESSAGE_HELLO: the arguments, each ended by a 0 */
+};
+
+/* Answers a message that came with a file of code. The plan comes along, if there is one. */
+struct reply {
+    uint64_t seed;
+    uint32_t wants_lines;
+    uint32_t sample_words;
+    uint32_t is_rate_fixed; /* else the agent samples less when sampling costs too much */
+};
+
+bool recorder_key_parse(struct recorder_key *out, const char *text);
+
+socklen_t message_address(struct sockaddr_un *out, const struct recorder_key *key);
+
+/* `descriptor` is -1 for none. Neither call raises a signal. */
+bool message_send(int socket, const void *body, size_t size_bytes, int descriptor);
+
+/* True if a body of exactly that size came; otherwise errno is EAGAIN only if one still may. */
+bool message_receive(int socket, void *body, size_t size_bytes, int *descriptor);

@@ -1,0 +1,81 @@
+/* The memory that one domain shares with the recorder. It starts as zeros, and only the pages in
+ * use cost anything. The program can overwrite it, so the agent keeps no pointer here and the
+ * recorder copies what it reads, then validates it. */
+#pragma once
+
+#include "base/gc_terms.h"
+#include "wire/ring.h"
+
+#define SHARED_MAGIC 0x656d616c62636701ULL
+
+enum {
+    PROCESS_MAX_SITES = 1 << 20,
+    DOMAIN_MAX_TALLIES = 1 << 17,
+    PARAMETER_COUNT = 8,
+};
+
+/* Since this memory was shared. Each only grows. */
+struct domain_totals {
+    uint64_t minor_words, direct_words, promoted_words;
+    uint64_t stopped_ns, finaliser_cpu_ns, agent_cpu_ns;
+    uint64_t phase_cpu_ns[PHASE_COUNT];
+    uint64_t untimed_pauses, lost_pauses, lost_samples, lost_fates;
+    uint64_t forks;
+};
+
+/* The whole process, as this domain last saw it. Counts are since profiling began. */
+struct process_view {
+    uint64_t time_ns;
+    uint64_t cpu_ns;
+    uint64_t minor_collections, major_cycles, compactions;
+    uint64_t heap_words, heap_peak_words;
+    uint64_t peak_resident_bytes;
+    uint64_t parameters[PARAMETER_COUNT]; /* s, o, O, a, i, M, m, n; UINT64_MAX if absent */
+};
+
+/* What one allocation point, or one call to C, has allocated. */
+struct tally {
+    uint32_t frame_id;
+    uint32_t countdown; /* its position among the countdowns, plus 1; 0 for a call to C */
+    union {
+        _Atomic uint64_t armed; /* see tally_arm */
+        uint64_t minor_words;
+    };
+    uint64_t direct_words, off_heap_bytes;
+};
+
+struct shared_domain {
+    uint64_t magic;
+    uint64_t is_final; /* the totals include every word: the domain or the program has ended */
+    struct domain_totals totals;
+    struct process_view process;
+    _Atomic uint32_t tally_count;
+
+    /* A site's trampoline subtracts 1 from its countdown, and calls the agent below 0. */
+    _Alignas(4096) _Atomic int32_t countdowns[PROCESS_MAX_SITES];
+    struct tally tallies[DOMAIN_MAX_TALLIES]; /* in order of first use */
+    struct ring ring;
+};
+
+/* How often a site has run: `armed` / 2 less its countdown. While both are being changed `armed` is
+ * odd and holds the count itself, so the count is right whenever the program is read or killed.
+ * Returns 0 if the site is armed again and again faster than it can be read. */
+static inline uint64_t tally_executions(const struct tally *tally, const _Atomic int32_t *countdown)
+{
+    for (int tries = 0; tries < 16; tries++) {
+        uint64_t armed = atomic_load_explicit(&tally->armed, memory_order_acquire);
+        int64_t left = atomic_load_explicit(countdown, memory_order_acquire);
+        if (armed == atomic_load_explicit(&tally->armed, memory_order_relaxed))
+            return armed / 2 - (armed % 2 ? 0 : (uint64_t)left);
+    }
+    return 0;
+}
+
+/* Lets the site run `gap` times before it next calls the agent. */
+static inline void tally_arm(struct tally *tally, _Atomic int32_t *countdown, int32_t gap)
+{
+    uint64_t executions = tally_executions(tally, countdown);
+    atomic_store_explicit(&tally->armed, 2 * executions + 1, memory_order_release);
+    atomic_store_explicit(countdown, gap, memory_order_release);
+    atomic_store_explicit(&tally->armed, 2 * (executions + (uint64_t)gap), memory_order_release);
+}

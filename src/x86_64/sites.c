@@ -1,0 +1,100 @@
+#include "x86_64/sites.h"
+
+#include "x86_64/encode.h"
+
+#include <string.h>
+
+/* If [from, to) holds the bytes that end at `*address`, moves that back to their start. */
+static bool step_back_over(const struct span *code, int64_t *address, const uint8_t *from,
+                           const uint8_t *to)
+{
+    size_t size = (size_t)(to - from);
+    const uint8_t *found = span_at(code, *address - (int64_t)size, size);
+    if (!found || memcmp(found, from, size) != 0)
+        return false;
+    *address -= (int64_t)size;
+    return true;
+}
+
+static int32_t read_int32(const uint8_t *bytes)
+{
+    int32_t number;
+    memcpy(&number, bytes, sizeof number);
+    return number;
+}
+
+/* Where the `jmp` at `address` goes; -1 if there is none. */
+static int64_t jump_target(const struct span *code, int64_t address)
+{
+    const uint8_t *jump = span_at(code, address, 2);
+    if (jump && jump[0] == OPCODE_JUMP_SHORT)
+        return address + 2 + (int8_t)jump[1];
+    jump = span_at(code, address, 5);
+    return jump && jump[0] == OPCODE_JUMP ? address + 5 + read_int32(jump + 1) : -1;
+}
+
+/*        sub $bytes, %r15                 stub: call caml_call_gc
+ *        cmp young_limit(%r14), %r15            jmp resume          <- the return address
+ *        jb stub
+ * resume:                                                                                   */
+static bool match_inline(const struct span *code, int64_t stub, int64_t resume,
+                         uint8_t young_limit_offset, struct plan_site *site)
+{
+    uint8_t wanted[32];
+    int64_t distance = stub - resume, start = resume;
+    for (int is_short = 0; is_short <= (distance == (int8_t)distance); is_short++) {
+        uint8_t *end = encode_subtract(wanted, site->words);
+        end = encode_compare_with_limit(end, REGISTER_R15, young_limit_offset);
+        if (is_short)
+            end = ENCODE(end, 0x70 | IF_BELOW, (uint8_t)distance);
+        else
+            end = encode_int32(ENCODE(end, 0x0f, 0x80 | IF_BELOW), (int32_t)distance);
+        if (step_back_over(code, &start, wanted, end)) {
+            site->form = SITE_INLINE;
+            site->address = (uint32_t)start;
+            site->resume = (uint32_t)resume;
+            site->collect = (uint32_t)stub;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* `call caml_alloc1`, 2 or 3 for up to 4 words; else `sub $bytes, %r15; call caml_allocN`. */
+static bool match_call(const struct span *code, int64_t call, int64_t routine,
+                       struct plan_site *site)
+{
+    uint8_t wanted[8];
+    int64_t start = call;
+    site->form = site->words <= 4 ? SITE_CALL : SITE_SUBTRACT_AND_CALL;
+    site->address = (uint32_t)call;
+    site->resume = (uint32_t)(call + 5);
+    site->collect = (uint32_t)routine;
+    return site->form == SITE_CALL ||
+           step_back_over(code, &start, wanted, encode_subtract(wanted, site->words));
+}
+
+/* A stub that was not recognised must not be taken for a call to an allocating routine. */
+static bool could_be_stub(const struct span *code, int64_t resume)
+{
+    const uint8_t *near = span_at(code, resume - 6, 6);
+    return near &&
+           ((near[0] == 0x0f && near[1] == (0x80 | IF_BELOW)) || near[4] == (0x70 | IF_BELOW));
+}
+
+bool site_match(const struct span *code, uint32_t return_address, uint8_t young_limit_offset,
+                struct plan_site *site)
+{
+    int64_t call = (int64_t)return_address - 5;
+    const uint8_t *bytes = span_at(code, call, 5);
+    if (!bytes || bytes[0] != OPCODE_CALL)
+        return false;
+    int64_t resume = jump_target(code, return_address);
+    int64_t routine = (int64_t)return_address + read_int32(bytes + 1);
+    bool is_matched = resume >= 0 && could_be_stub(code, resume)
+                          ? match_inline(code, call, resume, young_limit_offset, site)
+                          : span_at(code, routine, 1) && match_call(code, call, routine, site);
+    if (is_matched)
+        memcpy(site->original, span_at(code, site->address, PATCH_BYTES), PATCH_BYTES);
+    return is_matched;
+}

@@ -1,0 +1,108 @@
+#include "x86_64/stubs.h"
+
+.macro FUNCTION name
+        .globl  \name
+        .hidden \name
+        .type   \name, @function
+        .p2align 4
+\name:
+        .cfi_startproc
+.endm
+
+.macro END name
+        .cfi_endproc
+        .size   \name, . - \name
+.endm
+
+/* Leaves the old stack pointer on top of the slow stack. */
+.macro ENTER_SLOW_STACK
+        movq    %rsp, %gs:BLOCK_SCRATCH
+        movq    %gs:BLOCK_SLOW_STACK, %rsp
+        pushq   %gs:BLOCK_SCRATCH
+.endm
+
+        .text
+
+/* %r11 holds where to go on from. OCaml uses only the low half of an xmm register. */
+FUNCTION stub_site_slow_path
+        .cfi_undefined %rip
+        cmpq    $0, %gs:BLOCK_SLOW_STACK
+        je      1f
+        ENTER_SLOW_STACK
+        .irp    register, r11, r15, rax, rcx, rdx, rsi, rdi, r8, r9, r10
+        pushq   %\register
+        .endr
+        leaq    64(%rsp), %rsi                  /* struct site_registers */
+        subq    $(16 * 8 + 8), %rsp
+        .irp    n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+        movsd   %xmm\n, 8 * \n(%rsp)
+        .endr
+        movq    %gs:BLOCK_SELF, %rdi
+        call    sites_on_countdown
+        .irp    n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+        movsd   8 * \n(%rsp), %xmm\n
+        .endr
+        addq    $(16 * 8 + 8), %rsp
+        .irp    register, r10, r9, r8, rdi, rsi, rdx, rcx, rax, r15, r11, rsp
+        popq    %\register
+        .endr
+1:      jmp     *%r11
+END stub_site_slow_path
+
+/* %rax holds the C function. The return address waits in %r12, which OCaml gives up at such a call
+ * and C preserves, so that arguments on the stack stay where the function expects them. */
+.macro C_CALL young_ptr
+FUNCTION stub_c_call_young_ptr_\young_ptr
+        movq    %r15, \young_ptr(%r14)
+        movq    %r15, %gs:BLOCK_YOUNG_MARK
+        popq    %r12
+        .cfi_def_cfa_offset 0
+        .cfi_register %rip, %r12
+        call    *%rax
+        movq    \young_ptr(%r14), %r10
+        cmpq    %gs:BLOCK_YOUNG_MARK, %r10
+        jne     2f
+        movq    %gs:BLOCK_MAJOR_WORDS, %r10
+        movq    (%r10), %r10
+        cmpq    %gs:BLOCK_MAJOR_WORDS_SEEN, %r10
+        jne     2f
+1:      pushq   %r12
+        .cfi_def_cfa_offset 8
+        ret
+        .cfi_undefined %rip
+2:      cmpq    $0, %gs:BLOCK_SLOW_STACK
+        je      1b
+        ENTER_SLOW_STACK
+        pushq   %rax
+        subq    $16, %rsp
+        movsd   %xmm0, (%rsp)
+        movq    %gs:BLOCK_SELF, %rdi
+        call    c_words_settle
+        movsd   (%rsp), %xmm0
+        addq    $16, %rsp
+        popq    %rax
+        popq    %rsp
+        jmp     1b
+END stub_c_call_young_ptr_\young_ptr
+.endm
+
+        C_CALL  0
+        C_CALL  8
+
+/* The original has no room for a patch at its call, so it is given another function to call. */
+FUNCTION stub_c_call_stack_args
+        movq    %rax, %gs:BLOCK_SCRATCH
+        leaq    1f(%rip), %rax
+        jmp     *stub_original_c_call_stack_args(%rip)
+1:      movq    %gs:BLOCK_SCRATCH, %rax
+        jmp     stub_c_call_young_ptr_8
+END stub_c_call_stack_args
+
+        .bss
+        .globl  stub_original_c_call_stack_args
+        .hidden stub_original_c_call_stack_args
+        .p2align 3
+stub_original_c_call_stack_args:
+        .zero   8
+
+        .section .note.GNU-stack, "", @progbits
