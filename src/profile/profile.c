@@ -126,6 +126,12 @@ uint64_t profile_intern_stack(struct profile *profile, uint64_t frame, uint64_t 
     return *slot;
 }
 
+uint64_t profile_find_stack(struct profile *profile, uint64_t frame, uint64_t caller)
+{
+    index_stacks(profile);
+    return *find_stack_slot(profile, (struct stack){.frame = frame, .caller = caller});
+}
+
 void profile_add_gap(struct profile *profile, const char *format, ...)
 {
     char text[1024];

@@ -26,6 +26,9 @@ uint64_t profile_intern_string(struct profile *profile, const char *text);
 uint64_t profile_intern_frame(struct profile *profile, struct frame frame);
 uint64_t profile_intern_stack(struct profile *profile, uint64_t frame, uint64_t caller);
 
+/* Like profile_intern_stack, but returns 0 rather than add one. */
+uint64_t profile_find_stack(struct profile *profile, uint64_t frame, uint64_t caller);
+
 /* Adds a gap, unless the same sentence is there. */
 void profile_add_gap(struct profile *profile, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

@@ -9,6 +9,9 @@
 
 enum { RECORDER_DEFAULT_SAMPLE_WORDS = 30000 };
 
+/* The commonest reason for a process not to be profiled. */
+#define RECORDER_NOT_OCAML "not an OCaml program"
+
 struct recorder_options {
     char *const *command; /* NULL-terminated; NULL to attach to `pid` */
     pid_t pid;

@@ -1,0 +1,104 @@
+#include "cli/recording.h"
+
+#include "base/containers.h"
+#include "base/text.h"
+
+#include <stdio.h>
+#include <string.h>
+
+const struct flag recording_flags[] = {
+    {"output", 'o', "FILE", "save the profile here (default: " PROFILE_DEFAULT_PATH ")"},
+    {0},
+};
+
+const char *recording_path(const struct arguments *arguments)
+{
+    const char *path = flag_text(arguments, "output");
+    return path ? path : PROFILE_DEFAULT_PATH;
+}
+
+void recording_say_saved(const struct recording *recording, const char *const *next)
+{
+    if (!recording->is_saved)
+        return;
+    char *word = text_command_line((char *[]){(char *)recording->path, NULL});
+    char *path = text_printable(word);
+    bool is_default = strcmp(recording->path, PROFILE_DEFAULT_PATH) == 0;
+    fprintf(stderr, "Saved %s. Next: ", path);
+    for (; *next; next++)
+        fprintf(stderr, "gcblame %s%s%s%s", *next, is_default ? "" : " ", is_default ? "" : path,
+                next[1] ? ", " : "\n");
+    free(path);
+    free(word);
+}
+
+static void write_out(struct recording *recording, const struct interval *intervals, size_t count)
+{
+    if (!recording->writer || profile_writer_append(recording->writer, &recording->profile,
+                                                    intervals, count, &recording->write_error))
+        return;
+    recording->has_write_failed = true;
+    profile_writer_close(recording->writer);
+    recording->writer = NULL;
+}
+
+static void take_interval(void *context, struct interval *interval)
+{
+    struct recording *recording = context;
+    write_out(recording, interval, 1);
+    if (recording->on_interval)
+        recording->on_interval(recording, interval);
+    if (recording->keeps_intervals) {
+        arrput(recording->profile.intervals, *interval);
+        *interval = (struct interval){0};
+    } else {
+        profile_add_totals(&recording->profile, interval);
+    }
+}
+
+static struct recorder_result record_to_the_end(struct recorder *recorder)
+{
+    for (bool has_explained = false; recorder_step(recorder, -1);) {
+        if (!has_explained && recorder_awaits_background(recorder)) {
+            fputs("gcblame: the command has ended, and an OCaml process that it started has not. "
+                  "Still recording; Ctrl-C stops that and leaves the process running.\n",
+                  stderr);
+            has_explained = true;
+        }
+    }
+    return recorder_finish(recorder);
+}
+
+bool recording_run(struct recording *recording, const struct arguments *arguments, int *status)
+{
+    profile_init(&recording->profile);
+    recording->options.on_interval = take_interval;
+    recording->options.context = recording;
+    struct error err;
+    if (!target_parse(&recording->options, arguments, &err) ||
+        (recording->path && !(recording->writer = profile_writer_open(recording->path, &err)))) {
+        *status = command_fail(arguments, &err);
+        return false;
+    }
+    struct recorder *recorder =
+        recorder_start(&recording->options, &recording->profile, status, &err);
+    if (!recorder) {
+        command_fail(arguments, &err);
+        profile_writer_close(recording->writer);
+        return false;
+    }
+
+    struct recorder_result result = record_to_the_end(recorder);
+    if (result.has_profiled)
+        write_out(recording, NULL, 0);
+    recording->is_saved = result.has_profiled && recording->writer;
+    profile_writer_close(recording->writer);
+    *status = target_exit_status(arguments, &recording->profile, &result);
+    if (recording->has_write_failed) {
+        error_set(&err, "%.900s. The program ran on, and the file holds only what came before",
+                  recording->write_error.message);
+        int own_status = command_fail(arguments, &err);
+        *status = *status ? *status : own_status;
+    }
+    return result.has_profiled;
+}

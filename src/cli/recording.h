@@ -1,0 +1,31 @@
+/* What stat, record and run have in common: a recording, its file, and its totals. */
+#pragma once
+
+#include "cli/target.h"
+#include "profile/file.h"
+
+struct recording {
+    /* Set by the caller. */
+    struct recorder_options options; /* but for on_interval and context */
+    const char *path;                /* NULL to save nothing */
+    bool keeps_intervals;            /* else `profile` gets only their totals */
+    void (*on_interval)(const struct recording *recording, const struct interval *interval);
+
+    struct profile profile;
+    bool is_saved;
+
+    struct profile_writer *writer; /* NULL after a failure */
+    bool has_write_failed;
+    struct error write_error;
+};
+
+/* -o, for the commands that always save a profile. */
+extern const struct flag recording_flags[];
+const char *recording_path(const struct arguments *arguments);
+
+/* Names the saved file, and commands to try on it: `next` is NULL-terminated. */
+void recording_say_saved(const struct recording *recording, const char *const *next);
+
+/* Records the target that `arguments` name, and prints any error. Gives the status to exit with,
+ * and returns whether there is a profile to show. The caller frees `profile` either way. */
+bool recording_run(struct recording *recording, const struct arguments *arguments, int *status);

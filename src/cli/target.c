@@ -1,0 +1,51 @@
+#include "cli/target.h"
+
+#include "base/containers.h"
+
+#include <string.h>
+
+const struct flag sampling_flags[] = {
+    {"sample-words", 0, "WORDS",
+     "sample about one allocation in this many words, whatever it costs (default: 30k, and fewer "
+     "where sampling would take over 1% of the time)"},
+    {"seed", 0, "NUMBER", "repeat a run's samples exactly, if the program repeats itself too"},
+    {0},
+};
+
+bool target_parse(struct recorder_options *out, const struct arguments *arguments,
+                  struct error *err)
+{
+    if (arguments->operand_count == 0)
+        return error_set(err, "no program to profile; name one, as in: gcblame %s -- ./program",
+                         arguments->command->name);
+    out->command = arguments->operands;
+    return flag_count(arguments, "sample-words", 100, 50000000, &out->sample_words, err) &&
+           flag_count(arguments, "seed", 1, UINT32_MAX, &out->seed, err);
+}
+
+/* A wrapper script is not OCaml either, but the reason of the program inside it says more. */
+static const struct process *most_telling(const struct profile *profile)
+{
+    const struct process *chosen = profile->processes;
+    arreach (process, profile->processes)
+        if (strcmp(profile->strings[process->reason], RECORDER_NOT_OCAML) != 0)
+            chosen = process;
+    return chosen;
+}
+
+int target_exit_status(const struct arguments *arguments, const struct profile *profile,
+                       const struct recorder_result *result)
+{
+    if (result->has_profiled)
+        return result->exit_status;
+    const struct process *process = most_telling(profile);
+    const char *reason = profile->strings[process->reason];
+    struct error err;
+    error_set(&err, "nothing was profiled. %s: %s%s", profile->strings[process->program], reason,
+              strcmp(reason, RECORDER_NOT_OCAML) == 0
+                  ? ", and it started none. An OCaml program must be linked dynamically, with its "
+                    "symbols exported, as ocamlopt does by default"
+                  : "");
+    int own_status = command_fail(arguments, &err);
+    return result->exit_status ? result->exit_status : own_status;
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "base/error.h"
+
+/* The agent library beside this executable, or in ../lib/gcblame. The caller frees the path. */
+char *agent_path_find(struct error *err);

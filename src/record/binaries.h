@@ -1,0 +1,41 @@
+/* Every executable and plugin that an agent has asked about, each read and planned once. */
+#pragma once
+
+#include "runtime/layout.h"
+#include "symbols/ocaml_code.h"
+#include "wire/plan.h"
+
+#include <sys/stat.h>
+
+enum { MAX_BINARIES = 4096 };
+
+struct binary {
+    struct stat identity;
+    char *refusal; /* why it cannot be profiled; if set, nothing below is */
+    struct elf_file file;
+    struct ocaml_code code; /* empty if no lines are counted */
+    const struct runtime_layout *layout;
+    struct plan *plan;
+    int plan_descriptor;
+    size_t unmatched_sites;
+    uint32_t *site_stacks; /* for stack_builder.c: by frame, then by block */
+};
+
+struct binaries {
+    struct binary **all; /* stb_ds array, by rising frame ids */
+    uint64_t last_frame_id;
+};
+
+/* Plans the file, unless that has been done. `runtime` is NULL for the file that holds the runtime
+ * itself, and otherwise its version. Returns NULL at the limit. */
+struct binary *binaries_get(struct binaries *binaries, int descriptor,
+                            const struct runtime_layout *runtime, bool wants_lines);
+
+struct known_frame {
+    struct binary *binary;
+    const struct plan_frame *frame; /* NULL for an id that was never given out */
+};
+
+struct known_frame binaries_find_frame(const struct binaries *binaries, uint32_t frame_id);
+
+void binaries_free(struct binaries *binaries);

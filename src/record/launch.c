@@ -1,0 +1,151 @@
+#include "record/launch.h"
+
+#include "base/containers.h"
+#include "record/agent_path.h"
+#include "symbols/elf_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Takes over `setting`: "NAME=value", or "NAME" to unset. */
+static void put_variable(char ***variables, char *setting)
+{
+    size_t length = strcspn(setting, "=");
+    for (ptrdiff_t at = arrlen(*variables) - 1; at >= 0; at--) {
+        if (strncmp((*variables)[at], setting, length) == 0 && (*variables)[at][length] == '=') {
+            free((*variables)[at]);
+            arrdel(*variables, at);
+        }
+    }
+    if (setting[length])
+        arrput(*variables, setting);
+    else
+        free(setting);
+}
+
+/* After the user's own entries, which may need to come first. */
+static void append_to_list(char ***variables, const char *name, const char *entry)
+{
+    const char *own = getenv(name);
+    put_variable(variables, own && *own ? memory_format("%s=%s:%s", name, own, entry)
+                                        : memory_format("%s=%s", name, entry));
+}
+
+static bool add_preload(char ***variables, struct error *err)
+{
+    char *path = agent_path_find(err);
+    if (!path)
+        return false;
+    bool ok = !strpbrk(path, ":;$") ||
+              error_set(err,
+                        "the dynamic linker cannot load %s; install gcblame under a path "
+                        "without a colon, semicolon or dollar sign",
+                        path);
+    /* LD_PRELOAD is split at spaces too, and the search path is not. */
+    const char *library = path;
+    if (strchr(path, ' ')) {
+        char *slash = strrchr(path, '/');
+        *slash = '\0';
+        library = slash + 1;
+        append_to_list(variables, "LD_LIBRARY_PATH", path);
+    }
+    append_to_list(variables, "LD_PRELOAD", library);
+    free(path);
+    return ok;
+}
+
+static int spawn(pid_t *pid, const struct recorder_options *options, char **variables,
+                 const sigset_t *signal_mask)
+{
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    posix_spawnattr_setsigmask(&attributes, signal_mask);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    for (int stream = 0; options->streams && stream < 3; stream++)
+        posix_spawn_file_actions_adddup2(&actions, options->streams[stream], stream);
+    int failure =
+        posix_spawnp(pid, options->command[0], &actions, &attributes, options->command, variables);
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    return failure;
+}
+
+static const char *remedy(const char *command, int failure)
+{
+    if (failure == ENOENT && !strchr(command, '/'))
+        return access(command, F_OK) == 0 ? "; to run the one in this folder, put ./ before it"
+                                          : "; check its name and your PATH";
+    if (failure == ENOENT && access(command, F_OK) == 0)
+        return "; the interpreter that it names is missing";
+    if (failure == ENOEXEC)
+        return "; if it is a script, give it a #! line";
+    return failure == EACCES ? "; it must be an executable file" : "";
+}
+
+pid_t launch_command(const struct recorder_options *options, const struct recorder_key *key,
+                     const sigset_t *signal_mask, int *failure_status, struct error *err)
+{
+    char **variables = NULL;
+    for (char **variable = environ; *variable; variable++)
+        arrput(variables, memory_format("%s", *variable));
+    for (char *const *setting = options->environment; setting && *setting; setting++)
+        put_variable(&variables, memory_format("%s", *setting));
+    put_variable(&variables,
+                 memory_format(RECORDER_VARIABLE "=" RECORDER_KEY_FORMAT, key->name, key->secret));
+
+    pid_t pid = 0;
+    if (add_preload(&variables, err)) {
+        arrput(variables, NULL);
+        int failure = spawn(&pid, options, variables, signal_mask);
+        if (failure) {
+            pid = 0;
+            *failure_status = failure == ENOENT ? 127 : 126;
+            error_set(err, "cannot run %s: %s%s", options->command[0], strerror(failure),
+                      remedy(options->command[0], failure));
+        }
+    }
+    arreach (variable, variables)
+        free(*variable);
+    arrfree(variables);
+    return pid;
+}
+
+static char *find_on_path(const char *command)
+{
+    const char *folders = strchr(command, '/') ? NULL : getenv("PATH");
+    while (folders && *folders) {
+        int length = (int)strcspn(folders, ":");
+        char *path = memory_format("%.*s%s%s", length, folders, length ? "/" : "", command);
+        if (access(path, X_OK) == 0)
+            return path;
+        free(path);
+        folders += length + (folders[length] == ':');
+    }
+    return memory_format("%s", command);
+}
+
+const char *launch_explain_silence(const char *command)
+{
+    char *path = find_on_path(command);
+    struct stat status = {0};
+    stat(path, &status);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    free(path);
+    struct elf_file file = {0};
+    bool is_static =
+        descriptor >= 0 && elf_file_open(&file, descriptor, &(struct error){0}) && !file.is_dynamic;
+    elf_file_close(&file);
+    if (descriptor >= 0)
+        close(descriptor);
+    if (is_static)
+        return "it is statically linked; link it dynamically";
+    if (status.st_mode & (S_ISUID | S_ISGID))
+        return "it is setuid or setgid; profile a copy that is not";
+    return "it did not load gcblame's agent, or could not reach gcblame";
+}

@@ -1,0 +1,100 @@
+#include "record/signals.h"
+
+#include "base/macros.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static sigset_t set_of(const int *numbers, size_t count)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    while (count > 0)
+        sigaddset(&set, numbers[--count]);
+    return set;
+}
+
+static bool take_pending(int number)
+{
+    sigset_t one = set_of(&number, 1);
+    return sigtimedwait(&one, NULL, &(struct timespec){0}) == number;
+}
+
+/* Answers, for each signal number asked, whether it has had that signal. Ends with gcblame. */
+static _Noreturn void be_witness(int socket)
+{
+    prctl(PR_SET_NAME, "signal-witness"); /* so that `pkill gcblame` is not taken for a group's */
+    dup2(socket, 0);
+    close_range(1, ~0U, 0);
+    for (char number; read(0, &number, 1) == 1;)
+        send(0, &(char){take_pending(number)}, 1, MSG_NOSIGNAL);
+    _exit(0);
+}
+
+bool signals_open(struct signals *out, bool has_program, struct error *err)
+{
+    static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+    sigset_t taken = set_of(passed_on, COUNT_OF(passed_on)), held = taken;
+    /* A profile that cannot be written must be an error, not the end of gcblame. */
+    sigaddset(&held, SIGPIPE);
+    sigaddset(&held, SIGXFSZ);
+    *out = (struct signals){.witness_socket = -1};
+    sigprocmask(SIG_BLOCK, &held, &out->original_mask);
+    out->descriptor = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (out->descriptor < 0)
+        return error_set(err, "cannot watch for signals: %s", strerror(errno));
+    if (!has_program)
+        return true;
+
+    signal(SIGCHLD, SIG_DFL); /* if it is ignored, the program's status is lost */
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+        return error_set(err, "cannot open a local socket: %s", strerror(errno));
+    out->witness_socket = ends[0];
+    out->witness = fork();
+    if (out->witness == 0)
+        be_witness(ends[1]);
+    close(ends[1]);
+    return out->witness > 0 || error_set(err, "cannot start a process: %s", strerror(errno));
+}
+
+static bool group_had(const struct signals *signals, int number)
+{
+    char answer = 0;
+    return send(signals->witness_socket, &(char){(char)number}, 1, MSG_NOSIGNAL) == 1 &&
+           read(signals->witness_socket, &answer, 1) == 1 && answer;
+}
+
+int signals_take(struct signals *signals, pid_t program)
+{
+    int last_to_end = 0;
+    for (struct signalfd_siginfo info;
+         read(signals->descriptor, &info, sizeof info) == sizeof info;) {
+        int number = (int)info.ssi_signo;
+        if (program && !(group_had(signals, number) && getpgid(program) == getpgrp()))
+            kill(program, number);
+        if (number != SIGUSR1 && number != SIGUSR2 && number != SIGALRM)
+            last_to_end = number;
+    }
+    return last_to_end;
+}
+
+void signals_close(struct signals *signals)
+{
+    if (signals->witness_socket >= 0)
+        close(signals->witness_socket);
+    if (signals->witness > 0) {
+        kill(signals->witness, SIGKILL); /* it may be stopped */
+        waitpid(signals->witness, NULL, 0);
+    }
+    if (signals->descriptor >= 0)
+        close(signals->descriptor);
+    take_pending(SIGPIPE);
+    take_pending(SIGXFSZ);
+    sigprocmask(SIG_SETMASK, &signals->original_mask, NULL);
+}

@@ -1,0 +1,32 @@
+/* Turns the agents' frame ids into the profile's frames and stacks. */
+#pragma once
+
+#include "profile/profile.h"
+#include "record/binaries.h"
+#include "wire/records.h"
+
+/* Past this many, a stack not seen before keeps only its two innermost calls. */
+enum { PROFILE_MAX_WHOLE_STACKS = 1000000 };
+
+struct stack_builder {
+    struct profile *profile;
+    const struct binaries *binaries;
+};
+
+/* The last stack that came through one ring, outermost first. */
+struct stack_history {
+    uint32_t depth;
+    uint32_t built_depth; /* of `stacks` */
+    uint32_t frame_ids[STACK_MAX_FRAMES];
+    uint32_t stacks[STACK_MAX_FRAMES];
+};
+
+/* The frames of one block of an allocation point, or of a call if `block` is 0, as a stack of
+ * their own. Returns 0 if there is no such frame or block. */
+uint64_t stack_builder_site(struct stack_builder *builder, uint32_t frame_id, unsigned block);
+
+/* Applies a record's stack to `history`, and gives the whole stack and its site.
+ * Returns false if the record makes no sense. */
+bool stack_builder_follow(struct stack_builder *builder, struct stack_history *history,
+                          struct record_stack change, const uint32_t *frame_ids, uint32_t count,
+                          unsigned block, uint64_t *stack, uint64_t *site);

@@ -1,0 +1,53 @@
+/* An executable or shared object, as its exported symbols show it. Addresses are as linked. */
+#pragma once
+
+#include "base/error.h"
+#include "base/span.h"
+#include "symbols/address_order.h"
+
+#include <libelf.h>
+
+/* So that every address in it fits 32 bits with room to jump. */
+enum { ELF_MAX_IMAGE_BYTES = 1 << 30 };
+
+struct elf_symbol {
+    uint64_t address, size;
+};
+
+/* All but `elf` and `code` are copies, which last even if the file is then rewritten. */
+struct elf_file {
+    Elf *elf;
+    struct span code;
+    uint64_t image_start, image_end;
+    bool is_dynamic; /* it names a dynamic linker, which would load the agent */
+
+    Elf64_Sym *symbols;
+    size_t symbol_count;
+    char *names;
+    size_t names_bytes;
+    struct {
+        const char *key;
+        size_t value;
+    } * by_name;                  /* all but OCaml units' symbols */
+    struct addressed *by_address; /* of functions; made at first use */
+};
+
+/* The descriptor can be closed afterwards. */
+bool elf_file_open(struct elf_file *out, int descriptor, struct error *err);
+
+/* Unmaps the file, and keeps the copies. */
+void elf_file_detach(struct elf_file *file);
+
+void elf_file_close(struct elf_file *file);
+
+const char *elf_file_symbol_name(const struct elf_file *file, const Elf64_Sym *symbol);
+
+/* Zeros if it is not defined here. Does not find the symbols of OCaml units. */
+struct elf_symbol elf_file_find(struct elf_file *file, const char *name);
+
+/* The name of the exported function that holds `address`, or NULL. */
+const char *elf_file_function_at(struct elf_file *file, uint64_t address);
+
+/* A copy of the initialised data, as it would be if loaded where it was linked. A 0 follows it. The
+ * caller frees its bytes. */
+struct span elf_file_load_data(const struct elf_file *file);

@@ -1,0 +1,98 @@
+#include "symbols/ocaml_code.h"
+
+#include "base/containers.h"
+#include "runtime/names.h"
+
+#include <string.h>
+
+static bool read_table(struct ocaml_code *code, uint64_t table, const char *name, struct error *err)
+{
+    uint64_t count, address;
+    if (!frametable_open(&code->data, table, &count, &address))
+        return error_set(err, "its frame table %s is damaged", name);
+    if (count > OCAML_CODE_MAX_DESCRIPTORS - arrlenu(code->descriptors))
+        return error_set(err, "it has over the limit of %d calls and allocation points",
+                         OCAML_CODE_MAX_DESCRIPTORS);
+    for (uint64_t i = 0; i < count; i++) {
+        struct descriptor descriptor;
+        if (!descriptor_read(&code->data, address, &descriptor) ||
+            descriptor.return_address - code->file->code.address > code->file->code.size)
+            return error_set(err, "its frame table %s is damaged, or of an unknown form", name);
+        /* The runtime's own table has the entry from C, and then the base of a fiber. */
+        if (descriptor.is_boundary && i == 1)
+            code->fiber_base = descriptor.return_address;
+        arrput(code->descriptors,
+               ((struct addressed){(uint32_t)descriptor.return_address, (uint32_t)address}));
+        address = descriptor.next;
+    }
+    return true;
+}
+
+bool ocaml_code_load(struct ocaml_code *out, struct elf_file *file, bool has_wide_locations,
+                     struct error *err)
+{
+    *out = (struct ocaml_code){
+        .file = file, .has_wide_locations = has_wide_locations, .data = elf_file_load_data(file)};
+    for (size_t i = 0; i < file->symbol_count; i++) {
+        const Elf64_Sym *symbol = &file->symbols[i];
+        const char *name = elf_file_symbol_name(file, symbol);
+        if (symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) != STT_FUNC &&
+            frametable_has_name(name) && !read_table(out, symbol->st_value, name, err)) {
+            ocaml_code_free(out);
+            return false;
+        }
+    }
+    address_order_sort(out->descriptors, arrlenu(out->descriptors));
+    return true;
+}
+
+void ocaml_code_free(struct ocaml_code *code)
+{
+    free((void *)code->data.bytes);
+    arrfree(code->descriptors);
+    *code = (struct ocaml_code){0};
+}
+
+struct descriptor ocaml_code_descriptor(const struct ocaml_code *code, size_t position)
+{
+    struct descriptor descriptor;
+    descriptor_read(&code->data, code->descriptors[position].item, &descriptor);
+    return descriptor;
+}
+
+static struct source_place place_of_function(const struct ocaml_code *code, uint64_t return_address)
+{
+    const char *symbol = elf_file_function_at(code->file, return_address - 1);
+    if (!symbol)
+        return (struct source_place){.function = memory_format("(unnamed function)")};
+    if (name_is_partial_application(symbol))
+        return (struct source_place){.function = memory_format("(partial application)"),
+                                     .is_partial_application = true};
+    return (struct source_place){.function = name_of_symbol(symbol),
+                                 .is_glue = name_is_glue(symbol)};
+}
+
+size_t ocaml_code_places(const struct ocaml_code *code, size_t position, unsigned block,
+                         struct source_place out[MAX_INLINED_FRAMES])
+{
+    struct descriptor descriptor = ocaml_code_descriptor(code, position);
+    struct location locations[MAX_INLINED_FRAMES];
+    size_t located = descriptor_locations(&code->data, &descriptor, block, code->has_wide_locations,
+                                          locations, MAX_INLINED_FRAMES);
+    size_t count = 0;
+    for (const struct location *at = locations; at < locations + located; at++) {
+        if (!*at->file || strcmp(at->file, "_none_") == 0)
+            continue;
+        bool has_scope = *at->function && *at->function != '?' && *at->function != '<';
+        out[count++] = (struct source_place){
+            .function = has_scope ? name_of_scope(at->function)
+                                  : place_of_function(code, descriptor.return_address).function,
+            .file = at->file,
+            .line = at->line,
+            .column = at->column,
+        };
+    }
+    if (count == 0)
+        out[count++] = place_of_function(code, descriptor.return_address);
+    return count;
+}

@@ -1,0 +1,33 @@
+/* The OCaml code in one executable or plugin: its frame descriptors, and their places in source. */
+#pragma once
+
+#include "runtime/frametable.h"
+#include "symbols/elf_file.h"
+
+enum { OCAML_CODE_MAX_DESCRIPTORS = 1 << 23, MAX_INLINED_FRAMES = 64 };
+
+struct ocaml_code {
+    struct elf_file *file; /* not owned */
+    bool has_wide_locations;
+    struct span data;
+    struct addressed *descriptors; /* stb_ds array: by return address, each one's own address */
+    uint64_t fiber_base;           /* 5.x: the return address at which every fiber begins */
+};
+
+bool ocaml_code_load(struct ocaml_code *out, struct elf_file *file, bool has_wide_locations,
+                     struct error *err);
+void ocaml_code_free(struct ocaml_code *code);
+
+struct descriptor ocaml_code_descriptor(const struct ocaml_code *code, size_t position);
+
+struct source_place {
+    char *function;   /* the caller frees it */
+    const char *file; /* NULL without debugging information */
+    uint32_t line, column;
+    bool is_partial_application, is_glue; /* see runtime/names.h */
+};
+
+/* Where a block of a descriptor is allocated, or its call made, and then each call that this was
+ * inlined into. Returns how many: at least 1. */
+size_t ocaml_code_places(const struct ocaml_code *code, size_t position, unsigned block,
+                         struct source_place out[MAX_INLINED_FRAMES]);
