@@ -42,6 +42,7 @@ class Run:
     wall_s: float
     stdout: bytes
     stderr: bytes
+    peak_bytes: int  # resident, of the largest process
 
 
 def run(command: Command, cwd: Path | None = None, env: Mapping[str, str] | None = None) -> Run:
@@ -55,7 +56,8 @@ def run(command: Command, cwd: Path | None = None, env: Mapping[str, str] | None
         process.returncode = os.waitstatus_to_exitcode(status)
         stdout.seek(0)
         stderr.seek(0)
-        result = Run(usage.ru_utime + usage.ru_stime, wall_s, stdout.read(), stderr.read())
+        result = Run(usage.ru_utime + usage.ru_stime, wall_s, stdout.read(), stderr.read(),
+                     usage.ru_maxrss * 1024)
     if process.returncode:
         sys.exit(f"{shlex.join(map(str, command))} ended with status {process.returncode}:\n"
                  + result.stderr.decode(errors="replace"))

@@ -31,7 +31,7 @@ static bool is_over(const struct search *search)
 static size_t runs_left(const struct search *search)
 {
     const struct tuning *tuning = search->tuning;
-    double run_ns = fmax(tuning->elapsed_ns / (double)tuning->runs, 1);
+    double run_ns = tuning_run_ns(tuning);
     size_t left = (size_t)(fmax(search->options->budget_ns - tuning->elapsed_ns, 0) / run_ns);
     return search->options->max_runs ? MIN(left, search->options->max_runs - tuning->runs) : left;
 }

@@ -5,6 +5,13 @@
 
 #include <math.h>
 
+/* The first run may have had cold caches. */
+double tuning_run_ns(const struct tuning *tuning)
+{
+    double later_ns = tuning->elapsed_ns - tuning->trials[0].screening.elapsed_ns;
+    return fmax(tuning->runs > 1 ? later_ns / (double)(tuning->runs - 1) : tuning->elapsed_ns, 1);
+}
+
 /* The finalists share a 5% risk that one of them shows a gain that it does not have. */
 double tuning_risk(const struct tuning *tuning)
 {

@@ -92,6 +92,9 @@ struct trial_figures {
     struct estimate pause_ratio;
 };
 
+/* How long the next run is expected to take. */
+double tuning_run_ns(const struct tuning *tuning);
+
 /* The chance that the truth lies beyond each bound of an interval. */
 double tuning_risk(const struct tuning *tuning);
 
