@@ -197,7 +197,7 @@ static json_t *growth_of(const struct analysis *analysis)
                            "from_s", json_seconds((double)growth->from_ns), "to_s",
                            json_seconds((double)growth->to_ns), "from_words",
                            json_whole(growth->from_words), "to_words", json_whole(growth->to_words),
-                           "growth_error", json_whole(growth->error_words)));
+                           "error_words", json_whole(growth->error_words)));
         json_array_append_new(rows, row);
     }
     arrfree(growths);

@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+#define MOSTLY_DIRECT_SHARE 0.9
+#define PARTLY_DIRECT_SHARE 0.1
+
 static size_t count_nonzero(const struct view *view, const struct groups *groups, bool by_total)
 {
     size_t count = 0;
@@ -94,16 +97,21 @@ struct figure view_share(const struct view *view, const struct cost *cost, enum 
     return share >= 0 ? figure_percent(share) : (struct figure){""};
 }
 
+static double direct_share(const struct cost *cost)
+{
+    return share_of(cost->value[METRIC_DIRECT_WORDS], cost_value(cost, METRIC_WORDS));
+}
+
 struct figure view_promotion(const struct cost *cost)
 {
     const double *value = cost->value;
-    if (value[METRIC_DIRECT_WORDS] > value[METRIC_MINOR_WORDS])
+    if (direct_share(cost) > MOSTLY_DIRECT_SHARE)
         return (struct figure){"direct"};
     if (value[METRIC_MINOR_WORDS] == 0)
         return (struct figure){""};
     if (value[METRIC_SAMPLES] == 0)
         return (struct figure){"?"};
-    return figure_percent(share_of(value[METRIC_PROMOTED_WORDS], value[METRIC_MINOR_WORDS]));
+    return figure_percent(share_of(value[METRIC_PROMOTED_WORDS], cost_value(cost, METRIC_WORDS)));
 }
 
 void view_add_place(struct table *table, const char *file, uint64_t line)
@@ -130,12 +138,32 @@ static const char *nature_of(const struct view *view, const struct group *row)
     return value[METRIC_BOXED_INT_WORDS] > half_words ? "boxed integers" : "";
 }
 
+/* The length of "List.rev_map" in "List.rev_map.rmap_f": the name that the user wrote. */
+static int outer_function_length(const char *function)
+{
+    const char *name = function + name_module_length(function);
+    if (*name != '.' || name[1] == '(')
+        return (int)strlen(function);
+    return (int)(name + 1 + strcspn(name + 1, ".") - function);
+}
+
 char *view_remark(const struct view *view, const struct group *row)
 {
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (row->via) {
+        const char *via = name_without_stdlib(row->via);
+        fprintf(out, "via %.*s", outer_function_length(via), via);
+    }
     const char *nature = nature_of(view, row);
-    if (!row->via)
-        return memory_format("%s", nature);
-    return memory_format("via %s%s%s", name_without_stdlib(row->via), *nature ? ", " : "", nature);
+    double direct = direct_share(&row->self);
+    if (*nature)
+        fprintf(out, "%s%s", row->via ? ", " : "", nature);
+    else if (direct >= PARTLY_DIRECT_SHARE && direct <= MOSTLY_DIRECT_SHARE)
+        fprintf(out, "%s%s direct", row->via ? ", " : "", figure_percent(direct).text);
+    fclose(out);
+    return text;
 }
 
 void view_add_line_columns(struct table *table)

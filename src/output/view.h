@@ -57,7 +57,7 @@ struct figure view_amount(const struct view *view, const struct cost *cost, enum
 /* Of the metric's whole; empty if it was not measured. */
 struct figure view_share(const struct view *view, const struct cost *cost, enum metric metric);
 
-/* "71%" of the minor words; "direct" if most words skip the minor heap; "?" with no sample. */
+/* "71%" of the words; "direct" if nearly all skip the minor heap; "?" with no sample. */
 struct figure view_promotion(const struct cost *cost);
 
 /* "index.ml:42", or an empty cell. */

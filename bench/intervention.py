@@ -1,0 +1,110 @@
+#!/usr/bin/python3
+"""Tests blame by intervention: each source's share of GC time, against what leaving it out saves.
+
+The programs are mixes of the sources in programs/gc_sources.ml. GC time is measured by `stat`.
+"""
+
+import functools
+import itertools
+import json
+import statistics
+import tempfile
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from measure import (GCBLAME, Estimate, alternate, argument_parser, estimate, print_method,
+                     print_table, run)
+from workloads import MULTICORE, PROGRAMS, SYSTEM_VERSION, compile_program
+
+ROUNDS_OF_PROGRAM = 2000
+TOLERANCE_POINTS = 10
+
+# It is never left out: it stands for the data that a program holds whatever else it does.
+RESIDENT = "Resident"
+
+MIXES: dict[str, dict[str, int]] = {
+    "cache": {RESIDENT: 100, "Churn": 8000, "Ring": 700, "Large": 3},
+    "buffers": {RESIDENT: 100, "Churn": 4000, "Window": 60, "Bigarrays": 1},
+    "tidy": {RESIDENT: 100, "Churn": 4000, "Ring": 500, "Explicit": 150},
+    "maps": {RESIDENT: 100, "Tree": 100, "Window": 60, "Large": 2},
+    "all": {RESIDENT: 100, "Churn": 4000, "Tree": 50, "Ring": 400, "Large": 2, "Bigarrays": 1,
+            "Explicit": 400},
+    "bare": {"Churn": 8000, "Ring": 700, "Large": 3},
+}
+
+
+def profile(verb: str, program: Path, mix: Mapping[str, int]) -> Any:
+    arguments = [str(ROUNDS_OF_PROGRAM), *(f"{name}={amount}" for name, amount in mix.items())]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "profile.gcb"
+        run([GCBLAME, verb, "-o", path, "--", program, *arguments])
+        return json.loads(run([GCBLAME, "report", "--json", path]).stdout)
+
+
+def module_figure(report: Any, source: str, key: str) -> float:
+    return float(sum(row[key] for row in report["modules"] if row["name"] == f"Gc_sources.{source}"))
+
+
+@dataclass(frozen=True)
+class Verdict:
+    source: str
+    words: float  # all in points
+    blamed: float
+    saved: Estimate
+
+    @property
+    def is_hit(self) -> bool:
+        return abs(self.blamed - self.saved.value) <= TOLERANCE_POINTS
+
+
+def intervene(program: Path, mix: Mapping[str, int], rounds: int) -> tuple[list[Verdict], Estimate]:
+    """Returns a verdict for each source, and the saving of a control that leaves nothing out."""
+    sources = [source for source in mix if source != RESIDENT]
+    variants: dict[str, Callable[[], Any]] = {
+        source: functools.partial(profile, "stat", program,
+                                  {name: mix[name] for name in mix if name != source})
+        for source in [*sources, "whole", "control"]}
+    variants["record"] = functools.partial(profile, "record", program, mix)
+    reports = alternate(variants, rounds)
+
+    def saving(variant: str) -> Estimate:
+        series = ([report["gc"]["cpu_s"] for report in reports[name]] for name in (variant, "whole"))
+        return estimate(lambda without, whole: 100 * (1 - without / whole), *series)
+
+    def median(source: str, key: str) -> float:
+        return statistics.median(module_figure(one, source, key) for one in reports["record"])
+
+    all_words = reports["record"][0]["selected"]["words"]
+    return [Verdict(source, 100 * median(source, "total_words") / all_words,
+                    100 * median(source, "total_share_of_gc"), saving(source))
+            for source in sources], saving("control")
+
+
+def main() -> None:
+    parser = argument_parser(__doc__, rounds=12)
+    parser.add_argument("--ocaml", action="append", choices=[SYSTEM_VERSION, MULTICORE])
+    parser.add_argument("--mix", action="append", choices=MIXES)
+    options = parser.parse_args()
+    print_method(options.rounds)
+    for version in options.ocaml or [SYSTEM_VERSION, MULTICORE]:
+        program = compile_program(version, PROGRAMS / "gc_sources.ml")
+        rows = []
+        hits, ranks = [], []
+        for name in options.mix or MIXES:
+            verdicts, control = intervene(program, MIXES[name], options.rounds)
+            rows += [[name, one.source, f"{one.words:.0f}", f"{one.blamed:.0f}", f"{one.saved:.0f}",
+                      "" if one.is_hit else "miss"] for one in verdicts]
+            rows.append([name, "(control)", "", "", f"{control:.0f}", ""])
+            hits += [one.is_hit for one in verdicts]
+            ranks += [a.blamed > b.blamed for a, b in itertools.permutations(verdicts, 2)
+                      if a.saved.value - b.saved.value > TOLERANCE_POINTS]
+        print_table(f"OCaml {version}", ["Program", "Source", "% of words", "% of GC time blamed",
+                                         "% of GC time saved", ""], rows)
+        print(f"\n{sum(hits)} of {len(hits)} within {TOLERANCE_POINTS} points; {sum(ranks)} of "
+              f"{len(ranks)} pairs further apart than that are in the right order.")
+
+
+if __name__ == "__main__":
+    main()
