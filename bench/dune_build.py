@@ -107,9 +107,11 @@ def main() -> None:
     options = parser.parse_args()
     measure.print_method(options.rounds)
     with tempfile.TemporaryDirectory(prefix="gcblame-bench-") as folder:
-        project = Path(folder)
+        project = Path(folder) / "project"
+        project.mkdir()
         generate(project, options.modules)
-        prefixes: dict[str, Command] = {"plain": [], "control": [], "run": [GCBLAME, "run", "--"]}
+        prefixes: dict[str, Command] = {
+            "plain": [], "control": [], "run": [GCBLAME, "run", "-o", f"{folder}/profile", "--"]}
         print_build(project, prefixes, options.rounds)
         print_starts(project, prefixes, options.rounds)
 

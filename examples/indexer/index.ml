@@ -11,5 +11,5 @@ let count index ~document term =
 
 let add index ~document term =
   let seen = count index ~document term in
-  if seen = 0 then index.terms.(document) <- term :: index.terms.(document);
-  Hashtbl.add index.counts (document, term) (seen + 1)
+  Hashtbl.add index.counts (document, term) (seen + 1);
+  if seen = 0 then index.terms.(document) <- term :: index.terms.(document)
