@@ -9,6 +9,7 @@ endif()
 
 option(GCBLAME_WERROR "Treat warnings as errors" OFF)
 option(GCBLAME_SANITIZE "Build all but the agent with ASan and UBSan" OFF)
+option(GCBLAME_FUZZ "Build the libFuzzer targets" OFF)
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
@@ -18,6 +19,10 @@ include_directories(src)
 include(cmake/agent.cmake)
 include(cmake/tool.cmake)
 include(cmake/manual.cmake)
+include(cmake/package.cmake)
+if(GCBLAME_FUZZ)
+  include(cmake/fuzz.cmake)
+endif()
 
 include(CTest)
 if(BUILD_TESTING)

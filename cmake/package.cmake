@@ -1,0 +1,24 @@
+# What `cmake --install` installs, and the .deb and tarball that `cpack` makes of it.
+# The folders are fixed, not those of GNUInstallDirs: gcblame looks for ../lib/gcblame from itself.
+install(TARGETS gcblame DESTINATION bin)
+install(TARGETS gcblame-agent DESTINATION lib/gcblame)
+install(DIRECTORY ${manual}/ DESTINATION share/man/man1 FILES_MATCHING PATTERN *.1)
+install(FILES ${manual}/gcblame.bash DESTINATION share/bash-completion/completions RENAME gcblame)
+# Under /usr, Debian's zsh looks only in the second.
+install(FILES ${manual}/_gcblame DESTINATION share/zsh/site-functions)
+install(FILES ${manual}/_gcblame DESTINATION share/zsh/vendor-completions)
+install(DIRECTORY docs/ DESTINATION share/doc/gcblame)
+install(FILES LICENSE DESTINATION share/doc/gcblame RENAME copyright)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_FILE_NAME gcblame-${PROJECT_VERSION}-linux-x86_64)
+set(CPACK_PACKAGE_CONTACT "The gcblame authors")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "GC and allocation profiler for OCaml")
+string(CONCAT CPACK_PACKAGE_DESCRIPTION
+       "Says what an OCaml program's garbage collector costs, and which source lines\n"
+       "cause it. It works on the binary that you already have, with no rebuild.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+include(CPack)
