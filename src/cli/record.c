@@ -19,13 +19,13 @@ static int record(const struct arguments *arguments)
 const struct command record_command = {
     .name = "record",
     .summary = "save a profile: GC time, words for every line, and who causes it",
-    .usage = "[OPTION...] -- PROGRAM [ARGUMENT...]",
+    .usage = "[OPTION...] -- PROGRAM [ARGUMENT...]\n[OPTION...] --pid PID [--duration SECONDS]",
     .description = "Runs a program and saves a profile of it and of every OCaml process that it\n"
                    "starts: GC time, the exact words of each source line, and sampled stacks with\n"
                    "what became of their blocks. Read it with gcblame report.\n\n"
                    "Exits with the program's status; with 125 if gcblame itself failed or nothing\n"
                    "could be profiled; with 126 or 127 if the program could not be started.",
-    .flags = {recording_flags, sampling_flags},
+    .flags = {target_flags, recording_flags, sampling_flags},
     .launches = true,
     .main = record,
 };

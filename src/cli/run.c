@@ -28,13 +28,13 @@ static int run(const struct arguments *arguments)
 const struct command run_command = {
     .name = "run",
     .summary = "record a program, then show what its GC costs and who causes that",
-    .usage = "[OPTION...] -- PROGRAM [ARGUMENT...]",
+    .usage = "[OPTION...] -- PROGRAM [ARGUMENT...]\n[OPTION...] --pid PID [--duration SECONDS]",
     .description =
         "Does gcblame record, then gcblame report. The report goes to standard error, so\n"
         "that the program's own output stays apart.\n\n"
         "Exits with the program's status; with 125 if gcblame itself failed or nothing\n"
         "could be profiled; with 126 or 127 if the program could not be started.",
-    .flags = {recording_flags, sampling_flags, report_flags, selection_flags},
+    .flags = {target_flags, recording_flags, sampling_flags, report_flags, selection_flags},
     .launches = true,
     .main = run,
 };

@@ -29,13 +29,13 @@ static int stat_main(const struct arguments *arguments)
 const struct command stat_command = {
     .name = "stat",
     .summary = "show a program's GC share, phases, pauses and totals, at almost no cost",
-    .usage = "[OPTION...] -- PROGRAM [ARGUMENT...]",
+    .usage = "[OPTION...] -- PROGRAM [ARGUMENT...]\n[OPTION...] --pid PID [--duration SECONDS]",
     .description =
         "Runs a program and times its garbage collector, touching no allocation site. The\n"
         "summary goes to standard error. To learn which lines cause it, use gcblame run.\n\n"
         "Exits with the program's status; with 125 if gcblame itself failed or nothing\n"
         "could be profiled; with 126 or 127 if the program could not be started.",
-    .flags = {stat_flags},
+    .flags = {target_flags, stat_flags},
     .launches = true,
     .main = stat_main,
 };

@@ -4,6 +4,12 @@
 
 #include <string.h>
 
+const struct flag target_flags[] = {
+    {"pid", 'p', "PID", "attach to this running program, instead of starting one"},
+    {"duration", 'd', "SECONDS", "with --pid: leave after this long (default: at Ctrl-C)"},
+    {0},
+};
+
 const struct flag sampling_flags[] = {
     {"sample-words", 0, "WORDS",
      "sample about one allocation in this many words, whatever it costs (default: 30k, and fewer "
@@ -12,13 +18,42 @@ const struct flag sampling_flags[] = {
     {0},
 };
 
+static bool parse_running(struct recorder_options *out, const struct arguments *arguments,
+                          struct error *err)
+{
+    enum { HIGHEST_PID = 1 << 22 }; /* the kernel's limit */
+    if (arguments->operand_count > 0)
+        return error_set(err, "both --pid and a program to start (%s) were given; choose one",
+                         arguments->operands[0]);
+    uint64_t pid = 0;
+    if (!flag_count(arguments, "pid", 1, HIGHEST_PID, &pid, err) ||
+        !flag_duration_ns(arguments, "duration", &out->duration_ns, err))
+        return false;
+    out->pid = (pid_t)pid;
+    return out->duration_ns || !flag_text(arguments, "duration") ||
+           error_set(err, "--duration must be more than 0; leave it out to stay until Ctrl-C");
+}
+
+static bool parse_launched(struct recorder_options *out, const struct arguments *arguments,
+                           struct error *err)
+{
+    const char *name = arguments->command->name;
+    if (arguments->operand_count == 0)
+        return error_set(err,
+                         "no program to profile; name one, as in: gcblame %s -- ./program, or "
+                         "gcblame %s --pid PID",
+                         name, name);
+    out->command = arguments->operands;
+    return !flag_text(arguments, "duration") ||
+           error_set(err, "--duration needs --pid; a program that gcblame starts is profiled "
+                          "until it ends");
+}
+
 bool target_parse(struct recorder_options *out, const struct arguments *arguments,
                   struct error *err)
 {
-    if (arguments->operand_count == 0)
-        return error_set(err, "no program to profile; name one, as in: gcblame %s -- ./program",
-                         arguments->command->name);
-    out->command = arguments->operands;
+    if (!(flag_text(arguments, "pid") ? parse_running : parse_launched)(out, arguments, err))
+        return false;
     return flag_count(arguments, "sample-words", 100, 50000000, &out->sample_words, err) &&
            flag_count(arguments, "seed", 1, UINT32_MAX, &out->seed, err);
 }

@@ -4,6 +4,9 @@
 #include "cli/command.h"
 #include "record/recorder.h"
 
+/* --pid and --duration. */
+extern const struct flag target_flags[];
+
 /* How allocations are sampled, for the commands that count lines. */
 extern const struct flag sampling_flags[];
 

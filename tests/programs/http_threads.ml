@@ -1,0 +1,1 @@
+let () = Http_service.(accept_forever (listen ()))
