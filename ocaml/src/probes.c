@@ -15,6 +15,7 @@
 #include <caml/roots.h>
 #else
 #include <caml/domain.h>
+#include <caml/minor_gc.h>
 #include <caml/shared_heap.h>
 #endif
 
@@ -157,6 +158,15 @@ int wrap_caml_try_run_on_all_domains(section_handler *handler, void *data,
 {
     enter(stop_the_world_phase());
     return leave_stop_the_world(real_caml_try_run_on_all_domains(handler, data, setup));
+}
+
+/* It spins on attempts to stop the world until the last section's leader has left. */
+WRAP(caml_empty_minor_heaps_once);
+void wrap_caml_empty_minor_heaps_once(void)
+{
+    enter(stop_the_world_phase());
+    real_caml_empty_minor_heaps_once();
+    leave();
 }
 
 WRAP(caml_handle_gc_interrupt);

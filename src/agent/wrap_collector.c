@@ -147,6 +147,13 @@ WRAPPER(stop_the_world)
     return result;
 }
 
+/* It spins on attempts to stop the world until the last section's leader has left. */
+WRAPPER(empty_minor_heaps)
+{
+    enum gc_phase phase = runtime_has_one_domain(&agent.runtime) ? PHASE_OTHER : PHASE_SYNC;
+    return timed_as(phase, SYMBOL_EMPTY_MINOR_HEAPS, WRAPPER_ARGUMENTS);
+}
+
 /* These are called far more often than another domain has stopped the world. */
 static struct returned follow(enum runtime_symbol symbol, WRAPPER_PARAMETERS)
 {
@@ -193,6 +200,7 @@ void wrappers_for_collector(void *table[SYMBOL_WRAPPED_COUNT])
     table[SYMBOL_ROTATE_COLOURS] = rotate_colours;
     table[SYMBOL_BEGIN_CYCLE] = begin_cycle;
     table[SYMBOL_STOP_THE_WORLD] = stop_the_world;
+    table[SYMBOL_EMPTY_MINOR_HEAPS] = empty_minor_heaps;
     table[SYMBOL_HANDLE_INTERRUPTS] = handle_interrupts;
     table[SYMBOL_HANDLE_GC_INTERRUPT] = handle_gc_interrupt;
     table[SYMBOL_RUN_FINALISERS] = finalisers_run;

@@ -36,6 +36,7 @@
     X(ROTATE_COLOURS, "caml_cycle_heap_from_stw_single", "caml_cycle_heap_stw")                    \
     X(BEGIN_CYCLE, "caml_cycle_heap", NULL)                                                        \
     X(STOP_THE_WORLD, "caml_try_run_on_all_domains_with_spin_work", NULL)                          \
+    X(EMPTY_MINOR_HEAPS, "caml_empty_minor_heaps_once", NULL)                                      \
     X(HANDLE_INTERRUPTS, "caml_handle_incoming_interrupts", NULL)                                  \
     X(HANDLE_GC_INTERRUPT, "caml_handle_gc_interrupt", NULL)                                       \
     X(RUN_FINALISERS, "caml_final_do_calls_exn", "caml_final_do_calls_res")                        \

@@ -162,3 +162,10 @@ def test_the_figures_agree_with_the_agents(built, tmp_path, version, verb):
     assert inside["gc_cpu_s"] == pytest.approx(outside["cpu_s"], rel=0.03)
     for phase in PHASES:
         assert abs(inside[phase] - outside["phases_s"][phase]) < 0.05 * outside["cpu_s"]
+
+
+def test_the_figures_agree_with_the_agents_across_domains(built, tmp_path):
+    recording = record(tmp_path, built(MULTICORE) / "domains.exe", verb="stat")
+    inside, outside = parse(recording.stdout), recording.report["gc"]
+    assert inside["minor_collections"] == pytest.approx(outside["minor_collections"], abs=1)
+    assert inside["gc_cpu_s"] == pytest.approx(outside["cpu_s"], rel=0.1)
