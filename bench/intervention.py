@@ -18,21 +18,23 @@ from measure import (GCBLAME, Estimate, alternate, argument_parser, estimate, pr
                      print_table, run)
 from workloads import MULTICORE, PROGRAMS, SYSTEM_VERSION, compile_program
 
-ROUNDS_OF_PROGRAM = 2000
+ROUNDS_OF_PROGRAM = 5000
 TOLERANCE_POINTS = 10
 
 # It is never left out: it stands for the data that a program holds whatever else it does.
 RESIDENT = "Resident"
 
-MIXES: dict[str, dict[str, int]] = {
-    "cache": {RESIDENT: 100, "Churn": 8000, "Ring": 700, "Large": 3},
-    "buffers": {RESIDENT: 100, "Churn": 4000, "Window": 60, "Bigarrays": 1},
-    "tidy": {RESIDENT: 100, "Churn": 4000, "Ring": 500, "Explicit": 150},
-    "maps": {RESIDENT: 100, "Tree": 100, "Window": 60, "Large": 2},
-    "all": {RESIDENT: 100, "Churn": 4000, "Tree": 50, "Ring": 400, "Large": 2, "Bigarrays": 1,
-            "Explicit": 400},
-    "bare": {"Churn": 8000, "Ring": 700, "Large": 3},
+SOURCES = {
+    "cache": {"Churn": 8000, "Ring": 700, "Large": 3},
+    "buffers": {"Churn": 4000, "Window": 60, "Bigarrays": 1},
+    "tidy": {"Churn": 4000, "Ring": 500, "Explicit": 600},
+    "maps": {"Tree": 100, "Window": 60, "Large": 2},
+    "all": {"Churn": 4000, "Tree": 50, "Ring": 400, "Large": 2, "Bigarrays": 1, "Explicit": 1500},
 }
+
+# Beside 3.6M resident words, no source holds much of the heap. With none, they hold all of it.
+MIXES = {**{name: {RESIDENT: 600, **sources} for name, sources in SOURCES.items()},
+         "cache-alone": SOURCES["cache"], "tidy-alone": SOURCES["tidy"]}
 
 
 def profile(verb: str, program: Path, mix: Mapping[str, int]) -> Any:

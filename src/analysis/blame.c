@@ -16,6 +16,9 @@ enum { WINDOW_MIN_CYCLE_ENDS = 2 };
 #define MAX_COPY_NS_PER_WORD 30.0
 #define MIN_ROOTS_NS 1000.0
 
+/* Finding room for a promoted block takes as long as copying this many of its words. */
+#define COPY_WORDS_PER_BLOCK 6.0
+
 /* The part of sweeping that frees dead blocks, rather than stepping over live ones. */
 #define DEAD_SWEEP_SHARE 0.7
 
@@ -148,7 +151,8 @@ static void sample_amounts(double amounts[DRIVER_COUNT], const struct prices *pr
     double major_words = is_minor ? estimate.promoted_words : estimate.amount;
     uint64_t block_words = sample->block_words ? sample->block_words : MAX(sample->unit, 1);
     amounts[DRIVER_MINOR_WORDS] = is_minor ? estimate.amount : 0;
-    amounts[DRIVER_PROMOTED_WORDS] = estimate.promoted_words;
+    amounts[DRIVER_PROMOTED_WORDS] =
+        estimate.promoted_words * (1 + COPY_WORDS_PER_BLOCK / (double)block_words);
     amounts[DRIVER_MAJOR_WORDS] = major_words;
     amounts[DRIVER_MAJOR_BLOCKS] = major_words / (double)block_words;
 }
