@@ -1,0 +1,10 @@
+# The libFuzzer targets, for scripts/fuzz. They need clang and GCBLAME_SANITIZE.
+target_compile_options(core PUBLIC -fsanitize=fuzzer-no-link)
+add_custom_target(fuzz)
+file(GLOB fuzz_targets CONFIGURE_DEPENDS tests/fuzz/*_fuzz.c)
+foreach(source ${fuzz_targets})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE core -fsanitize=fuzzer)
+  add_dependencies(fuzz ${name})
+endforeach()
