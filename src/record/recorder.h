@@ -7,7 +7,7 @@
 
 #include <sys/types.h>
 
-enum { RECORDER_DEFAULT_SAMPLE_WORDS = 30000 };
+enum { RECORDER_DEFAULT_SAMPLE_WORDS = 30000, RECORDER_DEFAULT_CPU_HZ = 250 };
 
 /* The commonest reason for a process not to be profiled. */
 #define RECORDER_NOT_OCAML "not an OCaml program"
@@ -21,6 +21,11 @@ struct recorder_options {
     uint64_t sample_words; /* 0 for the default */
     uint64_t seed;         /* of the sampler; 0 for a random one */
     uint64_t interval_ns;  /* 0: 50 ms at first, growing to 1 s as the recording gets older */
+
+    /* What cannot be had of these becomes a gap, and the rest is still recorded. */
+    uint64_t cpu_hz;       /* with `lines`: samples per second of a thread's CPU time; 0 for none */
+    const char *cpu_event; /* perf's name for what drives them instead; or NULL */
+    const char *events;    /* perf's names for what to count by phase, with commas; or NULL */
 
     /* For a command that runs as an experiment instead of for the user. */
     char *const *environment; /* "NAME=value" to set or "NAME" to unset; NULL-terminated or NULL */
