@@ -46,9 +46,9 @@ static void take_interval(void *context, struct interval *interval)
 {
     struct recording *recording = context;
     write_out(recording, interval, 1);
-    if (recording->on_interval)
-        recording->on_interval(recording, interval);
-    if (recording->keeps_intervals) {
+    if (recording->watcher) {
+        recording->watcher->take(recording->watcher->context, interval);
+    } else if (recording->keeps_intervals) {
         arrput(recording->profile.intervals, *interval);
         *interval = (struct interval){0};
     } else {
@@ -56,9 +56,11 @@ static void take_interval(void *context, struct interval *interval)
     }
 }
 
-static struct recorder_result record_to_the_end(struct recorder *recorder)
+static struct recorder_result record_to_the_end(struct recorder *recorder,
+                                                const struct watcher *watcher)
 {
-    for (bool has_explained = false; recorder_step(recorder, -1);) {
+    bool has_explained = false;
+    while (watcher ? watcher->step(watcher->context, recorder) : recorder_step(recorder, -1)) {
         if (!has_explained && recorder_awaits_background(recorder)) {
             fputs("gcblame: the command has ended, and an OCaml process that it started has not. "
                   "Still recording; Ctrl-C stops that and leaves the process running.\n",
@@ -88,7 +90,7 @@ bool recording_run(struct recording *recording, const struct arguments *argument
         return false;
     }
 
-    struct recorder_result result = record_to_the_end(recorder);
+    struct recorder_result result = record_to_the_end(recorder, recording->watcher);
     if (result.has_profiled)
         write_out(recording, NULL, 0);
     recording->is_saved = result.has_profiled && recording->writer;

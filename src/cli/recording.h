@@ -4,12 +4,19 @@
 #include "cli/target.h"
 #include "profile/file.h"
 
+/* Follows a recording as it goes: see watching.h. */
+struct watcher {
+    void (*take)(void *context, struct interval *interval); /* instead of `profile` */
+    bool (*step)(void *context, struct recorder *recorder); /* instead of recorder_step */
+    void *context;
+};
+
 struct recording {
     /* Set by the caller. */
     struct recorder_options options; /* but for on_interval and context */
     const char *path;                /* NULL to save nothing */
     bool keeps_intervals;            /* else `profile` gets only their totals */
-    void (*on_interval)(const struct recording *recording, const struct interval *interval);
+    const struct watcher *watcher;   /* or NULL */
 
     struct profile profile;
     bool is_saved;
