@@ -1,5 +1,6 @@
 #include "analysis/blame.h"
 
+#include "analysis/live.h"
 #include "base/containers.h"
 #include "base/macros.h"
 
@@ -21,6 +22,9 @@ enum { WINDOW_MIN_CYCLE_ENDS = 2 };
 
 /* The part of sweeping that frees dead blocks, rather than stepping over live ones. */
 #define DEAD_SWEEP_SHARE 0.7
+
+/* What forces major work always answers for this much of it. */
+#define MIN_FORCED_SHARE 0.5
 
 /* A minor collection takes roots_ns + promoted words * copy_ns_per_word. */
 struct minor_fit {
@@ -75,10 +79,44 @@ static double roots_ns(const struct prices *prices, const uint64_t phase_cpu_ns[
     return (double)phase_cpu_ns[PHASE_MINOR] * (1 - prices->copying_share);
 }
 
+static double cycle_ns(const uint64_t phase_cpu_ns[PHASE_COUNT])
+{
+    return (double)phase_cpu_ns[PHASE_MARK] + (double)phase_cpu_ns[PHASE_SWEEP];
+}
+
+/* A cycle that is forced, by a call or by off-heap pressure, also does the work that words entering
+ * the major heap would have paced: one cycle for each o/150 of the live words (major_gc.c). */
+static double owed_share(const struct process *process, const struct interval *const *intervals,
+                         size_t count)
+{
+    double overhead = (double)process->parameters.space_overhead / 100;
+    double forced_ns = 0, live_words = 0, marked_words = 0;
+    struct totals totals = {0};
+    for (size_t i = 0; i < count; i++) {
+        const struct usage *usage = &intervals[i]->usage;
+        totals_add_interval(&totals, intervals[i]);
+        if (usage->census_ns)
+            live_words = live_census_words(intervals[i]);
+        marked_words += (double)usage->major_cycles *
+                        fmax(live_words, (double)usage->heap_words / (1 + overhead));
+        arreach (trigger, intervals[i]->triggers)
+            if (trigger->reason == REASON_EXPLICIT || trigger->reason == REASON_OFF_HEAP)
+                forced_ns += cycle_ns(trigger->phase_cpu_ns);
+    }
+    if (forced_ns == 0 || marked_words == 0 || overhead == 0)
+        return 0;
+    double all_ns = cycle_ns(totals.phase_cpu_ns);
+    double entered_words = (double)totals.promoted_words + (double)totals.direct_words;
+    double owed_ns = entered_words * 1.5 / overhead * all_ns / marked_words;
+    return CLAMP((owed_ns - (all_ns - forced_ns)) / forced_ns, 0, 1 - MIN_FORCED_SHARE);
+}
+
 double blame_trigger_ns(const struct prices *prices, const struct trigger *trigger)
 {
     if (trigger->reason == REASON_EXPLICIT)
-        return (double)phases_total(trigger->phase_cpu_ns);
+        return fmax((double)phases_total(trigger->phase_cpu_ns) -
+                        prices->owed_share * cycle_ns(trigger->phase_cpu_ns),
+                    0);
     if (trigger->reason == REASON_REMEMBERED_SET || trigger->reason == REASON_RUNTIME)
         return roots_ns(prices, trigger->phase_cpu_ns);
     return 0;
@@ -96,17 +134,26 @@ struct ledger {
     struct account of[DRIVER_COUNT];
 };
 
-static void book_work(struct ledger *ledger, const struct prices *prices,
-                      const uint64_t phase_cpu_ns[PHASE_COUNT], double sign)
+static void book_minor(struct ledger *ledger, const struct prices *prices,
+                       const uint64_t phase_cpu_ns[PHASE_COUNT], double times)
 {
     double roots = roots_ns(prices, phase_cpu_ns);
-    double sweep = (double)phase_cpu_ns[PHASE_SWEEP];
-    ledger->of[DRIVER_MINOR_WORDS].cost_ns += sign * roots;
-    ledger->of[DRIVER_PROMOTED_WORDS].cost_ns += sign * ((double)phase_cpu_ns[PHASE_MINOR] - roots);
-    ledger->of[DRIVER_MAJOR_BLOCKS].cost_ns += sign * sweep * DEAD_SWEEP_SHARE;
-    ledger->of[DRIVER_MAJOR_WORDS].cost_ns +=
-        sign * ((double)phase_cpu_ns[PHASE_MARK] + (double)phase_cpu_ns[PHASE_COMPACT] +
-                sweep * (1 - DEAD_SWEEP_SHARE));
+    ledger->of[DRIVER_MINOR_WORDS].cost_ns += times * roots;
+    ledger->of[DRIVER_PROMOTED_WORDS].cost_ns +=
+        times * ((double)phase_cpu_ns[PHASE_MINOR] - roots);
+}
+
+static double dead_sweep_ns(const uint64_t phase_cpu_ns[PHASE_COUNT])
+{
+    return (double)phase_cpu_ns[PHASE_SWEEP] * DEAD_SWEEP_SHARE;
+}
+
+static void book_cycle(struct ledger *ledger, const uint64_t phase_cpu_ns[PHASE_COUNT],
+                       double times)
+{
+    double dead_ns = dead_sweep_ns(phase_cpu_ns);
+    ledger->of[DRIVER_MAJOR_BLOCKS].cost_ns += times * dead_ns;
+    ledger->of[DRIVER_MAJOR_WORDS].cost_ns += times * (cycle_ns(phase_cpu_ns) - dead_ns);
 }
 
 static void move_cost(struct ledger *ledger, enum driver from, enum driver to, double ns)
@@ -115,21 +162,27 @@ static void move_cost(struct ledger *ledger, enum driver from, enum driver to, d
     ledger->of[to].cost_ns += ns;
 }
 
+/* Books all work as if allocation had paced it, then takes back what was forced. */
 static void book_costs(struct ledger *ledger, const struct prices *prices,
                        const struct interval *interval)
 {
-    arreach (domain, interval->domains)
-        book_work(ledger, prices, domain->phase_cpu_ns, 1);
+    double forced_share = 1 - prices->owed_share;
+    arreach (domain, interval->domains) {
+        book_minor(ledger, prices, domain->phase_cpu_ns, 1);
+        book_cycle(ledger, domain->phase_cpu_ns, 1);
+        ledger->of[DRIVER_MAJOR_WORDS].cost_ns += (double)domain->phase_cpu_ns[PHASE_COMPACT];
+    }
     arreach (trigger, interval->triggers) {
+        const uint64_t *phase_ns = trigger->phase_cpu_ns;
         if (trigger->reason == REASON_EXPLICIT) {
-            book_work(ledger, prices, trigger->phase_cpu_ns, -1);
+            book_minor(ledger, prices, phase_ns, -1);
+            book_cycle(ledger, phase_ns, -forced_share);
+            ledger->of[DRIVER_MAJOR_WORDS].cost_ns -= (double)phase_ns[PHASE_COMPACT];
         } else if (trigger->reason == REASON_OFF_HEAP) {
-            struct ledger forced = {0};
-            book_work(&forced, prices, trigger->phase_cpu_ns, 1);
             move_cost(ledger, DRIVER_MINOR_WORDS, DRIVER_YOUNG_OFF_HEAP_BYTES,
-                      forced.of[DRIVER_MINOR_WORDS].cost_ns);
+                      roots_ns(prices, phase_ns));
             move_cost(ledger, DRIVER_MAJOR_WORDS, DRIVER_MAJOR_OFF_HEAP_BYTES,
-                      forced.of[DRIVER_MAJOR_WORDS].cost_ns);
+                      forced_share * (cycle_ns(phase_ns) - dead_sweep_ns(phase_ns)));
         } else {
             ledger->of[DRIVER_MINOR_WORDS].cost_ns -= blame_trigger_ns(prices, trigger);
         }
@@ -227,7 +280,9 @@ static void price_process(struct prices *prices, const struct process *process,
     uint64_t young_bytes = process->parameters.custom_minor_max_bytes;
     struct minor_fit fit = fit_minor_collections(intervals, count);
     struct ledger *ledgers = memory_zeroed(count, sizeof *ledgers);
+    double owed = owed_share(process, intervals, count);
     for (size_t i = 0; i < count; i++) {
+        prices[i].owed_share = owed;
         prices[i].copying_share = copying_share(intervals[i], fit);
         prices[i].custom_minor_max_bytes =
             young_bytes == PARAMETER_ABSENT ? 0 : (double)young_bytes;

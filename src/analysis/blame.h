@@ -19,7 +19,8 @@ enum driver {
 /* What holds in one interval. */
 struct prices {
     double ns_per_unit[DRIVER_COUNT];
-    double copying_share;          /* of minor collection time; the rest is spent on roots */
+    double copying_share; /* of minor collection time; the rest is spent on roots */
+    double owed_share;    /* of forced marking and sweeping: words would have paced it anyway */
     double custom_minor_max_bytes; /* off-heap memory past this weighs on the major heap at once */
 };
 

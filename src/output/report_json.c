@@ -313,14 +313,31 @@ json_t *report_json(const struct analysis *analysis, const struct report_options
     return root;
 }
 
+/* In one write: `out` may be standard error, which has no buffer. */
+static void write_line(FILE *out, const char *lead, const json_t *value)
+{
+    char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS));
+    fprintf(out, "%s%s", lead, text ? text : "null");
+    free(text);
+}
+
+/* A line for each key, and for each row of an array, so that grep and diff work on it. */
 void report_json_write(FILE *out, const struct analysis *analysis,
                        const struct report_options *options)
 {
     json_t *root = report_json(analysis, options);
-    /* One write: `out` may be standard error, which has no buffer. */
-    char *text = json_dumps(root, JSON_INDENT(1) | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS));
+    const char *separator = "{";
+    for (void *at = json_object_iter(root); at; at = json_object_iter_next(root, at)) {
+        const json_t *value = json_object_iter_value(at);
+        fprintf(out, "%s\n \"%s\": ", separator, json_object_iter_key(at));
+        for (size_t i = 0; i < json_array_size(value); i++)
+            write_line(out, i ? ",\n  " : "[\n  ", json_array_get(value, i));
+        if (json_array_size(value))
+            fputs("\n ]", out);
+        else
+            write_line(out, "", value);
+        separator = ",";
+    }
+    fputs("\n}\n", out);
     json_decref(root);
-    if (text)
-        fprintf(out, "%s\n", text);
-    free(text);
 }

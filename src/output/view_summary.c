@@ -8,25 +8,25 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_TABLE_ROWS = 8 };
+enum { MAX_TABLE_ROWS = 8, PIPE_COLUMNS = 100 };
 
 /* Items on one line, moving to the next rather than breaking one. */
 struct banner {
-    const struct view *view;
+    FILE *out;
+    size_t columns;
     size_t used;
 };
 
 static void banner_add(struct banner *banner, char *item)
 {
     static const char separator[] = "    ";
-    size_t columns = banner->view->columns;
-    if (banner->used && columns && banner->used + strlen(separator) + strlen(item) > columns) {
-        fputc('\n', banner->view->out);
+    if (*item && banner->used &&
+        banner->used + strlen(separator) + strlen(item) > banner->columns) {
+        fputc('\n', banner->out);
         banner->used = 0;
     }
     if (*item)
-        banner->used +=
-            (size_t)fprintf(banner->view->out, "%s%s", banner->used ? separator : "", item);
+        banner->used += (size_t)fprintf(banner->out, "%s%s", banner->used ? separator : "", item);
     free(item);
 }
 
@@ -116,7 +116,7 @@ static void print_banner(const struct view *view)
     const struct summary *summary = &view->analysis->summary;
     const struct totals *totals = &summary->totals;
     const struct process *process = main_process(view->analysis);
-    struct banner banner = {view, 0};
+    struct banner banner = {view->out, view->columns ? view->columns : PIPE_COLUMNS, 0};
     banner_add(&banner, command_text(view));
     if (process && process->ocaml_version)
         banner_add(&banner, memory_format("OCaml %s%s", profile->strings[process->ocaml_version],

@@ -38,8 +38,9 @@ def test_explicit_collections_are_blamed_on_their_callers(version, tmp_path):
     figures = record(tmp_path, build(version, "culprit.ml"), "explicit").report
     rows = [caller(figures, marker) for marker in ("full_major", "compact", "set")]
     assert all(row["explicit_gc_s"] > 0 for row in rows)
-    assert sum(row["explicit_gc_s"] for row in rows) == pytest.approx(
-        reason(figures, "explicit call")["cpu_s"])
+    spent_s = reason(figures, "explicit call")["cpu_s"]
+    assert sum(row["triggered_gc_s"] for row in rows) == pytest.approx(spent_s, rel=0.01)
+    assert 0.499 < sum(row["explicit_gc_s"] for row in rows) / spent_s < 1.001
     assert "Gc.full_major" in figures["hints"][0]
     longest = figures["longest_pauses"][0]
     assert longest["wall_s"] == figures["gc"]["pause_s"]["max"]

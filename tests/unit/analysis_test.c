@@ -257,6 +257,22 @@ static void major_time_follows_survival_and_not_the_trigger(void **state)
     assert_near(hints[0].share, 0.375, 1e-6);
 }
 
+/* Ten forced cycles over 3M live words. With o=150, the 3M promoted would have paced one. */
+static void words_pay_for_the_cycles_that_they_would_have_paced(void **state)
+{
+    struct fixture *f = *state;
+    f->profile.processes[0].parameters.space_overhead = 150;
+    struct interval *interval = add_interval(f);
+    interval->usage.major_cycles = 10;
+    interval->usage.census_ns = 1;
+    arrput(interval->live, ((struct live_words){.stack = stack_of(f, "A.keep"), 3 * MILLION}));
+    allocate(f, "A.keep", MILLION, 1, 1000);
+    collect(f, "A.tidy", REASON_EXPLICIT, PHASE_MARK, 500);
+    analyse(f, GROUP_BY_LINE, (struct selection){0});
+    assert_near(blame_of(f, "A.keep"), 0.1, 1e-6);
+    assert_near(blame_of(f, "A.tidy"), 0.9, 1e-6);
+}
+
 static void regression_splits_roots_from_copying(void **state)
 {
     enum { ROOTS_NS = 100000, COPY_NS_PER_WORD = 5, COLLECTIONS = 300 };
@@ -396,6 +412,7 @@ int main(void)
         TEST(percentiles_and_longest_pauses_span_intervals),
         TEST(estimates_are_unbiased_bounded_and_as_close_as_they_claim),
         TEST(major_time_follows_survival_and_not_the_trigger),
+        TEST(words_pay_for_the_cycles_that_they_would_have_paced),
         TEST(regression_splits_roots_from_copying),
         TEST(major_work_that_lags_is_blamed_on_the_earlier_promotion),
         TEST(each_stage_of_a_run_pays_its_own_price),
