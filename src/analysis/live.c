@@ -144,3 +144,14 @@ struct growth *live_growth(const struct analysis *analysis)
     arrsort(found, by_falling_rise);
     return found;
 }
+
+bool live_can_judge_growth(const struct analysis *analysis)
+{
+    const struct interval *censuses[MAX_POINTS];
+    for (size_t first = 0, count; first < arrlenu(analysis->intervals); first += count) {
+        count = intervals_of_process(analysis->intervals, first);
+        if (choose_censuses(censuses, analysis->intervals + first, count))
+            return true;
+    }
+    return false;
+}

@@ -20,3 +20,6 @@ struct growth {
 
 /* An stb_ds array, the largest rise first. */
 struct growth *live_growth(const struct analysis *analysis);
+
+/* Whether any process has censuses enough for that. */
+bool live_can_judge_growth(const struct analysis *analysis);

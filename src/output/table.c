@@ -82,6 +82,11 @@ static size_t natural_width(const struct table *table, size_t column)
     return width ? MAX(width, strlen(table->cells[column])) : 0;
 }
 
+static enum column_kind cut_as(enum column_kind kind)
+{
+    return kind == COLUMN_PATH ? COLUMN_NAME : kind;
+}
+
 /* Takes one cell at a time from the widest column of that kind. Returns what is still too much. */
 static size_t narrow(const struct table *table, size_t *widths, enum column_kind kind,
                      size_t min_width, size_t excess)
@@ -89,7 +94,8 @@ static size_t narrow(const struct table *table, size_t *widths, enum column_kind
     for (; excess > 0; excess--) {
         size_t *widest = NULL;
         for (size_t column = 0; column < arrlenu(table->kinds); column++)
-            if (table->kinds[column] == kind && widths[column] > (widest ? *widest : min_width))
+            if (cut_as(table->kinds[column]) == kind &&
+                widths[column] > (widest ? *widest : min_width))
                 widest = &widths[column];
         if (!widest)
             break;
@@ -98,14 +104,33 @@ static size_t narrow(const struct table *table, size_t *widths, enum column_kind
     return excess;
 }
 
-static void fit(const struct table *table, size_t *widths, size_t columns)
+static void drop_directories(struct table *table)
+{
+    for (size_t at = 0; at < arrlenu(table->cells); at++) {
+        const char *slash = strrchr(table->cells[at], '/');
+        if (slash && table->kinds[at % arrlenu(table->kinds)] == COLUMN_PATH)
+            memmove(table->cells[at], slash + 1, strlen(slash));
+    }
+}
+
+/* Sets the natural widths, and returns by how much they are too wide. */
+static size_t measure(const struct table *table, size_t *widths, size_t columns, bool with_remarks)
 {
     size_t total = 0;
     for (size_t column = 0; column < arrlenu(table->kinds); column++) {
         widths[column] = natural_width(table, column);
-        total += widths[column] ? widths[column] + (total ? GUTTER : 0) : 0;
+        if (widths[column] && (with_remarks || table->kinds[column] != COLUMN_REMARK))
+            total += widths[column] + (total ? GUTTER : 0);
     }
-    size_t excess = columns && total > columns ? total - columns : 0;
+    return columns && total > columns ? total - columns : 0;
+}
+
+static void fit(struct table *table, size_t *widths, size_t columns)
+{
+    if (!measure(table, widths, columns, true))
+        return;
+    drop_directories(table);
+    size_t excess = measure(table, widths, columns, false);
     excess = narrow(table, widths, COLUMN_TEXT, MIN_TEXT_WIDTH, excess);
     excess = narrow(table, widths, COLUMN_NAME, MIN_NAME_WIDTH, excess);
     narrow(table, widths, COLUMN_TEXT, MIN_NAME_WIDTH / 2, excess);
@@ -115,44 +140,70 @@ static void fit(const struct table *table, size_t *widths, size_t columns)
 static size_t print_cut(FILE *out, const char *text, enum column_kind kind, size_t width)
 {
     const char *end = strchr(text, 0);
-    size_t used = width_of(text, end);
-    if (used <= width) {
+    size_t whole = width_of(text, end);
+    if (whole <= width) {
         fputs(text, out);
-        return used;
+        return whole;
     }
     size_t room = width - strlen(cut_mark);
-    if (kind == COLUMN_NAME) {
-        size_t indent = MIN(strspn(text, " "), room / 2);
-        while (used > room - indent || *text == ' ')
-            used -= step(&text);
-        fprintf(out, "%*s%s%s", (int)indent, "", cut_mark, text);
-        return indent + used + strlen(cut_mark);
+    size_t indent = MIN(strspn(text, " "), room / 2);
+    text += strspn(text, " ");
+    room -= indent;
+
+    size_t head_room = cut_as(kind) == COLUMN_NAME ? room / 3 : room;
+    size_t head = 0;
+    const char *head_end = text;
+    while (*head_end && head + width_of(head_end, head_end + 1) <= head_room)
+        head += step(&head_end);
+    const char *tail_start = head_end;
+    size_t tail = width_of(tail_start, end);
+    while (*tail_start && (head + tail > room || head_room == room || *tail_start == '.'))
+        tail -= step(&tail_start);
+    const char *mark = tail_start > head_end ? cut_mark : "";
+    fprintf(out, "%*s%.*s%s%s", (int)indent, "", (int)(head_end - text), text, mark, tail_start);
+    return indent + head + strlen(mark) + tail;
+}
+
+/* A remark on a line of its own stands under the first column of words, or as far right as fits. */
+static void print_remark(FILE *out, const char *text, size_t position, size_t owed_spaces,
+                         size_t indent, size_t columns)
+{
+    size_t width = width_of(text, strchr(text, 0));
+    if (!columns || position + width <= columns) {
+        fprintf(out, "%*s%s", (int)owed_spaces, "", text);
+        return;
     }
-    used = 0;
-    for (const char *next = end = text; used + width_of(end, end + 1) <= room; end = next)
-        used += step(&next);
-    fprintf(out, "%.*s%s", (int)(end - text), text, cut_mark);
-    return used + strlen(cut_mark);
+    size_t room = MAX(columns, MIN_TEXT_WIDTH);
+    indent = MAX(MIN(indent, room - MIN(width, room)), 2 * GUTTER);
+    fprintf(out, "\n%*s", (int)indent, "");
+    print_cut(out, text, COLUMN_TEXT, room - indent);
 }
 
 static void print_row(FILE *out, const struct table *table, char *const *cells,
-                      const size_t *widths)
+                      const size_t *widths, size_t columns)
 {
+    size_t position = 0;
+    size_t numbers_end = 0;
     size_t owed_spaces = 0; /* printed only if something follows them */
     for (size_t column = 0; column < arrlenu(table->kinds); column++) {
+        enum column_kind kind = table->kinds[column];
         if (!widths[column])
             continue;
         size_t used = 0;
-        if (table->kinds[column] == COLUMN_NUMBER) {
+        if (kind == COLUMN_NUMBER) {
             used = widths[column] - width_of(cells[column], strchr(cells[column], 0));
             owed_spaces += used;
+            numbers_end = position + widths[column] + GUTTER;
         }
-        if (*cells[column]) {
+        if (*cells[column] && kind == COLUMN_REMARK) {
+            print_remark(out, cells[column], position, owed_spaces, numbers_end + GUTTER, columns);
+        } else if (*cells[column]) {
             fprintf(out, "%*s", (int)owed_spaces, "");
             owed_spaces = 0;
-            used += print_cut(out, cells[column], table->kinds[column], widths[column]);
+            used += print_cut(out, cells[column], kind, widths[column]);
         }
         owed_spaces += widths[column] - used + GUTTER;
+        position += widths[column] + GUTTER;
     }
     fputc('\n', out);
 }
@@ -164,7 +215,7 @@ void table_finish(struct table *table, FILE *out, size_t columns)
     fit(table, widths, columns);
     if (arrlenu(table->cells) > count)
         for (size_t at = 0; at + count <= arrlenu(table->cells); at += count)
-            print_row(out, table, table->cells + at, widths);
+            print_row(out, table, table->cells + at, widths, columns);
     free(widths);
     arreach (cell, table->cells)
         free(*cell);

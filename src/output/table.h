@@ -4,10 +4,14 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+/* What becomes of a column when the table is too wide. */
 enum column_kind {
     COLUMN_NUMBER, /* aligned right, and never cut */
-    COLUMN_NAME,   /* cut at its start, since a name or a path ends with what tells it apart */
+    COLUMN_LABEL,  /* never cut */
+    COLUMN_PATH,   /* loses its directories first of all, and is then cut as a name is */
+    COLUMN_NAME,   /* cut in the middle */
     COLUMN_TEXT,   /* cut at its end, before any name is */
+    COLUMN_REMARK, /* the last column only: a cell that does not fit goes on a line of its own */
 };
 
 /* Starts as all zeros. */

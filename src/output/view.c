@@ -17,12 +17,17 @@ static size_t count_nonzero(const struct view *view, const struct groups *groups
     return count;
 }
 
+size_t view_rows_to_show(const struct view *view, const struct groups *groups, bool by_total)
+{
+    size_t count = count_nonzero(view, groups, by_total);
+    return MIN(count, view->top);
+}
+
 size_t view_rank(struct groups *out, const struct view *view, enum grouping grouping, bool by_total)
 {
     groups_compute(out, view->analysis, grouping);
     groups_sort(out, view->sort, by_total);
-    size_t count = count_nonzero(view, out, by_total);
-    return MIN(count, view->top);
+    return view_rows_to_show(view, out, by_total);
 }
 
 void view_finish_ranking(const struct view *view, struct table *table, const struct groups *groups,
@@ -169,8 +174,8 @@ char *view_remark(const struct view *view, const struct group *row)
 void view_add_line_columns(struct table *table)
 {
     table_add_column(table, COLUMN_NAME, "function");
-    table_add_column(table, COLUMN_NAME, "line");
-    table_add_column(table, COLUMN_TEXT, "");
+    table_add_column(table, COLUMN_PATH, "line");
+    table_add_column(table, COLUMN_REMARK, "");
 }
 
 void view_add_line_cells(const struct view *view, struct table *table, const struct group *row)

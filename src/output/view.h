@@ -39,8 +39,10 @@ void view_cpu(const struct view *view);
 void view_true_cost(const struct view *view);
 void view_for_editor(const struct view *view, enum grouping grouping);
 
-/* The groups in the view's order. Returns how many to show: at most `top`, each with some of what
- * they are sorted by. */
+/* At most `top`, each with some of what they are sorted by. */
+size_t view_rows_to_show(const struct view *view, const struct groups *groups, bool by_total);
+
+/* The groups in the view's order. Returns how many to show. */
 size_t view_rank(struct groups *out, const struct view *view, enum grouping grouping,
                  bool by_total);
 

@@ -14,7 +14,7 @@ void view_cpu(const struct view *view)
     table_add_column(&table, COLUMN_NUMBER, "total");
     table_add_column(&table, COLUMN_NUMBER, metric);
     table_add_column(&table, COLUMN_NAME, "function");
-    table_add_column(&table, COLUMN_NAME, "file");
+    table_add_column(&table, COLUMN_PATH, "file");
     for (size_t i = 0; i < shown; i++) {
         const struct group *row = &groups.rows[i];
         table_add(&table, view_share(view, &row->self, METRIC_CPU).text);
@@ -42,7 +42,7 @@ void view_true_cost(const struct view *view)
     table_add_column(&table, COLUMN_NUMBER, "GC");
     table_add_column(&table, COLUMN_NUMBER, "with callees");
     table_add_column(&table, COLUMN_NAME, "function");
-    table_add_column(&table, COLUMN_NAME, "file");
+    table_add_column(&table, COLUMN_PATH, "file");
     for (size_t i = 0; i < shown; i++) {
         const struct group *row = &groups.rows[i];
         table_add(&table, view_share(view, &row->self, METRIC_TRUE_COST_NS).text);

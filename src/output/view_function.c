@@ -8,9 +8,9 @@ static void print_groups(const struct view *view, enum grouping grouping, const 
     struct groups groups;
     size_t shown = view_rank(&groups, view, grouping, false);
 
-    view_heading(view, "%s by their own %s (%sestimated; totals include callees)", title,
+    view_heading(view, "%s by own %s (estimated%s; totals add callees)", title,
                  view_metric_name(view, view->sort),
-                 view->analysis->is_stack_in_focus ? "" : "words are exact, the rest ");
+                 view->analysis->is_stack_in_focus ? "" : " but for own words");
     struct table table = {0};
     table_add_column(&table, COLUMN_NUMBER, view_metric_name(view, view->sort));
     table_add_column(&table, COLUMN_NUMBER, "total");
@@ -20,7 +20,7 @@ static void print_groups(const struct view *view, enum grouping grouping, const 
     table_add_column(&table, COLUMN_NUMBER, "total");
     table_add_column(&table, COLUMN_NUMBER, "promoted");
     table_add_column(&table, COLUMN_NAME, heading);
-    table_add_column(&table, COLUMN_NAME, "file");
+    table_add_column(&table, COLUMN_PATH, "file");
     for (size_t i = 0; i < shown; i++) {
         const struct group *row = &groups.rows[i];
         table_add(&table, sorts_by_other ? view_amount(view, &row->self, view->sort).text : "");

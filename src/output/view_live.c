@@ -11,8 +11,7 @@ static void print_levels(const struct view *view)
     struct groups groups;
     size_t shown = view_rank(&groups, view, GROUP_BY_CALLER, false);
 
-    view_heading(view,
-                 "Live words (estimated): %s (%s) at the peak, %s (%s) at the last major cycle%s",
+    view_heading(view, "Live words (estimated): %s (%s) at the peak, %s (%s) at the end%s",
                  figure_rounded(focused[METRIC_PEAK_LIVE_WORDS]).text,
                  figure_bytes(focused[METRIC_PEAK_LIVE_WORDS] * WORD_BYTES).text,
                  figure_rounded(focused[METRIC_LIVE_WORDS]).text,
@@ -40,7 +39,9 @@ static void print_growth(const struct view *view)
     struct growth *growths = live_growth(view->analysis);
     if (!growths) {
         view_heading(
-            view, "No line's live words were seen to keep growing; that takes four major cycles.");
+            view, live_can_judge_growth(view->analysis)
+                      ? "No line's live words keep growing."
+                      : "Too few major cycles finished to tell whether live words keep growing.");
         return;
     }
     view_heading(view, "Still growing at the last major cycle: a leak, or data being built");
@@ -50,7 +51,7 @@ static void print_growth(const struct view *view)
     table_add_column(&table, COLUMN_NUMBER, "since");
     table_add_column(&table, COLUMN_NUMBER, "pid");
     table_add_column(&table, COLUMN_NAME, "function");
-    table_add_column(&table, COLUMN_NAME, "line");
+    table_add_column(&table, COLUMN_PATH, "line");
     for (size_t i = 0; i < MIN(arrlenu(growths), view->top); i++) {
         const struct frame *frame = &profile->frames[growths[i].frame];
         table_add(&table, figure_rounded(growths[i].from_words).text);

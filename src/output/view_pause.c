@@ -49,16 +49,16 @@ void view_pauses(const struct view *view)
         view_heading(view, "No pauses here.");
         return;
     }
-    view_heading(view, "The longest pauses");
+    view_heading(view, "The longest pauses, with the stack that was running");
     struct table table = {0};
     table_add_column(&table, COLUMN_NUMBER, "pause");
     table_add_column(&table, COLUMN_NUMBER, "at");
     table_add_column(&table, COLUMN_NUMBER, "pid");
     table_add_column(&table, COLUMN_NUMBER, "domain");
-    table_add_column(&table, COLUMN_NAME, "mostly");
-    table_add_column(&table, COLUMN_NAME, "reason");
-    table_add_column(&table, COLUMN_NAME, "line");
-    table_add_column(&table, COLUMN_TEXT, "stack");
+    table_add_column(&table, COLUMN_LABEL, "mostly");
+    table_add_column(&table, COLUMN_LABEL, "reason");
+    table_add_column(&table, COLUMN_PATH, "line");
+    table_add_column(&table, COLUMN_REMARK, "");
 
     struct callers callers;
     callers_init(&callers, profile, &analysis->selection);

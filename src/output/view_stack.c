@@ -9,7 +9,7 @@
 #define MIN_SHARE 0.002
 #define PASSED_ON_SHARE 0.95
 
-enum { MIN_SHORTENED_CALLS = 4, MAX_WIDELY_INDENTED_DEPTH = 12 };
+enum { MIN_SHORTENED_CALLS = 3, MAX_WIDELY_INDENTED_DEPTH = 12 };
 
 struct row {
     const struct call_node *node;

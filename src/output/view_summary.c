@@ -225,7 +225,7 @@ static void print_events(const struct view *view)
     table_add_column(&table, COLUMN_NUMBER, "program");
     for (int phase = 0; phase < PHASE_COUNT; phase++)
         table_add_column(&table, COLUMN_NUMBER, gc_phase_name(phase));
-    table_add_column(&table, COLUMN_TEXT, "");
+    table_add_column(&table, COLUMN_REMARK, "");
 
     fputc('\n', view->out);
     arreach (event, summary->events) {
@@ -271,7 +271,7 @@ static void print_programs(const struct view *view)
     struct table table = {0};
     for (size_t i = 0; i < COUNT_OF(headings); i++)
         table_add_column(&table, COLUMN_NUMBER, headings[i]);
-    table_add_column(&table, COLUMN_NAME, "program");
+    table_add_column(&table, COLUMN_PATH, "program");
     size_t shown = list_length(view, arrlenu(summary->programs));
     for (size_t i = 0; i < shown; i++) {
         const struct totals *totals = &summary->programs[i].totals;

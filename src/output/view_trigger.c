@@ -6,6 +6,8 @@
 
 enum { MAX_NAMED_REASONS = 3 };
 
+#define NEARLY_ALL_SHARE 0.98
+
 static void add_count_columns(struct table *table)
 {
     table_add_column(table, COLUMN_NUMBER, "minor GCs");
@@ -29,7 +31,7 @@ static void print_reasons(const struct view *view)
     view_heading(view, "Why the GC ran");
     struct table table = {0};
     add_count_columns(&table);
-    table_add_column(&table, COLUMN_NAME, "reason");
+    table_add_column(&table, COLUMN_LABEL, "reason");
     bool has_run = false;
     for (int reason = 0; reason < REASON_COUNT; reason++) {
         struct cost total = triggers_total(view->analysis, reason);
@@ -69,10 +71,30 @@ static void add_reasons_cell(struct table *table, const struct group *row,
     table_add(table, text);
 }
 
+/* Neither the library nor a function that ran throughout says where to look. */
+static void drop_uninformative(const struct view *view, struct groups *groups)
+{
+    double nearly_all = NEARLY_ALL_SHARE * cost_value(&view->analysis->focused, view->sort);
+    size_t kept = 0;
+    bool has_inner = false;
+    arreach (row, groups->rows) {
+        double value = cost_value(&row->total, view->sort);
+        has_inner |= !row->is_library && value > 0 && value < nearly_all;
+    }
+    if (!has_inner || view->analysis->is_stack_in_focus || view->top >= UINT32_MAX)
+        return;
+    arreach (row, groups->rows)
+        if (!row->is_library && cost_value(&row->total, view->sort) < nearly_all)
+            groups->rows[kept++] = *row;
+    arrsetlen(groups->rows, kept);
+}
+
 static void print_functions(const struct view *view)
 {
     struct groups groups;
-    size_t shown = view_rank(&groups, view, GROUP_BY_FUNCTION, true);
+    view_rank(&groups, view, GROUP_BY_FUNCTION, true);
+    drop_uninformative(view, &groups);
+    size_t shown = view_rows_to_show(view, &groups, true);
     struct trigger_reasons reasons;
     triggers_by_function(&reasons, view->analysis);
 
@@ -81,7 +103,7 @@ static void print_functions(const struct view *view)
     struct table table = {0};
     add_count_columns(&table);
     table_add_column(&table, COLUMN_NAME, "function");
-    table_add_column(&table, COLUMN_TEXT, "reasons");
+    table_add_column(&table, COLUMN_REMARK, "");
     for (size_t i = 0; i < shown; i++) {
         add_count_cells(view, &table, &groups.rows[i].total);
         table_add(&table, groups.rows[i].name);

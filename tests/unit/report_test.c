@@ -32,16 +32,19 @@ static void figures_round_without_misleading(void **state)
 
 static void assert_table(size_t columns, const char *expected)
 {
-    static const char *const cells[] = {
-        "1,000",  "", "Some.Long.Module.name", "via A.very_long_function_name", "7", "",
-        "日本語", ""};
+    static const char *const cells[][5] = {
+        {"1,000", "", "Some.Long.Module.name", "src/a.ml:1", "via A.long_name"},
+        {"7", "", "日本語", "b.ml:22", "ok"},
+    };
     struct table table = {0};
     table_add_column(&table, COLUMN_NUMBER, "n");
     table_add_column(&table, COLUMN_NUMBER, "unused");
     table_add_column(&table, COLUMN_NAME, "name");
-    table_add_column(&table, COLUMN_TEXT, "note");
-    for (size_t i = 0; i < COUNT_OF(cells); i++)
-        table_add(&table, cells[i]);
+    table_add_column(&table, COLUMN_PATH, "line");
+    table_add_column(&table, COLUMN_REMARK, "");
+    for (size_t row = 0; row < COUNT_OF(cells); row++)
+        for (size_t column = 0; column < COUNT_OF(cells[row]); column++)
+            table_add(&table, cells[row][column]);
     char *text;
     size_t size;
     FILE *out = open_memstream(&text, &size);
@@ -51,15 +54,21 @@ static void assert_table(size_t columns, const char *expected)
     free(text);
 }
 
-static void tables_cut_remarks_then_names_and_never_numbers(void **state)
+static void narrow_tables_drop_directories_move_remarks_then_cut_names(void **state)
 {
     (void)state;
-    assert_table(0, "    n  name                   note\n"
-                    "1,000  Some.Long.Module.name  via A.very_long_function_name\n"
-                    "    7  日本語\n");
-    assert_table(44, "    n  name             note\n"
-                     "1,000  ..g.Module.name  via A.very_long_fu..\n"
-                     "    7  日本語\n");
+    assert_table(0, "    n  name                   line\n"
+                    "1,000  Some.Long.Module.name  src/a.ml:1  via A.long_name\n"
+                    "    7  日本語                 b.ml:22     ok\n");
+    assert_table(44, "    n  name                   line\n"
+                     "1,000  Some.Long.Module.name  a.ml:1\n"
+                     "         via A.long_name\n"
+                     "    7  日本語                 b.ml:22  ok\n");
+    assert_table(30, "    n  name            line\n"
+                     "1,000  Some..ule.name  a.ml:1\n"
+                     "         via A.long_name\n"
+                     "    7  日本語          b.ml:22\n"
+                     "         ok\n");
 }
 
 static uint64_t below(unsigned *random, uint64_t limit)
@@ -234,7 +243,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(figures_round_without_misleading),
-        cmocka_unit_test(tables_cut_remarks_then_names_and_never_numbers),
+        cmocka_unit_test(narrow_tables_drop_directories_move_remarks_then_cut_names),
         cmocka_unit_test(any_valid_profile_gives_clean_text_and_json),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
