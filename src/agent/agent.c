@@ -14,6 +14,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct agent agent;
 
@@ -65,7 +66,8 @@ bool agent_prepare(const struct recorder_key *recorder)
         return false;
     learn_runtime(module);
     agent.counts_lines = agent.settings.wants_lines;
-    if (agent.counts_lines && thread_get_block())
+    const void *own_block = thread_get_block();
+    if (agent.counts_lines && own_block && !domain_owns_block(own_block))
         return link_give_up("it uses the gs register itself; gcblame stat still works");
     void *wrappers[SYMBOL_WRAPPED_COUNT] = {0};
     wrappers_for_collector(wrappers);
@@ -74,7 +76,11 @@ bool agent_prepare(const struct recorder_key *recorder)
         wrappers_for_c_boundary(wrappers);
     if (!patching_prepare(module, wrappers))
         return link_give_up("no executable memory could be mapped near its code: %m");
-    pthread_atfork(before_fork, NULL, after_fork_in_child);
+    if (agent.counts_lines)
+        plugins_prepare(module_holding(RUNTIME_PROGRAM_MARKER), NULL);
+    static bool watches_forks;
+    if (!watches_forks)
+        watches_forks = pthread_atfork(before_fork, NULL, after_fork_in_child) == 0;
     return true;
 }
 
@@ -82,7 +88,7 @@ bool agent_activate(void)
 {
     /* Threads inherit this until they enter OCaml, so patched code always has somewhere to count.
      */
-    if (agent.counts_lines)
+    if (agent.counts_lines && !thread_get_block())
         thread_set_block(domain_of_nobody());
     if (!patching_apply(modules_first()))
         return link_give_up("its code could not be patched: %m");
@@ -111,7 +117,9 @@ __attribute__((constructor)) static void start(int argument_count, char **argume
     int saved_errno = errno;
     uint64_t start_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     agent.arguments = arguments;
-    const char *key = getenv(RECORDER_VARIABLE);
+    /* A program that is attached to may have inherited the variable alone. */
+    const char *preloaded = getenv("LD_PRELOAD");
+    const char *key = preloaded && strstr(preloaded, AGENT_FILE) ? getenv(RECORDER_VARIABLE) : NULL;
     struct recorder_key recorder;
     if (key && recorder_key_parse(&recorder, key) && agent_prepare(&recorder) && agent_activate())
         totals_note_start_up(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu_ns);

@@ -61,7 +61,7 @@ void c_words_settle(struct domain *domain)
     if (mark < lowest || mark > end)
         mark = end; /* the minor heap is new */
     block->young_mark = (uintptr_t)lowest;
-    if (!agent.is_active || (mark == lowest && !direct_words))
+    if (!agent.is_active || !agent.counts_lines || (mark == lowest && !direct_words))
         return;
 
     uint32_t position = tally_of_caller(domain);

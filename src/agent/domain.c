@@ -102,9 +102,27 @@ static struct domain *find_domain(const struct caml_state *state)
     return NULL;
 }
 
+struct domain *domain_reserve(struct caml_state *state)
+{
+    struct domain *domain = find_domain(state);
+    return domain ? domain : create_domain(state);
+}
+
+bool domain_owns_block(const void *block)
+{
+    for (unsigned i = 0, count = MIN(domain_count, PROCESS_MAX_DOMAINS); i < count; i++)
+        if (block == domain_numbered(i)) /* a domain begins with its block */
+            return true;
+    return block == &nobody.block;
+}
+
 struct domain *domain_current(void)
 {
-    struct caml_state *state = agent.is_active ? runtime_state(&agent.runtime) : NULL;
+    return agent.is_active ? domain_of(runtime_state(&agent.runtime)) : NULL;
+}
+
+struct domain *domain_of(struct caml_state *state)
+{
     if (!state)
         return NULL;
     struct domain *domain = find_domain(state);
@@ -128,6 +146,13 @@ void domain_bind_thread(struct domain *domain)
     }
 }
 
+void domain_forget_binding(char *thread)
+{
+    ptrdiff_t offset = (char *)&bound_block - (char *)__builtin_thread_pointer();
+    if (thread)
+        *(const struct thread_block **)(thread + offset) = NULL;
+}
+
 struct domain *domain_after(const struct domain *previous)
 {
     unsigned count = MIN(domain_count, PROCESS_MAX_DOMAINS);
@@ -139,11 +164,16 @@ struct domain *domain_after(const struct domain *previous)
     return NULL;
 }
 
-void domains_restart_after_fork(void)
+void domains_let_go(void)
 {
     for (struct domain *domain = NULL; (domain = domain_after(domain));)
         map_shared_part(domain, -1);
     generation++;
+}
+
+void domains_restart_after_fork(void)
+{
+    domains_let_go();
     struct domain *domain = domain_current();
     if (domain)
         totals_start_from_now(domain);

@@ -46,6 +46,19 @@ struct domain {
  * is outside OCaml. */
 struct domain *domain_current(void);
 
+/* The same for any thread's runtime state, or NULL, once the agent is active. */
+struct domain *domain_of(struct caml_state *state);
+
+/* Gives a state its place, and so its thread block, without starting to measure. NULL on failure.
+ */
+struct domain *domain_reserve(struct caml_state *state);
+
+/* Whether a thread block is one of the agent's. */
+bool domain_owns_block(const void *block);
+
+/* For a stopped thread, given by its thread pointer, whose block is set from outside. */
+void domain_forget_binding(char *thread);
+
 /* Before the calling thread enters OCaml code: points its trampolines at its domain. */
 void domain_bind_thread(struct domain *domain);
 
@@ -54,6 +67,9 @@ const struct thread_block *domain_of_nobody(void);
 
 /* For each domain that has been used since the last fork: for (d = NULL; (d = domain_after(d));) */
 struct domain *domain_after(const struct domain *previous);
+
+/* Lets go of all shared memory. A domain that is used again starts from zeros. */
+void domains_let_go(void);
 
 /* In the child: lets go of the parent's shared memory, and counts from now on. */
 void domains_restart_after_fork(void);

@@ -112,12 +112,16 @@ static void chain(int hook)
     }
 }
 
+/* Only once: if the program has since chained a hook to ours, a second time would make a loop. */
 void hooks_chain(void)
 {
-    for (int hook = 0; hook < HOOK_COUNT; hook++)
+    static bool has_timing_hooks, has_roots_hook;
+    for (int hook = 0; !has_timing_hooks && hook < HOOK_COUNT; hook++)
         if (agent.runtime.layout.has_domains || (hook != SLICE_BEGIN && hook != SLICE_END))
             chain(hook);
-    if (agent.counts_lines) {
+    has_timing_hooks = true;
+    if (agent.counts_lines && !has_roots_hook) {
+        has_roots_hook = true;
         __typeof__(next_scan_roots_hook) *variable = agent.runtime.symbols[SYMBOL_SCAN_ROOTS_HOOK];
         next_scan_roots_hook = *variable;
         *variable = on_scan_roots;

@@ -82,7 +82,9 @@ static const struct plan *await_plan(int connection, struct reply *reply)
     while (!message_receive(connection, reply, sizeof *reply, &file)) {
         if (errno != EAGAIN || clock_now_ns() > deadline_ns)
             return NULL;
-        poll(&(struct pollfd){.fd = connection, .events = POLLIN}, 1, 100);
+        /* poll could replace the kernel's note of how to resume a call that attach interrupted. */
+        ppoll(&(struct pollfd){.fd = connection, .events = POLLIN}, 1,
+              &(struct timespec){.tv_nsec = 100 * NS_PER_MS}, NULL);
     }
     if (file < 0)
         return NULL;

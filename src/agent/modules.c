@@ -3,11 +3,13 @@
 #include "wire/shared.h"
 
 #include <dlfcn.h>
+#include <sys/mman.h>
 
 enum { MAX_MODULES = 1024 };
 
 static struct module modules[MAX_MODULES];
-static atomic_size_t module_count;
+static atomic_size_t module_count; /* any further ones are forgotten, and keep their trampolines */
+static uint32_t countdowns_given;
 
 struct link_map *module_holding(const char *symbol)
 {
@@ -22,14 +24,34 @@ struct link_map *module_holding(const char *symbol)
 
 struct module *modules_add(const struct link_map *loaded, const struct plan *plan)
 {
-    struct module *added = modules_end();
-    uint32_t first = added == modules ? 0 : added[-1].first_countdown + added[-1].plan->site_count;
-    if (added == modules + MAX_MODULES || plan->site_count > PROCESS_MAX_SITES - first)
+    struct module *added = modules_end(), *former = added;
+    while (former < modules + MAX_MODULES && former->loaded && former->loaded != loaded)
+        former++;
+    if (former == modules + MAX_MODULES)
         return NULL;
-    *added = (struct module){
-        .loaded = loaded, .plan = plan, .bias = loaded->l_addr, .first_countdown = first};
+    struct module module = *former;
+    if (plan->site_count && plan->site_count != module.countdown_count) {
+        if (plan->site_count > PROCESS_MAX_SITES - countdowns_given)
+            return NULL;
+        module = (struct module){.first_countdown = countdowns_given,
+                                 .countdown_count = plan->site_count};
+        countdowns_given += plan->site_count;
+    }
+    module.loaded = loaded;
+    module.plan = plan;
+    module.bias = loaded->l_addr;
+    *former = *added;
+    *added = module;
     module_count++;
     return added;
+}
+
+void modules_forget(void)
+{
+    while (module_count > 0) {
+        const struct plan *plan = modules[--module_count].plan;
+        munmap((void *)plan, plan->size_bytes);
+    }
 }
 
 struct module *modules_first(void)

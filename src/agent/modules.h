@@ -10,7 +10,7 @@ struct module {
     const struct link_map *loaded;
     const struct plan *plan;
     uintptr_t bias;
-    uint32_t first_countdown; /* each site has one, in order */
+    uint32_t first_countdown, countdown_count; /* each site has one, in order */
 
     /* Set by patching_prepare. */
     uint8_t *trampolines; /* what they share comes first */
@@ -23,6 +23,10 @@ struct link_map *module_holding(const char *symbol);
 
 /* Returns NULL at the limit. One caller at a time; lookups may go on meanwhile. */
 struct module *modules_add(const struct link_map *loaded, const struct plan *plan);
+
+/* Drops the plans, whose frame ids are one recorder's, while the agent is idle and nothing is
+ * patched. A module that is added again gets its countdowns and trampolines back. */
+void modules_forget(void);
 
 /* The first holds the runtime. */
 struct module *modules_first(void);

@@ -18,6 +18,7 @@ static struct {
     bool is_wanted;
     uint8_t bytes[DETOUR_MAX_PATCH_BYTES];
 } detour_patches[SYMBOL_WRAPPED_COUNT];
+static bool has_detours;
 
 /* Within a 32-bit jump of all the module. Below it is best: above an executable, its heap grows. */
 static uint8_t *map_near(const struct module *module, size_t size)
@@ -46,7 +47,6 @@ static bool write_detours(const struct module *module, void *const *wrappers, ui
 {
     for (size_t i = 0; i < SYMBOL_WRAPPED_COUNT; i++, at += DETOUR_MAX_BYTES) {
         const struct plan_detour *detour = &module->plan->runtime.detours[i];
-        detour_patches[i].is_wanted = wrappers[i] && agent.runtime.symbols[i];
         if (detour_patches[i].is_wanted && !detour->address)
             return link_give_up("the machine code of %s has a form that gcblame cannot wrap",
                                 runtime_symbol_name(i, 0));
@@ -60,6 +60,15 @@ static bool write_detours(const struct module *module, void *const *wrappers, ui
 
 bool patching_prepare(struct module *module, void *const *wrappers)
 {
+    for (size_t i = 0; wrappers && i < SYMBOL_WRAPPED_COUNT; i++) {
+        detour_patches[i].is_wanted = wrappers[i] && agent.runtime.symbols[i];
+        if (detour_patches[i].is_wanted && !patching_originals[i])
+            module->trampolines = NULL;
+    }
+    /* Those of an earlier recording are never rewritten: a thread may yet return into them. */
+    if (module->trampolines)
+        return true;
+
     size_t count = module->plan->site_count;
     size_t detours_at = TRAMPOLINE_COMMON_BYTES;
     size_t offsets_at = detours_at + (wrappers ? SYMBOL_WRAPPED_COUNT * DETOUR_MAX_BYTES : 0);
@@ -71,7 +80,6 @@ bool patching_prepare(struct module *module, void *const *wrappers)
         return false;
     madvise(area, size, MADV_POPULATE_WRITE); /* one call instead of a fault a page */
 
-    module->trampolines = area;
     module->trampoline_offsets = (uint32_t *)(area + offsets_at);
     struct trampoline_writer writer = {area + hot_at, area + cold_at, area, module->bias,
                                        (uint8_t)agent.runtime.layout.state.young_limit};
@@ -81,9 +89,11 @@ bool patching_prepare(struct module *module, void *const *wrappers)
         module->trampoline_offsets[i] =
             (uint32_t)(trampoline_write(&writer, &plan_sites(module->plan)[i], countdown) - area);
     }
-    if (wrappers && !write_detours(module, wrappers, area + detours_at))
+    if ((wrappers && !write_detours(module, wrappers, area + detours_at)) ||
+        mprotect(area, size, PROT_READ | PROT_EXEC))
         return false;
-    return mprotect(area, size, PROT_READ | PROT_EXEC) == 0;
+    module->trampolines = area;
+    return true;
 }
 
 /* Other threads may be running C code in these pages, so they stay executable throughout. */
@@ -128,18 +138,26 @@ static size_t switch_sites(struct module *module, bool to_patched)
     return skipped;
 }
 
+static void switch_detours(const struct module *module, bool to_patched)
+{
+    for (size_t i = 0; i < SYMBOL_WRAPPED_COUNT; i++) {
+        const struct plan_detour *detour = &module->plan->runtime.detours[i];
+        if (detour_patches[i].is_wanted)
+            memcpy((void *)(module->bias + detour->address),
+                   to_patched ? detour_patches[i].bytes : detour->original,
+                   detour_patch_bytes(detour));
+    }
+    has_detours = to_patched;
+}
+
 bool patching_apply(struct module *module)
 {
     bool has_runtime = module == modules_first();
     errno = ETXTBSY;
     if ((has_runtime && !detours_are_as_planned(module)) || !set_writable(module, true))
         return false;
-    for (size_t i = 0; has_runtime && i < SYMBOL_WRAPPED_COUNT; i++) {
-        const struct plan_detour *detour = &module->plan->runtime.detours[i];
-        if (detour_patches[i].is_wanted)
-            memcpy((void *)(module->bias + detour->address), detour_patches[i].bytes,
-                   detour_patch_bytes(detour));
-    }
+    if (has_runtime)
+        switch_detours(module, true);
     size_t skipped = switch_sites(module, true);
     set_writable(module, false);
     if (skipped)
@@ -155,7 +173,25 @@ void patching_restore_sites(void)
             switch_sites(module, false);
             set_writable(module, false);
         }
-        module->is_patched = false;
     }
     errno = saved_errno;
+}
+
+/* While any site is patched, wrappers must go on giving new domains their own thread blocks. */
+bool patching_restore_all(void)
+{
+    patching_restore_sites();
+    for (const struct module *module = modules_first(); module < modules_end(); module++)
+        if (module->is_patched)
+            return false;
+    if (has_detours && set_writable(modules_first(), true)) {
+        switch_detours(modules_first(), false);
+        set_writable(modules_first(), false);
+    }
+    return !has_detours;
+}
+
+bool patching_has_detours(void)
+{
+    return has_detours;
 }

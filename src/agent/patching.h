@@ -14,5 +14,10 @@ bool patching_apply(struct module *module);
 /* Gives every allocation site its own code back. No thread may be running OCaml code. */
 void patching_restore_sites(void);
 
+/* The wrapped functions too. As for patching_apply, and no thread may be inside a trampoline. */
+bool patching_restore_all(void);
+
+bool patching_has_detours(void);
+
 /* What a wrapper calls to do the work of the function that it replaces. */
 extern void *patching_originals[PLAN_MAX_SYMBOLS];

@@ -37,11 +37,15 @@ static struct word_counts publish_words(struct domain *domain)
     return words;
 }
 
-static void publish_heap(struct domain *domain)
+void totals_publish_levels(struct domain *domain, struct heap_size heap, uint64_t now_ns)
 {
-    struct heap_size heap = runtime_heap_size(&agent.runtime, domain->state);
-    domain->shared->process.heap_words = domain->measures.totals.heap_words = heap.words;
-    domain->shared->process.heap_peak_words = heap.peak_words;
+    struct process_view *view = &domain->shared->process;
+    view->heap_words = domain->measures.totals.heap_words = heap.words;
+    view->heap_peak_words = heap.peak_words;
+    runtime_parameters(&agent.runtime, domain->state, view->parameters);
+    view->cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    atomic_thread_fence(memory_order_release); /* a view with a time is whole */
+    view->time_ns = now_ns;
 }
 
 static void publish_process(struct domain *domain, uint64_t now_ns, bool with_slow_figures)
@@ -54,12 +58,10 @@ static void publish_process(struct domain *domain, uint64_t now_ns, bool with_sl
     if (!with_slow_figures)
         return;
     domain->measures.totals.slow_figures_ns = now_ns;
+    struct heap_size heap = {view->heap_words, view->heap_peak_words};
     if (!timing_is_in_pause(domain))
-        publish_heap(domain);
-    runtime_parameters(&agent.runtime, domain->state, view->parameters);
-    view->cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-    atomic_thread_fence(memory_order_release); /* a view with a time is whole */
-    view->time_ns = now_ns;
+        heap = runtime_heap_size(&agent.runtime, domain->state);
+    totals_publish_levels(domain, heap, now_ns);
     if (start_up_cpu_ns)
         domain->shared->totals.agent_cpu_ns += atomic_exchange(&start_up_cpu_ns, 0);
 }
@@ -105,6 +107,13 @@ void totals_publish_last(struct domain *domain)
         domain->shared->is_final = true;
     }
     publish_process(domain, clock_now_ns(), true);
+}
+
+void totals_publish_parting(struct domain *domain)
+{
+    publish_words(domain);
+    publish_process(domain, 0, false);
+    domain->shared->is_final = true;
 }
 
 void totals_end_domain(struct domain *domain)

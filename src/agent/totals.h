@@ -26,5 +26,9 @@ void totals_publish(struct domain *domain, uint64_t now_ns);
 /* Before exit or exec. */
 void totals_publish_last(struct domain *domain);
 
+/* These two take no lock, and may be called on any thread while the world is stopped. */
+void totals_publish_levels(struct domain *domain, struct heap_size heap, uint64_t now_ns);
+void totals_publish_parting(struct domain *domain);
+
 /* Just before the runtime zeroes the counters of a domain that has ended. */
 void totals_end_domain(struct domain *domain);

@@ -2,10 +2,9 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
+#include "wire/message.h"
 
 #include <string.h>
-
-#define AGENT_FILE "libgcblame-agent.so"
 
 char *agent_path_find(struct error *err)
 {

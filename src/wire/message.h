@@ -9,6 +9,8 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#define AGENT_FILE "libgcblame-agent.so"
+
 /* Holds a struct recorder_key. */
 #define RECORDER_VARIABLE "GCBLAME_RECORDER"
 #define RECORDER_KEY_FORMAT "%016lx-%016lx"
