@@ -145,7 +145,7 @@ static uint64_t stack_location(struct writer *writer, uint64_t stack)
 }
 
 static void write_samples(struct writer *writer, const struct analysis *analysis,
-                          const enum metric *metrics, size_t count)
+                          const enum metric *metrics, size_t count, int sign)
 {
     struct ledger ledger;
     ledger_compute(&ledger, analysis, metrics, count);
@@ -160,7 +160,7 @@ static void write_samples(struct writer *writer, const struct analysis *analysis
         sample.n_locations = arrlenu(sample.locations);
         int64_t values[METRIC_COUNT];
         for (size_t m = 0; m < count; m++)
-            values[m] = ledger_figures(&ledger, entry)[m] *
+            values[m] = sign * ledger_figures(&ledger, entry)[m] *
                         export_metric_of(writer->profile, metrics[m]).pprof_factor;
         sample.values = values;
         sample.n_values = count;
@@ -254,7 +254,9 @@ void pprof_write(FILE *out, const struct analysis *analysis, const struct pprof_
     }
     write_mapping(&writer, &analysis->summary);
     write_header(&writer, analysis, metrics[0], options->has_command);
-    write_samples(&writer, analysis, metrics, count);
+    write_samples(&writer, analysis, metrics, count, 1);
+    if (options->minus)
+        write_samples(&writer, options->minus, metrics, count, -1);
     compress_pending(&writer, Z_FINISH);
 
     deflateEnd(&writer.gzip);

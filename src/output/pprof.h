@@ -14,6 +14,7 @@ struct pprof_options {
     const enum metric *metrics;
     size_t metric_count;
     bool has_command; /* as a comment; a command line can hold secrets */
+    const struct analysis *minus; /* of the same profile, written as negative samples; or NULL */
 };
 
 /* A failure to write is left in ferror(out). */
