@@ -1,0 +1,90 @@
+#!/usr/bin/python3
+"""What `gcblame serve` costs an HTTP service that wrk keeps busy.
+
+The service and gcblame share one core, and wrk has another. All variants stay up and take turns in
+short bursts, with a scrape before each; they are restarted now and then, since a process keeps its
+luck with memory layout. CPU per request counts the service and gcblame, scrapes included.
+"""
+
+import contextlib
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from functools import partial
+
+from measure import alternate, argument_parser, print_method, print_table, ratio
+from served import Served, build_service, serving
+from workloads import MULTICORE, SYSTEM_VERSION
+
+VARIANTS = {"plain": None, "control": None, "serve": [], "serve --lines": ["--lines"]}
+BURST_S = 0.25  # wrk rounds it up to a tenth of a second
+ROUNDS_PER_START = 8
+
+
+@dataclass(frozen=True)
+class Burst:
+    wall_s: float  # per request, like the next
+    cpu_s: float
+
+
+def cpu_s(served: Served) -> float:
+    """Reads each process's CPU clock, numbered as clock_getcpuclockid does."""
+    return sum(time.clock_gettime(~pid << 3 | 2) for pid in (served.pid, served.recorder_pid) if pid)
+
+
+def burst(served: Served, has_lines: bool) -> Burst:
+    before_s = cpu_s(served)
+    if served.recorder_url:
+        served.fetch("/metrics")
+    if has_lines:
+        served.fetch("/debug/pprof/gc")
+    with subprocess.Popen(["wrk", "-t1", "-c4", "-d1m", f"http://127.0.0.1:{served.port}/"],
+                          stdout=subprocess.PIPE, text=True) as wrk:
+        time.sleep(BURST_S)
+        wrk.send_signal(signal.SIGINT)
+        summary = wrk.communicate()[0]
+    found = re.search(r"(\d+) requests in.*Requests/sec:\s*(\S+)", summary, re.DOTALL)
+    if not found or not int(found[1]) or "errors" in summary or "Non-2xx" in summary:
+        sys.exit(f"wrk did not run cleanly:\n{summary}")
+    return Burst(1 / float(found[2]), (cpu_s(served) - before_s) / int(found[1]))
+
+
+def measure_version(version: str, rounds: int, core: int) -> None:
+    command = [build_service(version, "http_threads.ml")]
+    bursts: dict[str, list[Burst]] = {name: [] for name in VARIANTS}
+    for done in range(0, rounds, ROUNDS_PER_START):
+        with contextlib.ExitStack() as stack:
+            variants = {name: partial(burst, stack.enter_context(serving(command, flags, core)),
+                                      bool(flags)) for name, flags in VARIANTS.items()}
+            _, *measured = zip(*alternate(variants, 1 + min(ROUNDS_PER_START, rounds - done),
+                                          seed=done).values())  # the first round warms up
+        for one_round in measured:
+            for name, result in zip(VARIANTS, one_round):
+                bursts[name].append(result)
+    wall = {name: [one.wall_s for one in results] for name, results in bursts.items()}
+    cpu = {name: [one.cpu_s for one in results] for name, results in bursts.items()}
+    print_table(f"OCaml {version}, against the plain service at up to "
+                f"{1 / min(wall['plain']):,.0f} requests a second",
+                ["variant", "throughput", "CPU per request"],
+                [[name, f"{ratio(wall['plain'], wall[name]):.3f}",
+                  f"{ratio(cpu[name], cpu['plain']):.3f}"] for name in list(VARIANTS)[1:]])
+
+
+def main() -> None:
+    parser = argument_parser(__doc__, rounds=72)
+    parser.add_argument("--versions", nargs="+", default=[SYSTEM_VERSION, MULTICORE],
+                        help="of OCaml (default: %(default)s)")
+    options = parser.parse_args()
+    print_method(options.rounds)
+    *others, service_core = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, others or [service_core])
+    for version in options.versions:
+        measure_version(version, options.rounds, service_core)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,25 @@
+/* Draws `gcblame top` with ncurses. */
+#pragma once
+
+#include "analysis/groups.h"
+
+enum { SCREEN_CHART_PERIODS = 512 };
+
+/* What was measured when the screen last took a reading. */
+struct snapshot {
+    struct analysis analysis; /* of the last few seconds; all zeros before the first reading */
+    struct process process;   /* the one that speaks for all */
+    uint64_t processes;
+    uint64_t heap_words;
+    uint64_t period_ns;
+    double gc_shares[SCREEN_CHART_PERIODS]; /* newest first; NAN where there is none */
+};
+
+/* What the keys have chosen. */
+struct choices {
+    enum metric sort;
+    enum grouping grouping;
+    bool is_paused;
+};
+
+void screen_draw(const struct snapshot *snapshot, const struct choices *choices);
