@@ -49,12 +49,20 @@ static struct change compare(struct estimate before, struct estimate after, enum
     return change;
 }
 
+static struct estimate estimate_of_row(const struct diff *diff, const struct group *row,
+                                       enum metric metric)
+{
+    struct estimate estimate = row ? estimate_of(&row->self, metric) : (struct estimate){0};
+    /* Had it been sampled, its cost would have gone to a caller. */
+    if (row && diff->folds_library && row->is_library && row->self.value[METRIC_SAMPLES] == 0)
+        estimate.variance += estimate.value * estimate.value;
+    return estimate;
+}
+
 struct change diff_change(const struct diff *diff, const struct diff_row *row, enum metric metric)
 {
-    static const struct cost nothing;
-    return compare(estimate_of(row->before ? &row->before->self : &nothing, metric),
-                   estimate_of(row->after ? &row->after->self : &nothing, metric), metric,
-                   arrlenu(diff->rows));
+    return compare(estimate_of_row(diff, row->before, metric),
+                   estimate_of_row(diff, row->after, metric), metric, arrlenu(diff->rows));
 }
 
 /* A file's folder may differ between two checkouts. */
@@ -129,7 +137,8 @@ static int by_falling_change(const void *left, const void *right)
 void diff_compute(struct diff *out, const struct analysis *before, const struct analysis *after,
                   enum grouping grouping, enum metric metric)
 {
-    *out = (struct diff){0};
+    *out = (struct diff){.folds_library =
+                             grouping == GROUP_BY_CALLER || grouping == GROUP_BY_CALLING_FUNCTION};
     groups_compute(&out->before, before, grouping);
     groups_compute(&out->after, after, grouping);
     arrsort(out->before.rows, by_place);

@@ -24,7 +24,10 @@ struct diff_row {
 struct diff {
     struct diff_row *rows; /* stb_ds array: the real changes, largest first, then the others */
     size_t real_count;
-    struct groups before, after; /* private */
+
+    /* Private. */
+    struct groups before, after;
+    bool folds_library;
 };
 
 /* Both analyses must measure `metric`, and outlive the result. Lines that moved are matched. */

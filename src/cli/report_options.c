@@ -19,16 +19,15 @@ const struct flag selection_flags[] = {
 const struct flag report_flags[] = {
     {"by", 0, "caller|line|function|module|stack|trigger|pause|live|boxed|cpu|cost",
      "the view; the default is caller"},
-    {"sort", 0, "gc|words|promoted|live|boxed|off-heap|cpu|collections",
-     "what ranks the rows; each view has its own default"},
+    {"sort", 0, METRIC_CHOICES, "what ranks the rows; each view has its own default"},
     {"top", 0, "N", "show at most N rows, or all of them for 0"},
     {"json", 0, NULL, "print every view as one JSON object"},
     {"editor", 0, NULL, "print the rows as file:line:column: message, for an editor's error list"},
     {0},
 };
 
-/* In the order of the choices of --sort. */
-static const enum metric sort_metrics[] = {
+/* In the order of METRIC_CHOICES. */
+static const enum metric chosen_metrics[] = {
     METRIC_GC_NS,
     METRIC_WORDS,
     METRIC_PROMOTED_WORDS,
@@ -38,6 +37,16 @@ static const enum metric sort_metrics[] = {
     METRIC_CPU,
     METRIC_MINOR_COLLECTIONS,
 };
+
+bool flag_metric(const struct arguments *arguments, const char *name, enum metric *out,
+                 struct error *err)
+{
+    int choice = -1;
+    bool ok = flag_choice(arguments, name, &choice, err);
+    if (choice >= 0)
+        *out = chosen_metrics[choice];
+    return ok;
+}
 
 bool selection_parse(struct selection *out, const struct arguments *arguments, struct error *err)
 {
@@ -66,17 +75,15 @@ bool report_options_parse(struct report_options *out, const struct arguments *ar
 {
     *out = (struct report_options){0};
     int view = VIEW_CALLER;
-    int sort = -1;
-    if (!flag_choice(arguments, "by", &view, err) || !flag_choice(arguments, "sort", &sort, err) ||
+    if (!flag_choice(arguments, "by", &view, err) ||
+        !flag_metric(arguments, "sort", &out->sort, err) ||
         !flag_count(arguments, "top", 0, UINT32_MAX, &out->top, err))
         return false;
     if (flag_text(arguments, "json") && flag_text(arguments, "editor"))
         return error_set(err, "--json and --editor are two formats; choose one");
 
     out->view = view;
-    out->has_sort = sort >= 0;
-    if (out->has_sort)
-        out->sort = sort_metrics[sort];
+    out->has_sort = flag_text(arguments, "sort") != NULL;
     if (flag_text(arguments, "top") && !out->top)
         out->top = UINT32_MAX;
     if (flag_text(arguments, "json"))

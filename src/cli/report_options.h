@@ -4,6 +4,12 @@
 #include "cli/command.h"
 #include "output/report.h"
 
+#define METRIC_CHOICES "gc|words|promoted|live|boxed|off-heap|cpu|collections"
+
+/* Reads a flag whose choices are those. Leaves `*out` alone if the flag is absent. */
+bool flag_metric(const struct arguments *arguments, const char *name, enum metric *out,
+                 struct error *err);
+
 /* --from, --to, --focus and --library. */
 extern const struct flag selection_flags[];
 

@@ -29,7 +29,7 @@ static const struct view_kind {
     [VIEW_COST] = {view_true_cost, METRIC_TRUE_COST_NS, 20, GROUP_BY_CALLING_FUNCTION, false},
 };
 
-static bool check_measured(const struct analysis *analysis, enum metric metric, struct error *err)
+bool report_check_measured(const struct analysis *analysis, enum metric metric, struct error *err)
 {
     if (analysis_measures(analysis, metric))
         return true;
@@ -74,9 +74,10 @@ static bool write_view(struct view *view, struct error *err)
     const struct report_options *options = view->options;
     const struct view_kind *kind = &kinds[options->view];
     bool is_for_editor = options->format == REPORT_EDITOR;
-    if ((!kind->needs_totals_only || is_for_editor) && !check_measured(analysis, kind->sort, err))
+    if ((!kind->needs_totals_only || is_for_editor) &&
+        !report_check_measured(analysis, kind->sort, err))
         return false;
-    if (options->has_sort && !check_measured(analysis, options->sort, err))
+    if (options->has_sort && !report_check_measured(analysis, options->sort, err))
         return false;
 
     /* With no GC time to blame, words are what is left to rank by. */

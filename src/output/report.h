@@ -33,6 +33,9 @@ struct report_options {
     uint64_t top; /* rows in a table; 0 for the view's default */
 };
 
+/* Fails, saying how to record it, if the analysis lacks the metric. */
+bool report_check_measured(const struct analysis *analysis, enum metric metric, struct error *err);
+
 /* Tables are cut to fit `columns`; with 0, nothing is cut. */
 bool report_write(FILE *out, size_t columns, const struct profile *profile,
                   const struct report_options *options, struct error *err);

@@ -1,0 +1,121 @@
+#include "base/containers.h"
+#include "cli/input.h"
+#include "cli/report_options.h"
+#include "output/callgrind.h"
+#include "output/export_metrics.h"
+#include "output/figure.h"
+#include "output/folded.h"
+#include "output/notes.h"
+#include "output/pprof.h"
+#include "output/trace.h"
+#include "profile/file.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#define FORMAT_CHOICES "pprof|callgrind|folded|trace"
+
+enum format { FORMAT_PPROF, FORMAT_CALLGRIND, FORMAT_FOLDED, FORMAT_TRACE };
+
+struct request {
+    int format;
+    const char *path;
+    bool has_metric;
+    enum metric metric;
+};
+
+static bool parse(struct request *out, const struct arguments *arguments, struct error *err)
+{
+    *out = (struct request){.path = flag_text(arguments, "output"),
+                            .has_metric = flag_text(arguments, "metric"),
+                            .metric = METRIC_WORDS};
+    if (!flag_choice(arguments, "format", &out->format, err) ||
+        !flag_metric(arguments, "metric", &out->metric, err))
+        return false;
+    if (!flag_text(arguments, "format"))
+        return error_set(err, "choose a format with --format " FORMAT_CHOICES);
+    if (!out->path)
+        return error_set(err, "name the file to write with -o, or standard output with -o -");
+    if (arguments->operand_count > 1)
+        return error_set(err, "export reads one profile; to add several up, use gcblame merge");
+    if (out->has_metric && out->format == FORMAT_TRACE)
+        return error_set(err, "a trace holds pauses, not a metric by stack; leave --metric out");
+    return true;
+}
+
+static void write_format(FILE *out, const struct analysis *analysis, const struct request *request)
+{
+    enum metric metrics[METRIC_COUNT] = {request->metric};
+    size_t count = request->has_metric ? 1 : export_metrics_measured(metrics, analysis);
+    if (request->format == FORMAT_PPROF) {
+        pprof_write(out, analysis, &(struct pprof_options){metrics, count, .has_command = true});
+    } else if (request->format == FORMAT_CALLGRIND) {
+        callgrind_write(out, analysis, metrics, count);
+    } else if (request->format == FORMAT_FOLDED) {
+        folded_write(out, analysis, request->metric);
+    } else {
+        uint64_t missing = trace_write(out, analysis);
+        if (missing)
+            fprintf(stderr, "Missing: spans for %s, which came too fast to keep one by one.\n",
+                    figure_plural(missing, "pause").text);
+    }
+    char **notes = export_notes(analysis);
+    arreach (note, notes)
+        fprintf(stderr, "%s\n", *note);
+    notes_free(notes);
+}
+
+static bool write_file(const struct input *input, const struct request *request, struct error *err)
+{
+    if (request->format != FORMAT_TRACE && !input_require(input, request->metric, err))
+        return false;
+    bool is_stdout = strcmp(request->path, "-") == 0;
+    if (!is_stdout && is_same_file(request->path, input->path))
+        return error_set(err, "%s is the profile itself; choose another file with -o", input->path);
+    if (is_stdout && request->format == FORMAT_PPROF && isatty(STDOUT_FILENO))
+        return error_set(err, "a pprof profile is binary; send it to a file or a pipe");
+    FILE *out = is_stdout ? stdout : fopen(request->path, "wbe");
+    if (!out)
+        return error_set(err, "cannot write %s: %s; choose another file with -o", request->path,
+                         strerror(errno));
+    write_format(out, &input->analysis, request);
+    bool ok = output_flush(out, is_stdout ? "the export" : request->path, err);
+    if (!is_stdout)
+        fclose(out);
+    return ok;
+}
+
+static int export_main(const struct arguments *arguments)
+{
+    struct error err;
+    struct request request;
+    struct input input;
+    if (!parse(&request, arguments, &err) ||
+        !input_open(&input, arguments->operands[0], arguments, &err))
+        return command_fail(arguments, &err);
+    bool ok = write_file(&input, &request, &err);
+    input_close(&input);
+    return ok ? 0 : command_fail(arguments, &err);
+}
+
+static const struct flag export_flags[] = {
+    {"format", 'f', FORMAT_CHOICES, "the format to write"},
+    {"output", 'o', "OUT", "the file to write, or - for standard output"},
+    {"metric", 0, METRIC_CHOICES,
+     "write only this; by default folded has words, and pprof and callgrind have everything"},
+    {0},
+};
+
+const struct command export_command = {
+    .name = "export",
+    .summary = "write a profile for pprof, KCachegrind, speedscope or a trace viewer",
+    .usage = "--format FORMAT -o OUT [OPTION...] [FILE]",
+    .description = "Reads FILE, or " PROFILE_DEFAULT_PATH ". The formats:\n\n"
+                   "  pprof      stacks with every metric, for go tool pprof\n"
+                   "  callgrind  lines and calls, for KCachegrind and callgrind_annotate\n"
+                   "  folded     stacks with one metric, for speedscope and flamegraph.pl\n"
+                   "  trace      a span for each pause and domain, as Chrome's trace JSON",
+    .flags = {export_flags, selection_flags},
+    .main = export_main,
+};

@@ -1,0 +1,61 @@
+#include "cli/input.h"
+
+#include "cli/report_options.h"
+#include "profile/file.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static bool blame_file(const char *path, struct error *err)
+{
+    struct error cause = *err;
+    return error_set(err, "%s: %s", path, cause.message);
+}
+
+bool input_open(struct input *input, const char *path, const struct arguments *arguments,
+                struct error *err)
+{
+    *input = (struct input){.path = path ? path : PROFILE_DEFAULT_PATH};
+    struct selection selection;
+    if (!selection_parse(&selection, arguments, err))
+        return false;
+    if (!profile_load(&input->profile, input->path, err)) {
+        selection_free(&selection);
+        return false;
+    }
+    bool ok = analysis_run(&input->analysis, &input->profile, &selection, err);
+    input->analysis.selection = selection;
+    if (ok && !input->analysis.summary.totals.processes)
+        ok = error_set(err, "no process was profiled; gcblame report says why");
+    if (!ok)
+        input_close(input);
+    return ok || blame_file(input->path, err);
+}
+
+void input_close(struct input *input)
+{
+    selection_free(&input->analysis.selection);
+    analysis_free(&input->analysis);
+    profile_free(&input->profile);
+}
+
+bool input_require(const struct input *input, enum metric metric, struct error *err)
+{
+    return report_check_measured(&input->analysis, metric, err) || blame_file(input->path, err);
+}
+
+bool is_same_file(const char *path, const char *other_path)
+{
+    struct stat one;
+    struct stat other;
+    return stat(path, &one) == 0 && stat(other_path, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}
+
+bool output_flush(FILE *out, const char *name, struct error *err)
+{
+    if (fflush(out) != 0 || ferror(out))
+        return error_set(err, "cannot write %s: %s", name, strerror(errno));
+    return true;
+}

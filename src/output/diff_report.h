@@ -1,0 +1,28 @@
+/* The comparison of two profiles, as text or JSON. docs/comparing.md describes both. */
+#pragma once
+
+#include "analysis/diff.h"
+
+#include <stdio.h>
+
+struct diff_side {
+    const char *name; /* printable */
+    const struct analysis *analysis;
+};
+
+struct diff_report {
+    struct diff_side before, after;
+    enum metric metric; /* if either side lacks it, only totals are compared */
+    bool has_grouping;  /* else by caller, or by line if that shows no change */
+    enum grouping grouping;
+    size_t top;
+};
+
+void diff_text_write(FILE *out, size_t columns, const struct diff_report *report);
+void diff_json_write(FILE *out, const struct diff_report *report);
+
+static inline bool diff_report_has_places(const struct diff_report *report)
+{
+    return analysis_measures(report->before.analysis, report->metric) &&
+           analysis_measures(report->after.analysis, report->metric);
+}
