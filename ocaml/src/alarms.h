@@ -4,8 +4,8 @@
 
 #include <caml/mlvalues.h>
 
-/* `alarm` is a Gcblame.alarm. It stays a root until it is found deleted. */
-void gcblame_alarms_add(value alarm);
+/* `root` is a Gcblame.alarm, kept alive until it is found deleted. */
+void gcblame_alarms_add(value root);
 
 /* Safe inside the collector. */
 void gcblame_alarms_note_cycle_start(void);
