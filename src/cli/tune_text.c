@@ -1,4 +1,5 @@
 #include "base/containers.h"
+#include "base/macros.h"
 #include "base/text.h"
 #include "cli/tune_result.h"
 #include "output/figure.h"
@@ -47,8 +48,11 @@ static void add_row(struct table *table, const struct tuning *tuning, const stru
         add_share(table, figures.gc_share);
         table_add(table, figure_bytes(trial->peak_bytes).text);
         add_pause(table, figures.pause_p99_ns);
+        /* Many more short pauses lower the p99 too, even if the long ones stay. */
+        bool shows_longest = tuning->goal == GOAL_PAUSE;
+        table_add(table, shows_longest ? figure_duration(figures.pause_max_ns.value).text : "");
     }
-    for (int blanks = is_comparable ? 0 : 5; blanks > 0; blanks--)
+    for (int blanks = is_comparable ? 0 : 6; blanks > 0; blanks--)
         table_add(table, "");
     table_add(table,
               is_own || trial->verdict == VERDICT_SCREENED ? "" : verdict_name(trial->verdict));
@@ -60,9 +64,9 @@ static void print_table(FILE *out, const struct tuning *tuning)
     struct table table = {0};
     table_add_column(&table, COLUMN_NUMBER, "");
     table_add_column(&table, COLUMN_NAME, "setting");
-    static const char *const headings[] = {"runs",     "CPU",    "of yours",
-                                           "GC share", "memory", "p99 pause"};
-    for (size_t i = 0; i < sizeof headings / sizeof *headings; i++)
+    static const char *const headings[] = {"runs",   "CPU",       "of yours", "GC share",
+                                           "memory", "p99 pause", "longest"};
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
         table_add_column(&table, COLUMN_NUMBER, headings[i]);
     table_add_column(&table, COLUMN_TEXT, "");
     arreach (trial, tuning->trials)

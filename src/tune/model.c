@@ -67,9 +67,40 @@ static double memory_elasticity(const struct tuning *tuning)
     return CLAMP(elasticity, 0.05, 1);
 }
 
+static double minor_cost(const struct run *run)
+{
+    return fmax(run->cost_ns[COST_MINOR], 1) / fmax(run->cpu_ns - run->gc_ns, 1);
+}
+
+/* The exponent by which minor GC time follows the minor heap's size, fitted to the trials. If what
+ * survives would survive any minor heap, a larger one only copies it from slower memory: then it is
+ * made positive, so that smaller ones get a run. */
+static double minor_exponent(const struct tuning *tuning)
+{
+    const struct run *own = own_run(tuning);
+    double products = 0;
+    double squares = 0;
+    arreach (trial, tuning->trials) {
+        double step = log(minor_heap_bytes(&trial->screening) / minor_heap_bytes(own));
+        if (trial->verdict < VERDICT_OTHER_STATUS) {
+            products += step * log(minor_cost(&trial->screening) / minor_cost(own));
+            squares += step * step;
+        }
+    }
+    if (squares < 0.25)
+        return -0.15;
+    return products / squares > -0.05 ? 0.15 : fmax(products / squares, -0.7);
+}
+
+/* What the trials so far have shown about this program. */
+struct habits {
+    double memory_elasticity;
+    double minor_exponent;
+};
+
 /* The run that `target` should give, at the speed that the machine had during `anchor`. */
 static struct run extrapolate(const struct run *anchor, const struct setting *target,
-                              double elasticity)
+                              struct habits habits)
 {
     const struct setting *from = &anchor->in_force;
     struct run run = *anchor;
@@ -82,8 +113,9 @@ static struct run extrapolate(const struct run *anchor, const struct setting *ta
                                (from->values[KNOB_POLICY] == BEST_FIT));
     bool compacts = target->values[KNOB_MAX_OVERHEAD] < NEVER_COMPACT;
 
-    run.cost_ns[COST_MINOR] *= pow(young, -0.3) * fit;
-    run.cost_ns[COST_MAJOR] *= pow(young, -0.15) * pow(overhead, -0.7) * fit;
+    run.cost_ns[COST_MINOR] *= pow(young, habits.minor_exponent) * fit;
+    run.cost_ns[COST_MAJOR] *=
+        pow(young, fmin(habits.minor_exponent, 0) / 2) * pow(overhead, -0.7) * fit;
     run.cost_ns[COST_COMPACTION] *= compacts;
     run.cost_ns[COST_OFF_HEAP_MINOR] *= pow(young * custom_minor, -0.7);
     run.cost_ns[COST_OFF_HEAP_MAJOR] *= pow(custom_major, -0.8);
@@ -94,9 +126,9 @@ static struct run extrapolate(const struct run *anchor, const struct setting *ta
     run.pause_p99_ns *= pow(young, 0.6) * pow(overhead * custom_major, -0.3);
     run.peak_bytes =
         anchor->peak_bytes + 1.2 * (minor_heap_bytes(&run) - minor_heap_bytes(anchor)) +
-        other_bytes(anchor) *
-            (pow(slack_growth(anchor, &run), elasticity) * pow(custom_major * custom_minor, 0.1) -
-             1);
+        other_bytes(anchor) * (pow(slack_growth(anchor, &run), habits.memory_elasticity) *
+                                   pow(custom_major * custom_minor, 0.1) -
+                               1);
     return run;
 }
 
@@ -157,7 +189,7 @@ static const struct trial *nearest_trial(const struct tuning *tuning, const stru
 }
 
 /* The values to consider for a knob, the user's own first: an stb_ds array. */
-static uint64_t *list_values(const struct tuning *tuning, enum knob knob)
+static uint64_t *list_values(const struct tuning *tuning, enum knob knob, struct habits habits)
 {
     uint64_t own = own_run(tuning)->in_force.values[knob];
     uint64_t *values = NULL;
@@ -165,8 +197,9 @@ static uint64_t *list_values(const struct tuning *tuning, enum knob knob)
     if (own == PARAMETER_ABSENT || tuning->is_overridden[knob])
         return values;
     for (size_t i = 0; knob == KNOB_MINOR_HEAP && i < COUNT_OF(minor_heap_sizes); i++)
-        /* Below the default, a minor heap buys only shorter pauses. */
-        if (tuning->goal == GOAL_PAUSE || minor_heap_sizes[i] >= MIN(own, 256 * KILO))
+        /* Below the default, a minor heap usually buys only shorter pauses. */
+        if (tuning->goal == GOAL_PAUSE || habits.minor_exponent > 0 ||
+            minor_heap_sizes[i] >= MIN(own, 256 * KILO))
             arrput(values, minor_heap_sizes[i]);
     for (size_t i = 0; knob == KNOB_SPACE_OVERHEAD && i < COUNT_OF(space_overheads); i++)
         arrput(values, space_overheads[i]);
@@ -210,25 +243,25 @@ static bool is_worth_a_run(const struct tuning *tuning, const struct setting *ta
 }
 
 static double expected_score(const struct tuning *tuning, const struct setting *target,
-                             double elasticity)
+                             struct habits habits)
 {
     const struct trial *anchor = nearest_trial(tuning, target);
     if (anchor->verdict >= VERDICT_OTHER_STATUS || !is_worth_a_run(tuning, target))
         return INFINITY;
-    struct run run = extrapolate(&anchor->screening, target, elasticity);
+    struct run run = extrapolate(&anchor->screening, target, habits);
     return run.peak_bytes > 0.97 * tuning->max_bytes ? INFINITY : score(tuning, &run);
 }
 
 bool model_propose(const struct tuning *tuning, double threshold, struct setting *asked)
 {
+    struct habits habits = {memory_elasticity(tuning), minor_exponent(tuning)};
     uint64_t *values[KNOB_COUNT];
     size_t combinations = 1;
     for (int knob = 0; knob < KNOB_COUNT; knob++) {
-        values[knob] = list_values(tuning, knob);
+        values[knob] = list_values(tuning, knob, habits);
         combinations *= arrlenu(values[knob]);
     }
 
-    double elasticity = memory_elasticity(tuning);
     double best = threshold;
     for (size_t combination = 0; combination < combinations; combination++) {
         struct setting target;
@@ -237,7 +270,7 @@ bool model_propose(const struct tuning *tuning, double threshold, struct setting
             target.values[knob] = values[knob][digits % arrlenu(values[knob])];
             digits /= arrlenu(values[knob]);
         }
-        double expected = expected_score(tuning, &target, elasticity);
+        double expected = expected_score(tuning, &target, habits);
         if (expected < best) {
             best = expected;
             *asked = request_for(tuning, &target);

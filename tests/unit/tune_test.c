@@ -19,6 +19,7 @@ struct program {
     double live_bytes;
     double noise;               /* standard deviation of the logarithm of the machine's speed */
     bool gains_nothing;         /* the program slows by as much as its GC speeds up */
+    bool keeps_everything;      /* so only the speed of copying depends on s */
     bool is_ocaml_4;            /* has O and a */
     uint64_t forced_words;      /* it always sets s */
     uint64_t polite_words;      /* it sets s unless the variable is set */
@@ -67,8 +68,9 @@ static struct run true_run(const struct program *program, const struct setting *
     const uint64_t *values = run.in_force.values;
     double young = (double)values[KNOB_MINOR_HEAP] / DEFAULT_WORDS;
     double overhead = (double)values[KNOB_SPACE_OVERHEAD];
-    double survival = 0.4 + 0.6 / sqrt(young);
-    run.cost_ns[COST_MINOR] = 1e9 * program->minor_s * survival;
+    double survival = program->keeps_everything ? 1 : 0.4 + 0.6 / sqrt(young);
+    double copying = program->keeps_everything && young < 0.5 ? 0.5 : 1;
+    run.cost_ns[COST_MINOR] = 1e9 * program->minor_s * survival * copying;
     run.cost_ns[COST_MAJOR] = 1e9 * program->major_s * survival * (0.2 + 96 / overhead);
     run.cost_ns[COST_COMPACTION] =
         values[KNOB_MAX_OVERHEAD] == 500 ? 1e9 * program->compaction_s : 0;
@@ -285,6 +287,19 @@ static void other_knobs_are_turned_only_where_they_matter(void **state)
     assert_int_equal(run.in_force.values[KNOB_MAX_OVERHEAD], 500);
 }
 
+static void a_smaller_minor_heap_is_tried_where_a_larger_one_does_not_help(void **state)
+{
+    (void)state;
+    struct program program = compiler;
+    program.minor_s = 0.6;
+    program.keeps_everything = true;
+    int found = 0;
+    for (unsigned seed = 1; seed <= 20; seed++)
+        found += advised_run(program, (struct search_options){0}, seed)
+                     .in_force.values[KNOB_MINOR_HEAP] < DEFAULT_WORDS;
+    assert_in_range(found, 19, 20);
+}
+
 static void the_pause_goal_shortens_pauses_at_a_bounded_cost(void **state)
 {
     (void)state;
@@ -389,6 +404,7 @@ int main(void)
         cmocka_unit_test(limits_on_time_runs_and_memory_hold),
         cmocka_unit_test(rounds_are_shuffled),
         cmocka_unit_test(other_knobs_are_turned_only_where_they_matter),
+        cmocka_unit_test(a_smaller_minor_heap_is_tried_where_a_larger_one_does_not_help),
         cmocka_unit_test(the_pause_goal_shortens_pauses_at_a_bounded_cost),
         cmocka_unit_test(an_overridden_knob_is_noticed_and_left_out),
         cmocka_unit_test(tuning_that_the_variable_switches_off_is_kept),
