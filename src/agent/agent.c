@@ -1,5 +1,6 @@
 #include "agent/agent.h"
 
+#include "agent/cpu.h"
 #include "agent/domain.h"
 #include "agent/hooks.h"
 #include "agent/link.h"
@@ -44,6 +45,7 @@ static void after_fork_in_child(void)
             agent_stand_down();
     }
     domains_restart_after_fork();
+    threads_restart_after_fork();
     errno = saved_errno;
 }
 
@@ -74,6 +76,8 @@ bool agent_prepare(const struct recorder_key *recorder)
     wrappers_for_lifetime(wrappers);
     if (agent.counts_lines)
         wrappers_for_c_boundary(wrappers);
+    if (agent.counts_lines && agent.settings.cpu.hz)
+        wrappers_for_cpu(wrappers);
     if (!patching_prepare(module, wrappers))
         return link_give_up("no executable memory could be mapped near its code: %m");
     if (agent.counts_lines)
@@ -93,6 +97,7 @@ bool agent_activate(void)
     if (!patching_apply(modules_first()))
         return link_give_up("its code could not be patched: %m");
     hooks_chain();
+    threads_start();
     agent.is_active = true;
     if (agent.counts_lines)
         plugins_start();
@@ -102,6 +107,7 @@ bool agent_activate(void)
 void agent_stand_down(void)
 {
     agent.is_active = false;
+    threads_stop();
 }
 
 void agent_publish_last(void)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "agent/agent.h"
+#include "agent/cpu.h"
 #include "agent/fates.h"
 #include "agent/sampler.h"
 #include "agent/stacks.h"
@@ -22,6 +23,7 @@ struct domain_measures {
     uint64_t settled_direct_words; /* the runtime's count, as of c_words_settle */
     bool has_overflowed_stack, is_compacting;
     uint64_t hook_reached_in[2]; /* see hooks_check_reached */
+    struct cpu_writer cpu;
     struct timing timing;
     struct totals totals;
     struct sampler sampler;

@@ -127,6 +127,11 @@ bool link_send_domain(uint32_t number, int memory)
     return notify(&(struct message){.type = MESSAGE_DOMAIN, .domain = number}, memory);
 }
 
+bool link_send_counter(uint32_t event, int counter)
+{
+    return notify(&(struct message){.type = MESSAGE_COUNTER, .domain = event}, counter);
+}
+
 __attribute__((format(printf, 2, 0))) static void send_text(enum message_type type,
                                                             const char *format, va_list arguments)
 {
@@ -140,6 +145,14 @@ void link_report_gap(const char *format, ...)
     va_list arguments;
     va_start(arguments, format);
     send_text(MESSAGE_GAP, format, arguments);
+    va_end(arguments);
+}
+
+void link_report_note(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    send_text(MESSAGE_NOTE, format, arguments);
     va_end(arguments);
 }
 

@@ -23,7 +23,12 @@ void stacks_end_callback(const struct hidden_parent *hidden)
     hidden_parents = hidden->outer;
 }
 
-static const struct frame_summary *summarise(struct frame_summary *out, uintptr_t pc)
+const struct hidden_parent *stacks_hidden_parents(void)
+{
+    return hidden_parents;
+}
+
+const struct frame_summary *stacks_summarise(struct frame_summary *out, uintptr_t pc)
 {
     struct known_frame known = modules_find_frame(pc);
     if (!known.frame)
@@ -36,7 +41,7 @@ static const struct frame_summary *summarise(struct frame_summary *out, uintptr_
 static inline const struct frame_summary *look_up(struct stacks *stacks, uintptr_t pc)
 {
     struct frame_summary *cached = &stacks->cache[(pc >> 2 ^ pc >> 15) % COUNT_OF(stacks->cache)];
-    return cached->pc == pc ? cached : summarise(cached, pc);
+    return cached->pc == pc ? cached : stacks_summarise(cached, pc);
 }
 
 const struct frame_summary *stacks_look_up(struct domain *domain, uintptr_t pc)

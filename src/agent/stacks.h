@@ -36,6 +36,12 @@ struct hidden_parent {
 void stacks_begin_callback(struct hidden_parent *hidden);
 void stacks_end_callback(const struct hidden_parent *hidden);
 
+/* The calling thread's, innermost first. */
+const struct hidden_parent *stacks_hidden_parents(void);
+
+/* Fills `out` and returns it, or returns NULL as stacks_look_up would. */
+const struct frame_summary *stacks_summarise(struct frame_summary *out, uintptr_t pc);
+
 /* NULL if `pc` is not a return address in known OCaml code. Valid until the next lookup. */
 const struct frame_summary *stacks_look_up(struct domain *domain, uintptr_t pc);
 

@@ -11,6 +11,14 @@ static void book_elapsed(struct timing *timing)
     timing->last_edge_ns = now_ns;
 }
 
+static void announce_phase(struct domain *domain)
+{
+    const struct timing *timing = &domain->measures.timing;
+    if (agent.watches_threads)
+        threads_note_activity(domain, timing->depth ? timing->open[timing->depth - 1].phase
+                                                    : CPU_IN_PROGRAM);
+}
+
 unsigned timing_enter(struct domain *domain, enum gc_phase phase, enum timing_source source)
 {
     struct timing *timing = &domain->measures.timing;
@@ -27,6 +35,7 @@ unsigned timing_enter(struct domain *domain, enum gc_phase phase, enum timing_so
     timing->open[depth].phase = (uint8_t)phase;
     timing->open[depth].source = (uint8_t)source;
     timing->depth++;
+    announce_phase(domain);
     return depth;
 }
 
@@ -107,6 +116,7 @@ void timing_leave(struct domain *domain, unsigned depth)
         return;
     book_elapsed(timing);
     timing->depth = depth;
+    announce_phase(domain);
     if (depth == 0)
         end_pause(domain);
 }
@@ -128,6 +138,7 @@ void timing_drop_unended(struct domain *domain)
     if (timing->depth == 1 &&
         (innermost_is_from(timing, BY_MINOR_HOOK) || innermost_is_from(timing, BY_SLICE_HOOK))) {
         timing->depth = 0;
+        announce_phase(domain);
         domain->shared->totals.untimed_pauses++;
     }
 }
@@ -138,6 +149,7 @@ void timing_continue_as(struct domain *domain, enum timing_source source, enum g
     if (innermost_is_from(timing, source)) {
         book_elapsed(timing);
         timing->open[timing->depth - 1].phase = (uint8_t)phase;
+        announce_phase(domain);
     }
 }
 

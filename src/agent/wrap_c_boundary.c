@@ -12,6 +12,8 @@ struct returned wrappers_enter_ocaml(enum runtime_symbol symbol, WRAPPER_PARAMET
     if (domain) {
         c_words_settle(domain);
         domain->is_running = true;
+        if (agent.watches_threads)
+            threads_note_activity(domain, CPU_IN_PROGRAM);
         domain->shared->is_final = false;
     }
     struct returned result = CALL_ORIGINAL(symbol);

@@ -25,7 +25,7 @@ const struct command record_command = {
                    "what became of their blocks. Read it with gcblame report.\n\n"
                    "Exits with the program's status; with 125 if gcblame itself failed or nothing\n"
                    "could be profiled; with 126 or 127 if the program could not be started.",
-    .flags = {target_flags, recording_flags, sampling_flags},
+    .flags = {target_flags, recording_flags, sampling_flags, cpu_flags, event_flags},
     .launches = true,
     .main = record,
 };

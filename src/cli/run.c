@@ -34,7 +34,8 @@ const struct command run_command = {
         "that the program's own output stays apart.\n\n"
         "Exits with the program's status; with 125 if gcblame itself failed or nothing\n"
         "could be profiled; with 126 or 127 if the program could not be started.",
-    .flags = {target_flags, recording_flags, sampling_flags, report_flags, selection_flags},
+    .flags = {target_flags, recording_flags, sampling_flags, cpu_flags, event_flags, report_flags,
+              selection_flags},
     .launches = true,
     .main = run,
 };

@@ -108,7 +108,7 @@ const struct command stat_command = {
         "shares it, they go to standard output.\n\n"
         "Exits with the program's status; with 125 if gcblame itself failed or nothing\n"
         "could be profiled; with 126 or 127 if the program could not be started.",
-    .flags = {target_flags, stat_flags},
+    .flags = {target_flags, stat_flags, event_flags},
     .launches = true,
     .main = stat_main,
 };

@@ -18,6 +18,39 @@ const struct flag sampling_flags[] = {
     {0},
 };
 
+const struct flag cpu_flags[] = {
+    {"cpu", 0, NULL, "also sample CPU time, with whole stacks"},
+    {"cpu-rate", 0, "HZ",
+     "take this many samples a second on each busy thread (default: 250); implies --cpu"},
+    {"cpu-event", 0, "EVENT", "sample this event instead of CPU time; implies --cpu"},
+    {0},
+};
+
+const struct flag event_flags[] = {
+    {"events", 'e', "LIST",
+     "count these events in the program and in each GC phase; takes perf's names, such as "
+     "cache-misses,cycles,page-faults"},
+    {0},
+};
+
+static bool parse_cpu(struct recorder_options *out, const struct arguments *arguments,
+                      struct error *err)
+{
+    enum { HIGHEST_HZ = 5000 };
+    out->cpu_event = flag_text(arguments, "cpu-event");
+    if (flag_text(arguments, "cpu") || out->cpu_event)
+        out->cpu_hz = RECORDER_DEFAULT_CPU_HZ;
+    const char *events = out->events = flag_text(arguments, "events");
+    if (events && !events[strspn(events, RECORDER_EVENT_SEPARATORS)])
+        return error_set(err, "--events names no event; try --events page-faults,cache-misses");
+    int lists = 0;
+    arreach (given, arguments->flags)
+        lists += given->flag == event_flags;
+    if (lists > 1)
+        return error_set(err, "--events was given more than once; join the names with commas");
+    return flag_count(arguments, "cpu-rate", 1, HIGHEST_HZ, &out->cpu_hz, err);
+}
+
 static bool parse_running(struct recorder_options *out, const struct arguments *arguments,
                           struct error *err)
 {
@@ -55,7 +88,8 @@ bool target_parse(struct recorder_options *out, const struct arguments *argument
     if (!(flag_text(arguments, "pid") ? parse_running : parse_launched)(out, arguments, err))
         return false;
     return flag_count(arguments, "sample-words", 100, 50000000, &out->sample_words, err) &&
-           flag_count(arguments, "seed", 1, UINT32_MAX, &out->seed, err);
+           flag_count(arguments, "seed", 1, UINT32_MAX, &out->seed, err) &&
+           parse_cpu(out, arguments, err);
 }
 
 /* A wrapper script is not OCaml either, but the reason of the program inside it says more. */

@@ -10,6 +10,9 @@ extern const struct flag target_flags[];
 /* How allocations are sampled, for the commands that count lines. */
 extern const struct flag sampling_flags[];
 
+/* --cpu with its companions, and --events. */
+extern const struct flag cpu_flags[], event_flags[];
+
 /* Fills in the target and the sampling of `out`, and leaves the rest. */
 bool target_parse(struct recorder_options *out, const struct arguments *arguments,
                   struct error *err);

@@ -31,6 +31,7 @@ void domain_reader_close(struct domain_reader *reader)
 {
     munmap(reader->shared, sizeof *reader->shared);
     ring_reader_free(&reader->ring);
+    cpu_reader_free(&reader->cpu);
     arrfree(reader->tallies);
     free(reader);
 }
@@ -139,6 +140,9 @@ static bool collect_totals(struct collection *collection, struct domain_totals n
         .finaliser_cpu_ns = advance(&seen->finaliser_cpu_ns, now.finaliser_cpu_ns),
         .agent_cpu_ns = advance(&seen->agent_cpu_ns, now.agent_cpu_ns),
     };
+    if (collection->builder->profile->session.cpu_samples_hz)
+        row.agent_cpu_ns += cpu_reader_take_cost_ns(
+            &collection->reader->cpu, &collection->reader->shared->cpu, collection->elapsed_ns);
     uint64_t longest_ns = MAX(row.stopped_ns, MAX(row.finaliser_cpu_ns, row.agent_cpu_ns));
     for (int phase = 0; phase < PHASE_COUNT; phase++) {
         row.phase_cpu_ns[phase] = advance(&seen->phase_cpu_ns[phase], now.phase_cpu_ns[phase]);

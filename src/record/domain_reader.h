@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "record/cpu_reader.h"
 #include "record/ring_reader.h"
 #include "wire/shared.h"
 
@@ -14,6 +15,7 @@ struct domain_reader {
     struct shared_domain *shared;
     uint64_t ring_read_bytes;
     struct ring_reader ring;
+    struct cpu_reader cpu;
 
     /* What has gone into intervals so far. */
     struct domain_totals totals;

@@ -40,6 +40,7 @@ static void close_domains(struct image *image)
     arreach (reader, image->domains)
         domain_reader_close(*reader);
     arrfree(image->domains);
+    event_reader_free(&image->events);
     struct interval unfinished = open_interval_take(&image->interval);
     interval_free(&unfinished);
 }
@@ -60,10 +61,19 @@ void image_give_up(struct image_context *context, struct image *image, const cha
     close_domains(image);
 }
 
+static bool drain_cpu(struct image_context *context, struct image *image,
+                      struct domain_reader *reader)
+{
+    struct cpu_destination to = {&context->cpu, &context->builder, &image->interval, image->pid};
+    return !context->builder.profile->session.cpu_samples_hz ||
+           cpu_reader_drain(&reader->cpu, &reader->shared->cpu, &to);
+}
+
 void image_drain(struct image_context *context, struct image *image)
 {
     for (ptrdiff_t i = 0; i < arrlen(image->domains); i++)
-        if (!domain_reader_drain(image->domains[i], &context->builder, &image->interval))
+        if (!domain_reader_drain(image->domains[i], &context->builder, &image->interval) ||
+            !drain_cpu(context, image, image->domains[i]))
             image_give_up(context, image, overwritten);
 }
 
@@ -158,6 +168,18 @@ static void fill_live(struct image *image)
     hmfree(variances);
 }
 
+static void fill_events(const struct image_context *context, struct image *image)
+{
+    for (uint32_t event = 0; event < MAX_EVENTS && context->event_names[event]; event++) {
+        struct event_reading by_phase[PHASE_COUNT] = {0};
+        arreach (reader, image->domains)
+            for (int phase = 0; phase < PHASE_COUNT; phase++)
+                event_reading_add(&by_phase[phase], (*reader)->shared->cpu.by_phase[event][phase]);
+        event_reader_collect(&image->events, event, context->event_names[event], by_phase,
+                             &image->interval.rows);
+    }
+}
+
 static void deliver(struct image_context *context, struct image *image, bool is_end)
 {
     image_drain(context, image);
@@ -180,6 +202,8 @@ static void deliver(struct image_context *context, struct image *image, bool is_
     }
     if (image->interval.rows.usage.census_ns)
         fill_live(image);
+    fill_events(context, image);
+    context->cpu.process_ns += image->counts_lines ? image->interval.rows.usage.cpu_ns : 0;
     context->builder.profile->session.wall_ns = now_ns;
     image->has_intervals = true;
     struct interval interval = open_interval_take(&image->interval);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "record/domain_reader.h"
+#include "record/event_reader.h"
 #include "record/losses.h"
 
 #include <sys/types.h>
@@ -12,7 +13,9 @@
 struct image_context {
     struct stack_builder builder;
     struct losses losses;
-    uint64_t origin_ns; /* when the recording began, on the monotonic clock */
+    struct cpu_recording cpu;
+    uint64_t event_names[MAX_EVENTS]; /* strings; 0 past the last */
+    uint64_t origin_ns;               /* when the recording began, on the monotonic clock */
     void (*on_interval)(void *context, struct interval *interval);
     void *sink_context;
 };
@@ -32,6 +35,7 @@ struct image {
     bool has_intervals;
 
     struct domain_reader **domains; /* stb_ds array */
+    struct event_reader events;
     struct open_interval interval;
     uint64_t interval_start_ns;
     uint64_t cpu_before_ns;   /* of the process, before this image */

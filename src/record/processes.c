@@ -294,6 +294,11 @@ void processes_handle(void *context, const struct received *received)
                &plugin); /* the agent reports a failure */
     else if (message->type == MESSAGE_DOMAIN)
         image_add_domain(&processes->context, image, received->descriptor, message->domain);
+    else if (message->type == MESSAGE_COUNTER)
+        event_reader_hold(&image->events, message->domain, received->descriptor);
+    else if (message->type == MESSAGE_NOTE)
+        profile_add_gap(profile_of(processes), "%s: %s.", image_name(&processes->context, image),
+                        message->text);
     else if (message->type == MESSAGE_GAVE_UP)
         image_give_up(&processes->context, image, message->text);
     else if (message->type == MESSAGE_GAP)

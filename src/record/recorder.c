@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/containers.h"
 #include "base/text.h"
+#include "record/cpu_setup.h"
 #include "record/launch.h"
 #include "record/processes.h"
 #include "record/signals.h"
@@ -92,6 +93,8 @@ static void begin_session(struct recorder *recorder)
                      .is_rate_fixed = options->sample_words || options->seed},
         .poller = recorder->poller,
     };
+    recorder->processes.settings.cpu =
+        cpu_setup(options, recorder->profile, recorder->processes.context.event_names);
 }
 
 static bool launch(struct recorder *recorder, int *failure_status, struct error *err)
@@ -265,6 +268,7 @@ struct recorder_result recorder_finish(struct recorder *recorder)
     struct profile *profile = recorder->profile;
     processes_free(&recorder->processes);
     losses_report(&recorder->processes.context.losses, profile, true);
+    cpu_recording_finish(&recorder->processes.context.cpu, profile);
     profile->session.wall_ns = elapsed_ns(recorder);
     profile->session.is_finished = true;
     struct recorder_result result = recorder->result;

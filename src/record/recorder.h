@@ -9,6 +9,9 @@
 
 enum { RECORDER_DEFAULT_SAMPLE_WORDS = 30000, RECORDER_DEFAULT_CPU_HZ = 250 };
 
+/* Between the names in a list of events. */
+#define RECORDER_EVENT_SEPARATORS ", \t\r\n"
+
 /* The commonest reason for a process not to be profiled. */
 #define RECORDER_NOT_OCAML "not an OCaml program"
 

@@ -22,6 +22,7 @@ struct interval open_interval_take(struct open_interval *interval)
     interval->rows = (struct interval){0};
     hmfree(interval->trigger_rows);
     hmfree(interval->bucket_rows);
+    hmfree(interval->cpu_rows);
     return rows;
 }
 

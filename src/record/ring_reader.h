@@ -10,7 +10,7 @@ struct open_interval {
     struct {
         uint64_t key;
         size_t value;
-    } * trigger_rows, *bucket_rows;
+    } * trigger_rows, *bucket_rows, *cpu_rows;
 };
 
 /* Gives up the rows, and starts again. */

@@ -14,7 +14,7 @@ static uint64_t stand_in(struct profile *profile, const char *name, enum frame_k
 
 static uint64_t cut_root(struct profile *profile)
 {
-    return stand_in(profile, "(stack cut)", FRAME_CUT);
+    return stand_in(profile, STACK_CUT_NAME, FRAME_CUT);
 }
 
 static uint32_t build_site(struct profile *profile, const struct binary *binary, size_t position,
@@ -76,13 +76,25 @@ static uint64_t extend(struct profile *profile, uint64_t caller, uint64_t site, 
                    : profile_find_stack(profile, top.frame, caller);
 }
 
+bool stack_builder_call(struct stack_builder *builder, uint64_t *stack, uint32_t frame_id,
+                        bool may_add)
+{
+    uint32_t call = flagged_site(builder, frame_id, 0);
+    return call & glue_flag || (*stack = extend(builder->profile, *stack, call, may_add));
+}
+
+void stack_builder_note_limit(struct stack_builder *builder)
+{
+    profile_add_gap(builder->profile,
+                    "The limit of %d distinct stacks was reached: later ones are cut short.",
+                    PROFILE_MAX_WHOLE_STACKS);
+}
+
 static uint64_t shortened_stack(struct stack_builder *builder, const struct stack_history *history,
                                 uint64_t site)
 {
     struct profile *profile = builder->profile;
-    profile_add_gap(profile,
-                    "The limit of %d distinct stacks was reached: later ones are cut short.",
-                    PROFILE_MAX_WHOLE_STACKS);
+    stack_builder_note_limit(builder);
     uint64_t stack = cut_root(profile);
     uint64_t call = history->depth < 2
                         ? 0

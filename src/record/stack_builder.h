@@ -8,6 +8,8 @@
 /* Past this many, a stack not seen before keeps only its two innermost calls. */
 enum { PROFILE_MAX_WHOLE_STACKS = 1000000 };
 
+#define STACK_CUT_NAME "(stack cut)"
+
 struct stack_builder {
     struct profile *profile;
     const struct binaries *binaries;
@@ -24,6 +26,12 @@ struct stack_history {
 /* The frames of one block of an allocation point, or of a call if `block` is 0, as a stack of
  * their own. Returns 0 if there is no such frame or block. */
 uint64_t stack_builder_site(struct stack_builder *builder, uint32_t frame_id, unsigned block);
+
+/* Puts the frames of a call on `*stack`, unless they are glue. Returns false if the result is new
+ * and may not be added; the caller then keeps a shorter stack, and notes the limit. */
+bool stack_builder_call(struct stack_builder *builder, uint64_t *stack, uint32_t frame_id,
+                        bool may_add);
+void stack_builder_note_limit(struct stack_builder *builder);
 
 /* Applies a record's stack to `history`, and gives the whole stack and its site.
  * Returns false if the record makes no sense. */

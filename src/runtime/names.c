@@ -107,3 +107,8 @@ bool name_is_glue(const char *symbol)
     return starts_with(symbol, "caml_apply") || starts_with(symbol, "caml_send") ||
            starts_with(symbol, "caml_tuplify") || strcmp(symbol, "caml_program") == 0;
 }
+
+bool name_only_switches(const char *symbol)
+{
+    return starts_with(symbol, "caml_c_call") || strcmp(symbol, "caml_call_gc") == 0;
+}

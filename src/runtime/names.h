@@ -14,3 +14,6 @@ bool name_is_partial_application(const char *symbol);
 
 /* Generated code that only passes a call on, and means nothing in a stack. */
 bool name_is_glue(const char *symbol);
+
+/* A routine of the runtime that only switches from OCaml to C. */
+bool name_only_switches(const char *symbol);

@@ -13,6 +13,16 @@ struct fiber {
     } * handler;
 };
 
+/* Where OCaml was entered from C, this far above sp: on 4.x the sp of the OCaml code behind that,
+ * and on 5.x a struct c_stack_link, which points to the one before it. Either may be NULL. */
+enum { STACK_ENTRY_LINK_BYTES = 16, STACK_PREVIOUS_LINK_BYTES = 16 };
+
+/* Where the fiber that begins at `sp` keeps its parent. */
+static inline uintptr_t stack_parent_slot(uintptr_t sp)
+{
+    return sp + 32 + offsetof(struct fiber_handler, parent);
+}
+
 /* A frame, as its descriptor sees it: `pc` is a return address, `sp` the stack pointer there. */
 struct stack_cursor {
     uintptr_t pc; /* 0 at the end of the stack */

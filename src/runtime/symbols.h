@@ -49,6 +49,9 @@
     X(GC_STAT, "caml_gc_stat", NULL)                                                               \
     X(DOMAIN_ENDS, "caml_orphan_alloc_stats", NULL)                                                \
     X(FREE_RUNTIME, "caml_stat_destroy_pool", NULL)                                                \
+    X(INSTALL_SIGNAL_HANDLER, "caml_install_signal_handler", NULL)                                 \
+    X(UNIX_SIGPROCMASK, "caml_unix_sigprocmask", "unix_sigprocmask")                               \
+    X(THREAD_SIGMASK, "caml_thread_sigmask", NULL)                                                 \
     X(UNIX_EXIT, "caml_unix_exit", "unix_exit")                                                    \
     X(UNIX_EXECV, "caml_unix_execv", "unix_execv")                                                 \
     X(UNIX_EXECVE, "caml_unix_execve", "unix_execve")                                              \
@@ -84,6 +87,8 @@
     X(CUSTOM_MAJOR_RATIO, "caml_custom_major_ratio", NULL)                                         \
     X(CUSTOM_MINOR_RATIO, "caml_custom_minor_ratio", NULL)                                         \
     X(CUSTOM_MINOR_MAX_BYTES, "caml_custom_minor_max_bsz", NULL)                                   \
+    X(RUNS_HANDLERS_AT_ONCE, "caml_try_leave_blocking_section_hook", NULL)                         \
+    X(FREE_SIGNAL_STACK, "caml_stop_stack_overflow_detection", NULL)                               \
     X(INT32_OPS, "caml_int32_ops", NULL)                                                           \
     X(INT64_OPS, "caml_int64_ops", NULL)                                                           \
     X(NATIVEINT_OPS, "caml_nativeint_ops", NULL)
@@ -111,6 +116,9 @@ bool runtime_needs_symbol(const struct runtime_layout *layout, bool is_bytecode,
 
 /* The code that calls each unit's initialiser. It is not beside the runtime if that is shared. */
 #define RUNTIME_PROGRAM_MARKER "caml_program"
+
+/* Sys.sigurg. */
+enum { RUNTIME_SIGURG = -26 };
 
 /* On 5.x, the thread-local pointer to the domain state. */
 #define RUNTIME_THREAD_STATE "caml_state"

@@ -3,6 +3,8 @@
  * keeps strangers from the recorder, and the agent only trusts its own user or root. */
 #pragma once
 
+#include "wire/cpu.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -27,6 +29,8 @@ enum message_type {
     MESSAGE_DOMAIN,  /* a domain's shared memory comes along */
     MESSAGE_GAP,     /* `text` says what will be missing */
     MESSAGE_GAVE_UP, /* `text` says why this process is not profiled */
+    MESSAGE_COUNTER, /* a counter of the whole process comes along; `domain` is its event */
+    MESSAGE_NOTE,    /* `text` says what CPU samples or events will lack */
 };
 
 struct message {
@@ -50,6 +54,7 @@ struct reply {
     uint32_t wants_lines;
     uint32_t sample_words;
     uint32_t is_rate_fixed; /* else the agent samples less when sampling costs too much */
+    struct cpu_settings cpu;
 };
 
 bool recorder_key_parse(struct recorder_key *out, const char *text);

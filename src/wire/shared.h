@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/gc_terms.h"
+#include "wire/cpu.h"
 #include "wire/ring.h"
 
 #define SHARED_MAGIC 0x656d616c62636701ULL
@@ -55,6 +56,7 @@ struct shared_domain {
     _Alignas(4096) _Atomic int32_t countdowns[PROCESS_MAX_SITES];
     struct tally tallies[DOMAIN_MAX_TALLIES]; /* in order of first use */
     struct ring ring;
+    struct shared_cpu cpu;
 };
 
 /* How often a site has run: `armed` / 2 less its countdown. While both are being changed `armed` is

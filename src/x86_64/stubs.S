@@ -21,6 +21,11 @@
         pushq   %gs:BLOCK_SCRATCH
 .endm
 
+/* For CPU samples: the old stack pointer is this far above the present one. */
+.macro CFI_OLD_STACK_AT offset
+        .cfi_escape 0x0f, 4, 0x77, (\offset) & 0x7f | 0x80, (\offset) >> 7, 0x06
+.endm
+
         .text
 
 /* %r11 holds where to go on from. OCaml uses only the low half of an xmm register. */
@@ -34,6 +39,8 @@ FUNCTION stub_site_slow_path
         .endr
         leaq    64(%rsp), %rsi                  /* struct site_registers */
         subq    $(16 * 8 + 8), %rsp
+        CFI_OLD_STACK_AT (27 * 8)
+        .cfi_escape 0x10, 16, 3, 0x77, (26 * 8) & 0x7f | 0x80, (26 * 8) >> 7 /* %rip is in %r11's slot */
         .irp    n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
         movsd   %xmm\n, 8 * \n(%rsp)
         .endr
@@ -43,6 +50,7 @@ FUNCTION stub_site_slow_path
         movsd   8 * \n(%rsp), %xmm\n
         .endr
         addq    $(16 * 8 + 8), %rsp
+        .cfi_undefined %rip
         .irp    register, r10, r9, r8, rdi, rsi, rdx, rcx, rax, r15, r11, rsp
         popq    %\register
         .endr
@@ -59,6 +67,9 @@ FUNCTION stub_c_call_young_ptr_\young_ptr
         .cfi_def_cfa_offset 0
         .cfi_register %rip, %r12
         call    *%rax
+        .globl  stub_c_return_\young_ptr
+        .hidden stub_c_return_\young_ptr
+stub_c_return_\young_ptr:
         movq    \young_ptr(%r14), %r10
         cmpq    %gs:BLOCK_YOUNG_MARK, %r10
         jne     2f
@@ -75,11 +86,14 @@ FUNCTION stub_c_call_young_ptr_\young_ptr
         ENTER_SLOW_STACK
         pushq   %rax
         subq    $16, %rsp
+        CFI_OLD_STACK_AT 24
+        .cfi_register %rip, %r12
         movsd   %xmm0, (%rsp)
         movq    %gs:BLOCK_SELF, %rdi
         call    c_words_settle
         movsd   (%rsp), %xmm0
         addq    $16, %rsp
+        .cfi_undefined %rip
         popq    %rax
         popq    %rsp
         jmp     1b

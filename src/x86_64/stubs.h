@@ -45,6 +45,9 @@ void stub_site_slow_path(void);
 void stub_c_call_young_ptr_0(void);
 void stub_c_call_young_ptr_8(void);
 
+/* Where the C function returns to in each. */
+extern const char stub_c_return_0[], stub_c_return_8[];
+
 /* Stands in for caml_c_call_stack_args, whose original it reaches through the variable. */
 void stub_c_call_stack_args(void);
 extern void *stub_original_c_call_stack_args;

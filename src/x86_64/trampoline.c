@@ -75,7 +75,7 @@ void *detour_write(uint8_t *at, const struct plan_detour *detour, uintptr_t bias
     else
         write_transfer(patch, OPCODE_JUMP, bias + detour->address, at);
 
-    uint8_t *original = at + 16;
+    uint8_t *original = at + DETOUR_CODE_OFFSET;
     memcpy(original, detour->code, detour->code_bytes);
     for (const struct plan_fixup *fixup = detour->fixups;
          fixup < detour->fixups + detour->fixup_count; fixup++)

@@ -12,6 +12,7 @@ enum {
     TRAMPOLINE_COLD_BYTES = 12,
     TRAMPOLINE_COMMON_BYTES = 16,
     DETOUR_MAX_BYTES = 80,
+    DETOUR_CODE_OFFSET = 16, /* of the displaced code */
 };
 
 struct trampoline_writer {

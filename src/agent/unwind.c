@@ -1,0 +1,182 @@
+#include "agent/unwind.h"
+
+#include "agent/agent.h"
+#include "agent/modules.h"
+#include "base/macros.h"
+#include "x86_64/stubs.h"
+#include "x86_64/trampoline.h"
+
+/* These keep a stack that is a million frames deep cheap. */
+enum { MAX_STEPS = 4 * CPU_MAX_FRAMES, MAX_NATIVE_STEPS = 256 };
+
+static const struct frame_summary *look_up(struct unwinder *unwinder, uintptr_t pc)
+{
+    struct frame_summary *cached =
+        &unwinder->cache[(pc >> 2 ^ pc >> 13) % COUNT_OF(unwinder->cache)];
+    return cached->pc == pc ? cached : stacks_summarise(cached, pc);
+}
+
+/* Direct recursion is recorded once. */
+static void add_item(struct unwinder *unwinder, uint64_t item)
+{
+    if (unwinder->count == 0 || unwinder->items[unwinder->count - 1] != item)
+        unwinder->items[unwinder->count++] = item;
+}
+
+/* `sp` is just above a return address. */
+static enum cfi_result return_to(struct unwinder *unwinder, uintptr_t sp)
+{
+    struct cfi_frame *frame = &unwinder->frame;
+    frame->registers[CFI_SP] = sp;
+    frame->registers[CFI_PC] = peek_word(&unwinder->peek, sp - RETURN_ADDRESS_BYTES);
+    frame->is_interrupted = false;
+    return frame->registers[CFI_PC] ? CFI_STEPPED : CFI_UNKNOWN;
+}
+
+static enum cfi_result leave_fiber(struct unwinder *unwinder, uintptr_t sp)
+{
+    uintptr_t parent = peek_word(&unwinder->peek, stack_parent_slot(sp));
+    if (!parent && unwinder->hidden) {
+        struct hidden_parent hidden = {0};
+        peek_bytes(&unwinder->peek, (uintptr_t)unwinder->hidden, &hidden, sizeof hidden);
+        parent = (uintptr_t)hidden.fiber;
+        unwinder->hidden = hidden.outer;
+    }
+    uintptr_t saved_sp = peek_word(&unwinder->peek, parent + offsetof(struct fiber, sp));
+    return return_to(unwinder, saved_sp + agent.runtime.fiber_top_bytes);
+}
+
+/* Whether no OCaml code lies behind this entry from C. */
+static bool is_outermost_entry(struct unwinder *unwinder, uintptr_t sp)
+{
+    uintptr_t link;
+    if (!peek_bytes(&unwinder->peek, sp + STACK_ENTRY_LINK_BYTES, &link, sizeof link))
+        return false;
+    if (agent.runtime.layout.has_domains &&
+        !peek_bytes(&unwinder->peek, link + STACK_PREVIOUS_LINK_BYTES, &link, sizeof link))
+        return false;
+    return link == 0;
+}
+
+static const struct plan_site *site_of_trampoline(const struct module *module, size_t offset)
+{
+    const uint32_t *starts = module->trampoline_offsets;
+    size_t count = module->plan->site_count, low = 0;
+    size_t cold_offset = (size_t)((const uint8_t *)(starts + count) - module->trampolines);
+    if (count == 0 || offset < cold_offset || offset >= starts[count - 1] + TRAMPOLINE_MAX_BYTES)
+        return NULL;
+    if (offset < starts[0])
+        low = MIN((offset - cold_offset) / TRAMPOLINE_COLD_BYTES, count - 1);
+    else
+        for (; count > 1; count -= count / 2)
+            if (starts[low + count / 2] <= offset)
+                low += count / 2;
+    return &plan_sites(module->plan)[low];
+}
+
+/* Moved code goes on as the code that it was moved from. */
+static enum cfi_result leave_detour(struct unwinder *unwinder, const struct module *module,
+                                    size_t offset)
+{
+    const struct plan_detour *detour = &module->plan->runtime.detours[offset / DETOUR_MAX_BYTES];
+    struct cfi_frame *frame = &unwinder->frame;
+    offset %= DETOUR_MAX_BYTES;
+    if (detour->is_call)
+        return return_to(unwinder, frame->registers[CFI_SP] + RETURN_ADDRESS_BYTES);
+    offset -= MIN(offset, DETOUR_CODE_OFFSET);
+    frame->registers[CFI_PC] =
+        module->bias + detour->address + MIN(offset, detour->displaced_bytes);
+    return CFI_STEPPED;
+}
+
+static enum cfi_result leave_generated_code(struct unwinder *unwinder)
+{
+    uintptr_t *registers = unwinder->frame.registers;
+    for (const struct module *module = modules_first(); module < modules_end(); module++) {
+        if (!module->trampoline_offsets)
+            continue;
+        size_t offset = registers[CFI_PC] - (uintptr_t)module->trampolines;
+        const struct plan_site *site = site_of_trampoline(module, offset);
+        if (site || offset < TRAMPOLINE_COMMON_BYTES)
+            unwinder->is_in_agent = true;
+        if (site && site->form == SITE_INLINE) {
+            registers[CFI_PC] =
+                module->bias + plan_frames(module->plan)[site->frame].return_address;
+            unwinder->frame.is_interrupted = false;
+            return CFI_STEPPED;
+        }
+        if (site || offset < TRAMPOLINE_COMMON_BYTES)
+            return return_to(unwinder, registers[CFI_SP] + RETURN_ADDRESS_BYTES);
+        if (registers[CFI_PC] < (uintptr_t)module->trampoline_offsets &&
+            registers[CFI_PC] > (uintptr_t)module->trampolines)
+            return leave_detour(unwinder, module, offset - TRAMPOLINE_COMMON_BYTES);
+    }
+    return CFI_UNKNOWN;
+}
+
+/* The agent's frames are left out. Its wrappers only call the runtime, and its stubs any C
+ * function; so whatever else lies above one of its frames is working for it. */
+static void note_agent_frame(struct unwinder *unwinder)
+{
+    uintptr_t pc = unwinder->frame.registers[CFI_PC];
+    bool is_calling_c = !unwinder->frame.is_interrupted &&
+                        (pc == (uintptr_t)stub_c_return_0 || pc == (uintptr_t)stub_c_return_8);
+    if (is_calling_c)
+        unwinder->program_count = unwinder->count;
+    else if (unwinder->program_count == 0)
+        unwinder->is_in_agent = true;
+    unwinder->count = unwinder->program_count;
+}
+
+static enum cfi_result leave_native_frame(struct unwinder *unwinder, bool is_listed)
+{
+    uintptr_t instruction = cfi_instruction(&unwinder->frame);
+    struct dl_find_object object;
+    if (_dl_find_object((void *)instruction, &object) != 0)
+        return leave_generated_code(unwinder);
+    bool is_agent = (void *)&agent >= object.dlfo_map_start && (void *)&agent < object.dlfo_map_end;
+    if (is_agent) {
+        note_agent_frame(unwinder);
+    } else if (is_listed) {
+        unwinder->on_object(unwinder->context, &object);
+        add_item(unwinder, instruction);
+        if (unwinder->program_count || object.dlfo_link_map == modules_first()->loaded)
+            unwinder->program_count = unwinder->count;
+    }
+    enum cfi_result result = cfi_step(&unwinder->frame, (uintptr_t)object.dlfo_eh_frame,
+                                      &unwinder->peek, &unwinder->scratch);
+    return is_agent && result == CFI_OUTERMOST ? CFI_UNKNOWN : result;
+}
+
+void unwind(struct unwinder *unwinder, const ucontext_t *context)
+{
+    unwinder->count = unwinder->program_count = 0;
+    unwinder->is_in_agent = false;
+    unwinder->peek = (struct peek){0};
+    unwinder->hidden = stacks_hidden_parents();
+    unwinder->frame = cfi_frame_of_context(context);
+
+    enum cfi_result result = CFI_STEPPED;
+    for (int steps = 0, native_steps = 0;
+         result == CFI_STEPPED && steps < MAX_STEPS && native_steps < MAX_NATIVE_STEPS &&
+         unwinder->count < CPU_MAX_FRAMES;
+         steps++) {
+        uintptr_t pc = unwinder->frame.registers[CFI_PC], sp = unwinder->frame.registers[CFI_SP];
+        /* What follows a raise may be any code, so the leaf's address can match by chance. Later
+         * frames pass for interrupted ones too, since OCaml 5 says so to let debuggers by. */
+        const struct frame_summary *known = steps ? look_up(unwinder, pc) : NULL;
+        if (known && known->role < ROLE_ENTRY_FROM_C) {
+            add_item(unwinder, CPU_ITEM_IS_FRAME_ID | known->id);
+            unwinder->program_count = unwinder->count;
+            result = return_to(unwinder, sp + known->frame_bytes);
+        } else if (known && known->role == ROLE_FIBER_BASE) {
+            result = leave_fiber(unwinder, sp);
+        } else if (known && is_outermost_entry(unwinder, sp)) {
+            result = CFI_OUTERMOST;
+        } else {
+            result = leave_native_frame(unwinder, !known);
+            native_steps++;
+        }
+    }
+    unwinder->is_cut = result != CFI_OUTERMOST;
+}

@@ -1,0 +1,34 @@
+/* The event counts of one process: its totals, from counters that the recorder holds, and the
+ * collector's part of them, which its agent adds up by phase. */
+#pragma once
+
+#include "profile/interval.h"
+#include "wire/cpu.h"
+
+struct event_reader {
+    struct held_counter {
+        uint32_t event;
+        int descriptor;
+    } * counters;                             /* stb_ds array */
+    struct event_count delivered[MAX_EVENTS]; /* so far */
+};
+
+/* Keeps a copy of the descriptor, if it is a counter. */
+void event_reader_hold(struct event_reader *reader, uint32_t event, int descriptor);
+
+/* Adds a row for what `event` has counted since the last call, unless it was never counted.
+ * `by_phase` is summed over the domains, and must have been read before this call. */
+void event_reader_collect(struct event_reader *reader, uint32_t event, uint64_t name,
+                          const struct event_reading by_phase[PHASE_COUNT], struct interval *out);
+
+void event_reader_free(struct event_reader *reader);
+
+/* The count had the counter run all the time that it was enabled. */
+uint64_t event_reading_scaled(struct event_reading reading);
+
+static inline void event_reading_add(struct event_reading *sum, struct event_reading more)
+{
+    sum->count += more.count;
+    sum->enabled_ns += more.enabled_ns;
+    sum->running_ns += more.running_ns;
+}

@@ -1,0 +1,45 @@
+/* Leaves one frame by the call frame information in a loaded file's .eh_frame (DWARF 5, section
+ * 6.4, and the System V ABI). Async-signal-safe, and every read is checked. */
+#pragma once
+
+#include "x86_64/peek.h"
+
+#include <ucontext.h>
+
+/* As DWARF numbers them. */
+enum { CFI_SP = 7, CFI_PC = 16, CFI_REGISTER_COUNT };
+
+struct cfi_frame {
+    uintptr_t registers[CFI_REGISTER_COUNT];
+    bool is_interrupted; /* the pc is that of the next instruction to run, not a return address */
+};
+
+struct cfi_rule {
+    enum { RULE_SAME, RULE_UNDEFINED, RULE_OFFSET, RULE_REGISTER, RULE_EXPRESSION } kind;
+    int32_t operand; /* an expression is given by its distance from the index */
+};
+
+struct cfi_row {
+    struct cfi_rule base; /* of the frame's address: a register or an expression */
+    int32_t base_offset;
+    struct cfi_rule rules[CFI_REGISTER_COUNT];
+};
+
+/* Room to work in, which a signal handler's stack may not have. */
+struct cfi_scratch {
+    struct cfi_row row, initial, remembered[4];
+};
+
+enum cfi_result { CFI_STEPPED, CFI_OUTERMOST, CFI_UNKNOWN };
+
+struct cfi_frame cfi_frame_of_context(const ucontext_t *context);
+
+/* An address within the instruction that the frame is at. */
+static inline uintptr_t cfi_instruction(const struct cfi_frame *frame)
+{
+    return frame->registers[CFI_PC] - !frame->is_interrupted;
+}
+
+/* Turns `frame` into its caller's. `index` is the .eh_frame_hdr of the file that holds its pc. */
+enum cfi_result cfi_step(struct cfi_frame *frame, uintptr_t index, struct peek *peek,
+                         struct cfi_scratch *scratch);
