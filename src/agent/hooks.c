@@ -136,6 +136,8 @@ void hooks_check_reached(struct domain *domain)
         bool is_lost = *reached && *reached + 2 <= now;
         if (is_lost)
             chain(hook);
+        if (is_lost && hook == MINOR_BEGIN)
+            domain->shared->totals.untimed_pauses += now - *reached;
         if (is_lost || !*reached)
             *reached = now;
     }

@@ -86,13 +86,8 @@ void sites_on_countdown(struct domain *domain, struct site_registers *registers)
     tally_arm(&domain->shared->tallies[site.tally], countdown, gap);
 }
 
-void sites_uncount_caller(struct domain *domain)
+void sites_recount(struct domain *domain, struct known_frame site, int change)
 {
-    uintptr_t pc = stack_of_caller(&agent.runtime, domain->state).pc;
-    const struct frame_summary *summary = stacks_look_up(domain, pc);
-    if (!summary || summary->role != ROLE_ALLOCATION)
-        return;
-    struct known_frame known = modules_find_frame(pc);
-    if (known.frame->site && known.module->is_patched)
-        domain->shared->countdowns[known.module->first_countdown + known.frame->site - 1]++;
+    if (site.frame && site.frame->site && site.module->is_patched)
+        domain->shared->countdowns[site.module->first_countdown + site.frame->site - 1] -= change;
 }

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "agent/domain.h"
+#include "agent/modules.h"
 
 /* A site has run for the first time, or is due for a sample. Called by stub_site_slow_path. */
 void sites_on_countdown(struct domain *domain, struct site_registers *registers);
 
-/* The site that called the collector will not get its block after all: a signal handler or a
- * finaliser has raised an exception. Does nothing if the caller is no site. */
-void sites_uncount_caller(struct domain *domain);
+/* Changes the count of an allocation point by one execution. Does nothing for other frames. */
+void sites_recount(struct domain *domain, struct known_frame site, int change);

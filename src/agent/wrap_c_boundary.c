@@ -44,7 +44,6 @@ WRAPPER(raise_exception)
     struct domain *domain = domain_current();
     if (domain && !domain->measures.has_overflowed_stack) {
         c_words_settle(domain);
-        sites_uncount_caller(domain);
         domain->shared->is_final = false; /* an exec may have failed */
     }
     if (domain)
@@ -65,16 +64,20 @@ WRAPPER(raise_stack_overflow)
     return CALL_ORIGINAL(SYMBOL_RAISE_STACK_OVERFLOW);
 }
 
-/* The site has already subtracted its words, and the runtime is about to give them back. */
+/* The site has subtracted and counted its words, and the runtime is about to take them back. It may
+ * never return them: a finaliser can raise, or another thread exit. */
 WRAPPER(garbage_collection)
 {
     struct domain *domain = domain_current();
-    if (domain) {
-        const struct plan_frame *frame =
-            modules_find_frame(stack_of_caller(&agent.runtime, domain->state).pc).frame;
-        c_words_mark(domain, frame ? frame->allocated_words : 0);
-    }
-    return CALL_ORIGINAL(SYMBOL_GARBAGE_COLLECTION);
+    if (!domain)
+        return CALL_ORIGINAL(SYMBOL_GARBAGE_COLLECTION);
+    struct known_frame site = modules_find_frame(stack_of_caller(&agent.runtime, domain->state).pc);
+    c_words_mark(domain, site.frame ? site.frame->allocated_words : 0);
+    sites_recount(domain, site, -1);
+    struct returned result = CALL_ORIGINAL(SYMBOL_GARBAGE_COLLECTION);
+    if ((domain = domain_current()))
+        sites_recount(domain, site, +1);
+    return result;
 }
 
 static struct returned release_domain(enum runtime_symbol symbol, WRAPPER_PARAMETERS)
@@ -87,6 +90,7 @@ static struct returned release_domain(enum runtime_symbol symbol, WRAPPER_PARAME
 
 WRAPPER_USING(enter_blocking, release_domain, SYMBOL_ENTER_BLOCKING)
 WRAPPER_USING(enter_blocking_no_pending, release_domain, SYMBOL_ENTER_BLOCKING_NO_PENDING)
+WRAPPER_USING(preempt, release_domain, SYMBOL_PREEMPT)
 
 WRAPPER(alloc_custom_mem)
 {
@@ -146,6 +150,7 @@ void wrappers_for_c_boundary(void *table[SYMBOL_WRAPPED_COUNT])
     table[SYMBOL_GARBAGE_COLLECTION] = garbage_collection;
     table[SYMBOL_ENTER_BLOCKING] = enter_blocking;
     table[SYMBOL_ENTER_BLOCKING_NO_PENDING] = enter_blocking_no_pending;
+    table[SYMBOL_PREEMPT] = preempt;
     table[SYMBOL_ALLOC_CUSTOM_MEM] = alloc_custom_mem;
     if (layout->has_domains) {
         table[SYMBOL_CALLBACK] = callback;

@@ -46,7 +46,7 @@ bool domain_reader_drain(struct domain_reader *reader, struct stack_builder *bui
 }
 
 /* How far `now` is ahead of `*seen`, which catches up. A counter may step back a little: a site
- * is uncounted if its allocation is interrupted, and OCaml 4.13 forgets words at Stack_overflow. */
+ * is uncounted while it waits for the collector, and OCaml 4.13 forgets words at Stack_overflow. */
 static uint64_t advance(uint64_t *seen, uint64_t now)
 {
     uint64_t gained = now > *seen ? now - *seen : 0;
