@@ -18,6 +18,7 @@ include_directories(src)
 
 include(cmake/agent.cmake)
 include(cmake/tool.cmake)
+include(cmake/web.cmake)
 include(cmake/manual.cmake)
 include(cmake/package.cmake)
 if(GCBLAME_FUZZ)

@@ -189,6 +189,15 @@ static void book_costs(struct ledger *ledger, const struct prices *prices,
     }
 }
 
+void blame_add_costs(double cost_ns[DRIVER_COUNT], const struct prices *prices,
+                     const struct interval *interval)
+{
+    struct ledger ledger = {0};
+    book_costs(&ledger, prices, interval);
+    for (int driver = 0; driver < DRIVER_COUNT; driver++)
+        cost_ns[driver] += ledger.of[driver].cost_ns;
+}
+
 static void sample_amounts(double amounts[DRIVER_COUNT], const struct prices *prices,
                            const struct sample *sample, struct sample_estimate estimate)
 {

@@ -33,3 +33,7 @@ double blame_sample_ns(const struct prices *prices, const struct sample *sample,
 
 /* What the stack that was running is itself to blame for: 0 unless it forced the collection. */
 double blame_trigger_ns(const struct prices *prices, const struct trigger *trigger);
+
+/* Adds the time that the interval's work gives each driver to pay for. */
+void blame_add_costs(double cost_ns[DRIVER_COUNT], const struct prices *prices,
+                     const struct interval *interval);

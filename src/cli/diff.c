@@ -2,6 +2,7 @@
 #include "cli/input.h"
 #include "cli/report_options.h"
 #include "output/diff_report.h"
+#include "output/html.h"
 #include "output/table.h"
 
 #include <stdlib.h>
@@ -22,6 +23,12 @@ static bool parse(struct diff_report *out, const struct arguments *arguments, st
     out->top = top ? top : SIZE_MAX;
     if (arguments->operand_count != 2)
         return error_set(err, "name two profiles: gcblame diff BEFORE AFTER");
+    bool shapes_text = flag_text(arguments, "json") || out->has_grouping ||
+                       flag_text(arguments, "metric") || flag_text(arguments, "top");
+    if (shapes_text && flag_text(arguments, "html"))
+        return error_set(
+            err,
+            "the page has every metric; with --html, leave out --json, --by, --metric and --top");
     return true;
 }
 
@@ -39,10 +46,22 @@ static bool check_comparable(const struct input *before, const struct input *aft
     return true;
 }
 
+static bool write_page(const char *path, const struct input *before, const struct input *after,
+                       struct error *err)
+{
+    FILE *out = output_open(path, (const char *[]){before->path, after->path, NULL}, err);
+    if (!out)
+        return false;
+    html_write_diff(out, &before->analysis, &after->analysis);
+    return output_close(out, path, err);
+}
+
 static bool compare(const struct input *before, const struct input *after,
                     struct diff_report *report, const struct arguments *arguments,
                     struct error *err)
 {
+    if (flag_text(arguments, "html"))
+        return write_page(flag_text(arguments, "html"), before, after, err);
     bool needs_places = report->has_grouping || flag_text(arguments, "metric");
     if (needs_places && !check_comparable(before, after, report->metric, err))
         return false;
@@ -82,6 +101,7 @@ static const struct flag diff_flags[] = {
     {"metric", 0, METRIC_CHOICES, "what to compare; the default is words"},
     {"top", 0, "N", "show at most N rows, or all of them for 0"},
     {"json", 0, NULL, "print the changes in every grouping as one JSON object"},
+    {"html", 0, "PAGE", "write a differential flame graph to this file instead"},
     {0},
 };
 

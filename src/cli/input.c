@@ -59,3 +59,27 @@ bool output_flush(FILE *out, const char *name, struct error *err)
         return error_set(err, "cannot write %s: %s", name, strerror(errno));
     return true;
 }
+
+FILE *output_open(const char *path, const char *const *profiles, struct error *err)
+{
+    if (strcmp(path, "-") == 0)
+        return stdout;
+    for (; *profiles; profiles++) {
+        if (is_same_file(path, *profiles)) {
+            error_set(err, "%s is the profile itself; choose another file to write", *profiles);
+            return NULL;
+        }
+    }
+    FILE *out = fopen(path, "wbe");
+    if (!out)
+        error_set(err, "cannot write %s: %s; choose another file", path, strerror(errno));
+    return out;
+}
+
+bool output_close(FILE *out, const char *path, struct error *err)
+{
+    bool ok = output_flush(out, out == stdout ? "standard output" : path, err);
+    if (out != stdout)
+        fclose(out);
+    return ok;
+}

@@ -25,3 +25,10 @@ bool is_same_file(const char *path, const char *other_path);
 
 /* Flushes `out`, and fails if anything written to it was lost. */
 bool output_flush(FILE *out, const char *name, struct error *err);
+
+/* Opens `path`, or standard output for "-". Returns NULL rather than overwrite one of `profiles`,
+ * which ends with NULL. */
+FILE *output_open(const char *path, const char *const *profiles, struct error *err);
+
+/* Fails as output_flush does. */
+bool output_close(FILE *out, const char *path, struct error *err);

@@ -1,6 +1,8 @@
 #include "output/json_values.h"
 
+#include "base/containers.h"
 #include "base/macros.h"
+#include "output/notes.h"
 
 #include <math.h>
 
@@ -30,4 +32,13 @@ json_t *json_phases(const uint64_t by_phase[PHASE_COUNT], json_t *(*convert)(dou
     for (int phase = 0; phase < PHASE_COUNT; phase++)
         json_object_set_new(phases, gc_phase_name(phase), convert((double)by_phase[phase]));
     return phases;
+}
+
+json_t *json_notes(char **notes)
+{
+    json_t *sentences = json_array();
+    arreach (note, notes)
+        json_array_append_new(sentences, json_string(*note));
+    notes_free(notes);
+    return sentences;
 }

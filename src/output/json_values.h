@@ -14,3 +14,6 @@ json_t *json_profile_string(const struct profile *profile, uint64_t index);
 
 /* An object with each phase's figure. */
 json_t *json_phases(const uint64_t by_phase[PHASE_COUNT], json_t *(*convert)(double));
+
+/* An array of the sentences from output/notes.h. Frees them. */
+json_t *json_notes(char **notes);

@@ -22,6 +22,12 @@ struct view {
 /* A blank line and a paragraph. */
 #define view_heading(view, ...) (fputc('\n', (view)->out), view_print(view, __VA_ARGS__))
 
+/* "OCaml 5.3", "exit 0"...: an array for notes_free. Some may be empty. */
+char **view_facts(const struct analysis *analysis);
+
+/* "s=256k o=120", or "". The caller frees it. */
+char *view_main_parameters(const struct analysis *analysis);
+
 void view_summary(const struct view *view);
 void view_parameters(const struct view *view);
 void view_notes(const struct view *view);

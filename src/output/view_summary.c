@@ -96,6 +96,12 @@ static char *parameters_text(const struct gc_parameters *parameters, size_t coun
     return memory_format("%s", text);
 }
 
+char *view_main_parameters(const struct analysis *analysis)
+{
+    const struct process *process = main_process(analysis);
+    return process ? parameters_text(&process->parameters, 2) : memory_format("%s", "");
+}
+
 void view_parameters(const struct view *view)
 {
     const struct process *process = main_process(view->analysis);
@@ -110,6 +116,21 @@ void view_parameters(const struct view *view)
     free(text);
 }
 
+char **view_facts(const struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    const struct process *process = main_process(analysis);
+    uint64_t processes = analysis->summary.totals.processes;
+    char **facts = NULL;
+    if (process && process->ocaml_version)
+        arrput(facts, memory_format("OCaml %s%s", profile->strings[process->ocaml_version],
+                                    process->is_bytecode ? " bytecode" : ""));
+    if (processes > 1)
+        arrput(facts, memory_format("%s processes", figure_count((double)processes).text));
+    arrput(facts, ending_text(profile));
+    return facts;
+}
+
 static void print_banner(const struct view *view)
 {
     const struct profile *profile = view->analysis->profile;
@@ -118,13 +139,10 @@ static void print_banner(const struct view *view)
     const struct process *process = main_process(view->analysis);
     struct banner banner = {view->out, view->columns ? view->columns : PIPE_COLUMNS, 0};
     banner_add(&banner, command_text(view));
-    if (process && process->ocaml_version)
-        banner_add(&banner, memory_format("OCaml %s%s", profile->strings[process->ocaml_version],
-                                          process->is_bytecode ? " bytecode" : ""));
-    if (totals->processes > 1)
-        banner_add(&banner,
-                   memory_format("%s processes", figure_count((double)totals->processes).text));
-    banner_add(&banner, ending_text(profile));
+    char **facts = view_facts(view->analysis);
+    arreach (fact, facts)
+        banner_add(&banner, *fact);
+    arrfree(facts);
     if (process) {
         banner_add(&banner,
                    memory_format("%s CPU, %s wall", figure_duration((double)totals->cpu_ns).text,
@@ -134,7 +152,7 @@ static void print_banner(const struct view *view)
                 &banner,
                 memory_format("heap peak %s",
                               figure_bytes((double)totals->heap_peak_words * WORD_BYTES).text));
-        banner_add(&banner, parameters_text(&process->parameters, 2));
+        banner_add(&banner, view_main_parameters(view->analysis));
     }
     fputc('\n', view->out);
 

@@ -1,0 +1,15 @@
+/* Pages that need nothing but a browser. docs/html.md describes them, and web/src/data.ts the data
+ * that they hold. */
+#pragma once
+
+#include "analysis/analysis.h"
+#include "output/source_files.h"
+
+#include <stdio.h>
+
+/* Holds the source files that it finds under `roots`, and no others. Returns how many. */
+size_t html_write_report(FILE *out, const struct analysis *analysis,
+                         const struct source_roots *roots);
+
+/* The differential flame graph. */
+void html_write_diff(FILE *out, const struct analysis *before, const struct analysis *after);

@@ -1,0 +1,56 @@
+// Figures, spelled as src/output/figure.c spells them.
+import type { Metric } from "./data";
+
+export const WORD_BYTES = 8;
+
+/** Rounds a tie to even, as printf does. */
+function fixed(value: number, hasTenths: boolean): string {
+  const isTieAboveEven = (Math.abs(value) * (hasTenths ? 2 : 1)) % 2 === 0.5;
+  return (isTieAboveEven ? value * (1 - 1e-12) : value).toFixed(hasTenths ? 1 : 0);
+}
+
+function scaled(value: number, units: string[]): string {
+  if (Number.isNaN(value)) return "–";
+  let unit = 0;
+  for (; Math.abs(value) >= 999.5 && unit + 1 < units.length; unit++) value /= 1000;
+  return fixed(value, unit > 0 && Math.abs(value) < 9.95) + units[unit];
+}
+
+export const count = (value: number): string => value.toFixed(0).replace(/\B(?=(\d{3})+$)/g, ",");
+export const rounded = (value: number): string => scaled(value, ["", "k", "M", "G", "T", "P"]);
+export const bytes = (value: number): string =>
+  scaled(value, [" B", " kB", " MB", " GB", " TB", " PB"]);
+export const plural = (value: number, noun: string): string =>
+  `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+
+/** A moment of the recording, as --from and --to take it. */
+export const seconds = (ns: number): string => (ns / 1e9).toFixed(3);
+
+export function duration(ns: number): string {
+  if (ns === 0) return "0 s";
+  if (Math.abs(ns) >= 9.95e9 && Math.abs(ns) < 99.95e9) return `${fixed(ns / 1e9, true)} s`;
+  return scaled(ns, [" ns", " µs", " ms", " s"]);
+}
+
+export function percent(share: number): string {
+  const value = 100 * share;
+  if (Number.isNaN(value)) return "–";
+  if (value > 0 && value < 0.05) return "<0.1%";
+  if (value >= 99.5 && value < 100 - 1e-7) return `${fixed(Math.min(value, 99.9), true)}%`;
+  return `${fixed(value, value !== 0 && Math.abs(value) < 9.95)}%`;
+}
+
+export const shareOf = (part: number, whole: number): number =>
+  whole > 0 ? Math.min(part / whole, 1) : NaN;
+
+export function metricName(metric: Metric, cpuEvent: string | null): string {
+  const cpu = cpuEvent ?? "CPU";
+  return { gc: "GC time", words: "Words", promoted: "Promoted", live: "Live", cpu }[metric];
+}
+
+export function amount(value: number, metric: Metric, cpuEvent: string | null): string {
+  if (metric === "gc" || (metric === "cpu" && !cpuEvent)) return duration(value);
+  return metric === "cpu" ? rounded(value) : `${rounded(value)} words`;
+}
+
+export const placeText = (file: string, line: number): string => (file ? `${file}:${line}` : "");
