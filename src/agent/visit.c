@@ -1,6 +1,7 @@
 /* The agent's side of wire/mailbox.h: joining a running program, and leaving it. */
 #include "agent/domain.h"
 #include "agent/link.h"
+#include "agent/membership.h"
 #include "agent/patching.h"
 #include "agent/plugins.h"
 #include "wire/mailbox.h"
@@ -21,16 +22,7 @@ static struct heap_size heap_on_arrival;
 
 static struct caml_state *state_of(const struct mailbox_thread *thread)
 {
-    return runtime_state_of(&agent.runtime, (char *)thread->thread_pointer);
-}
-
-/* An idle program may never collect, and so never say how large its heap is. Another thread's
- * domain could be ending. */
-static struct heap_size measure_heap(void)
-{
-    struct caml_state *state = runtime_state(&agent.runtime);
-    bool is_readable = state && (!agent.runtime.layout.has_domains || gettid() == getpid());
-    return is_readable ? runtime_heap_size(&agent.runtime, state) : (struct heap_size){0};
+    return membership_state_of((char *)thread->thread_pointer);
 }
 
 static enum step_outcome prepare(void)
@@ -42,13 +34,17 @@ static enum step_outcome prepare(void)
     modules_forget();
     if (!agent_prepare(&mailbox->recorder))
         return OUTCOME_FAILED;
+    if (!membership_learn(&heap_on_arrival)) {
+        link_give_up(
+            "the domains of its threads cannot be told; if it has just started, try again");
+        return OUTCOME_FAILED;
+    }
     for (uint32_t i = 0; agent.counts_lines && i < mailbox->plugin_count; i++) {
         const struct mailbox_plugin *plugin = &mailbox->plugins[i];
         struct link_map *loaded;
         if (dladdr1((void *)plugin->address, &(Dl_info){0}, (void **)&loaded, RTLD_DL_LINKMAP))
             plugins_prepare(loaded, plugin->path);
     }
-    heap_on_arrival = measure_heap();
     prepared_in = getpid();
     return OUTCOME_DONE;
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/containers.h"
 #include "base/text.h"
+#include "record/attach.h"
 #include "record/cpu_setup.h"
 #include "record/launch.h"
 #include "record/processes.h"
@@ -56,6 +57,8 @@ static void schedule(struct recorder *recorder, uint64_t now_ns)
             fixed_ns ? now_ns - now_ns % fixed_ns + fixed_ns
                      : now_ns + CLAMP(now_ns / 16, shortest_interval_ns, longest_interval_ns);
     recorder->next_drain_ns = MIN(now_ns + drain_period_ns, recorder->next_interval_ns);
+    if (recorder->options.duration_ns)
+        recorder->next_drain_ns = MIN(recorder->next_drain_ns, recorder->options.duration_ns);
     uint64_t due_ns = recorder->processes.context.origin_ns + recorder->next_drain_ns;
     struct itimerspec due = {.it_value = {(time_t)(due_ns / NS_PER_S), (long)(due_ns % NS_PER_S)}};
     timerfd_settime(recorder->timer, TFD_TIMER_ABSTIME, &due, NULL);
@@ -112,6 +115,23 @@ static bool launch(struct recorder *recorder, int *failure_status, struct error 
     return true;
 }
 
+static bool attach(struct recorder *recorder, struct error *err)
+{
+    struct profile *profile = recorder->profile;
+    struct processes *processes = &recorder->processes;
+    profile->session.is_attached = processes->is_attached = true;
+    processes->launched_pid = recorder->options.pid;
+    if (!attach_join(processes, &recorder->listener, recorder->options.pid, err)) {
+        arreach (image, processes->images)
+            image_give_up(&processes->context, *image, err->message);
+        processes_free(processes);
+        return false;
+    }
+    profile->session.started_unix_ns = clock_ns(CLOCK_REALTIME);
+    profile->session.command = profile->processes[0].command;
+    return true;
+}
+
 static bool check_kernel(struct error *err)
 {
     int own = pidfd_open(getpid(), 0);
@@ -135,7 +155,8 @@ struct recorder *recorder_start(const struct recorder_options *options, struct p
     bool ok = signals_open(&recorder->signals, options->command, err) && check_kernel(err) &&
               listener_open(&recorder->listener, recorder->poller, err);
     begin_session(recorder);
-    if (!ok || !launch(recorder, failure_status, err)) {
+    if (!ok ||
+        !(options->command ? launch(recorder, failure_status, err) : attach(recorder, err))) {
         free_recorder(recorder);
         return NULL;
     }
@@ -216,7 +237,10 @@ void recorder_flush(struct recorder *recorder)
 static void do_timed_work(struct recorder *recorder)
 {
     uint64_t now_ns = elapsed_ns(recorder);
-    if (now_ns < recorder->next_drain_ns)
+    uint64_t duration_ns = recorder->options.duration_ns;
+    bool is_time_up = duration_ns && now_ns >= duration_ns;
+    recorder->is_asked_to_stop |= is_time_up;
+    if (is_time_up || now_ns < recorder->next_drain_ns)
         return;
     if (now_ns >= recorder->next_interval_ns)
         recorder_flush(recorder);
@@ -266,6 +290,8 @@ bool recorder_awaits_background(const struct recorder *recorder)
 struct recorder_result recorder_finish(struct recorder *recorder)
 {
     struct profile *profile = recorder->profile;
+    if (recorder->processes.is_attached)
+        attach_leave_all(&recorder->processes, &recorder->listener);
     processes_free(&recorder->processes);
     losses_report(&recorder->processes.context.losses, profile, true);
     cpu_recording_finish(&recorder->processes.context.cpu, profile);

@@ -112,3 +112,9 @@ bool name_only_switches(const char *symbol)
 {
     return starts_with(symbol, "caml_c_call") || strcmp(symbol, "caml_call_gc") == 0;
 }
+
+bool name_is_ocaml_code(const char *symbol)
+{
+    return (starts_with(symbol, "caml") && isupper((unsigned char)symbol[4])) ||
+           name_is_partial_application(symbol) || name_is_glue(symbol);
+}

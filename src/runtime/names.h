@@ -12,6 +12,9 @@ char *name_of_symbol(const char *symbol);
 /* A stub that builds the closure of a partial application. */
 bool name_is_partial_application(const char *symbol);
 
+/* Code that ocamlopt made, as opposed to the runtime or other C. */
+bool name_is_ocaml_code(const char *symbol);
+
 /* Generated code that only passes a call on, and means nothing in a stack. */
 bool name_is_glue(const char *symbol);
 

@@ -65,6 +65,7 @@
     X(MINOR_WORDS, "caml_gc_minor_words_unboxed", NULL)                                            \
     X(INTERRUPTS_QUEUED, "caml_incoming_interrupts_queued", NULL)                                  \
     X(COMPUTE_STATS, "caml_compute_gc_stats", NULL)                                                \
+    X(INIT_DOMAIN_SELF, "caml_init_domain_self", NULL)                                             \
     X(INVERT_ROOT, "caml_invert_root", NULL)                                                       \
     X(MINOR_BEGIN_HOOK, "caml_minor_gc_begin_hook", NULL)                                          \
     X(MINOR_END_HOOK, "caml_minor_gc_end_hook", NULL)                                              \
@@ -120,6 +121,12 @@ bool runtime_needs_symbol(const struct runtime_layout *layout, bool is_bytecode,
 
 /* Sys.sigurg. */
 enum { RUNTIME_SIGURG = -26 };
+
+/* Every Dynlink plugin exports this. */
+#define RUNTIME_PLUGIN_MARKER "caml_plugin_header"
+
+/* Runs all of a program's bytecode. */
+#define RUNTIME_INTERPRETER "caml_interprete"
 
 /* On 5.x, the thread-local pointer to the domain state. */
 #define RUNTIME_THREAD_STATE "caml_state"

@@ -1,0 +1,13 @@
+/* Brings the agent into a running program, and takes its changes out again: see wire/mailbox.h. */
+#pragma once
+
+#include "record/processes.h"
+
+/* On success the program is among `processes`, whose time begins now. On failure it runs on, with
+ * its code unchanged. */
+bool attach_join(struct processes *processes, struct listener *listener, pid_t pid,
+                 struct error *err);
+
+/* Ends every image, having published its last totals and restored its code. Where that fails, adds
+ * a gap; the agent then stands down by itself. */
+void attach_leave_all(struct processes *processes, struct listener *listener);
