@@ -1,4 +1,4 @@
-/* An input is a profile. It is read, and then shown in every view.
+/* An input is a profile. It is read, and then shown in the view that its size picks.
  * Most mutations are made inside a chunk, which then gets a fresh checksum. */
 #include "fuzz.h"
 
@@ -18,11 +18,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (!profile_parse(&profile, bytes, size, "input", &err))
         return 0;
     FILE *out = fopen("/dev/null", "w");
-    for (int view = 0; view < VIEW_COUNT; view++)
-        report_write(out, 80, &profile, &(struct report_options){.view = view}, &err);
-    struct report_options json = {.format = REPORT_JSON};
-    json.selection.from_ns = size % 2 * profile.session.wall_ns / 2;
-    report_write(out, 0, &profile, &json, &err);
+    size_t view = size % (VIEW_COUNT + 1);
+    struct report_options options = {.view = view % VIEW_COUNT,
+                                     .format = view == VIEW_COUNT ? REPORT_JSON : REPORT_TEXT};
+    options.selection.from_ns = size % 5 ? 0 : profile.session.wall_ns / 2;
+    report_write(out, 80, &profile, &options, &err);
     fclose(out);
     profile_free(&profile);
     return 0;
