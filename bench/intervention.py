@@ -46,7 +46,12 @@ def profile(verb: str, program: Path, mix: Mapping[str, int]) -> Any:
 
 
 def module_figure(report: Any, source: str, key: str) -> float:
-    return float(sum(row[key] for row in report["modules"] if row["name"] == f"Gc_sources.{source}"))
+    name = f"Gc_sources.{source}"
+    return float(sum(row[key] for row in report["modules"] if row["name"] == name))
+
+
+def points_saved(without_s: float, whole_s: float) -> float:
+    return 100 * (1 - without_s / whole_s)
 
 
 @dataclass(frozen=True)
@@ -72,8 +77,8 @@ def intervene(program: Path, mix: Mapping[str, int], rounds: int) -> tuple[list[
     reports = alternate(variants, rounds)
 
     def saving(variant: str) -> Estimate:
-        series = ([report["gc"]["cpu_s"] for report in reports[name]] for name in (variant, "whole"))
-        return estimate(lambda without, whole: 100 * (1 - without / whole), *series)
+        series = ([one["gc"]["cpu_s"] for one in reports[name]] for name in (variant, "whole"))
+        return estimate(points_saved, *series)
 
     def median(source: str, key: str) -> float:
         return statistics.median(module_figure(one, source, key) for one in reports["record"])

@@ -44,7 +44,7 @@ def test_explicit_collections_are_blamed_on_their_callers(version, tmp_path):
     assert "Gc.full_major" in figures["hints"][0]
     longest = figures["longest_pauses"][0]
     assert longest["wall_s"] == figures["gc"]["pause_s"]["max"]
-    assert all(pause["stack"][0]["function"] in ("Culprit.tidy", "Culprit.squeeze", "Culprit.resize")
+    assert all(pause["stack"][0]["function"] in [row["function"] for row in rows]
                for pause in figures["longest_pauses"] if pause["reason"] == "explicit call")
 
 

@@ -17,7 +17,8 @@ VIEWS = ["caller", "line", "function", "module", "stack", "trigger", "pause", "l
 
 @pytest.fixture(scope="module")
 def culprit(tmp_path_factory):
-    return record(tmp_path_factory.mktemp("culprit"), build(SYSTEM_VERSION, "culprit.ml"), "explicit")
+    program = build(SYSTEM_VERSION, "culprit.ml")
+    return record(tmp_path_factory.mktemp("culprit"), program, "explicit")
 
 
 def text(recording, *arguments):
@@ -88,7 +89,8 @@ def test_views_fit_a_terminal_and_are_whole_through_a_pipe(view, tmp_path):
     name = "a_function_whose_name_goes_on_for_longer_than_any_terminal_of_eighty_columns_is_wide"
     source = source_named(tmp_path, "a_source_file_with_a_long_name_of_its_own.ml", f"""
         let[@inline never] {name} i = Array.init 100 (fun k -> Some (float_of_int (i + k)))
-        let () = let kept = Array.init 20_000 {name} in Gc.full_major (); ignore (Sys.opaque_identity kept)
+        let () = let kept = Array.init 20_000 {name} in
+          Gc.full_major (); ignore (Sys.opaque_identity kept)
         """.encode())
     recording = record(tmp_path, build(SYSTEM_VERSION, source))
     for columns in 80, 120:
@@ -151,7 +153,8 @@ def test_a_process_tree_has_a_table_by_program_and_a_line_for_each_reason(tmp_pa
     script = f"for i in $(seq 40); do /bin/true; done; {boxes}; {boxes}; {survival}; true"
     recording = record(tmp_path, "sh", "-c", script)
     screen = text(recording)
-    assert re.search(r"^ +2 .*/boxes$", screen, re.M) and re.search(r"^ +1 .*/survival$", screen, re.M)
+    assert re.search(r"^ +2 .*/boxes$", screen, re.M)
+    assert re.search(r"^ +1 .*/survival$", screen, re.M)
     assert screen.count("Not profiled") == 1 and "true (40 times)" in screen
 
     focused = report(recording.path, "--focus", "boxes")

@@ -73,7 +73,7 @@ static void narrow_tables_drop_directories_move_remarks_then_cut_names(void **st
 
 static uint64_t below(unsigned *random, uint64_t limit)
 {
-    return (uint64_t)rand_r(random) % limit;
+    return (uint64_t)rand_r(random) % MAX(limit, 1);
 }
 
 /* Every field becomes 0, small, large or absurd. */
@@ -97,11 +97,11 @@ static void add_random_interval(struct profile *profile, unsigned *random)
     size_t stacks = arrlenu(profile->stacks);
     struct interval interval = {0};
     scramble(random, &interval.usage, sizeof interval.usage);
-    interval.usage.process %= arrlenu(profile->processes);
+    interval.usage.process = below(random, arrlenu(profile->processes));
     interval.usage.end_ns = MAX(interval.usage.start_ns, interval.usage.end_ns);
     ADD_ROWS(interval.domains) row->domain %= 12;
     ADD_ROWS(interval.pause_buckets) row->floor_ns /= 2;
-    ADD_ROWS(interval.events) row->event %= arrlenu(profile->strings);
+    ADD_ROWS(interval.events) row->event = below(random, arrlenu(profile->strings));
     ADD_ROWS(interval.live) row->stack = 1 + below(random, stacks - 1);
     ADD_ROWS(interval.cpu_samples) row->stack = 1 + below(random, stacks - 1);
     ADD_ROWS(interval.sites)
@@ -120,13 +120,13 @@ static void add_random_interval(struct profile *profile, unsigned *random)
     }
     ADD_ROWS(interval.pauses)
     {
-        row->stack %= stacks;
+        row->stack = below(random, stacks);
         row->reason %= REASON_COUNT;
         row->domain %= 12;
     }
     ADD_ROWS(interval.triggers)
     {
-        row->stack %= stacks;
+        row->stack = below(random, stacks);
         row->reason %= REASON_COUNT;
     }
     assert_true(interval_is_valid(profile, &interval));
