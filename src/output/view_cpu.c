@@ -1,6 +1,20 @@
 /* What CPU samples add: where the time goes, and what a function costs with the GC it causes. */
 #include "output/view.h"
 
+#include "base/containers.h"
+
+/* The collector's time is spread over its C functions, so no row of the table shows it whole. */
+static void print_gc_share(const struct view *view, const struct groups *functions)
+{
+    struct cost in_gc = {0};
+    arreach (row, functions->rows)
+        if (row->kind == FRAME_GC)
+            cost_add(&in_gc, &row->total);
+    if (in_gc.value[METRIC_CPU] > 0)
+        view_heading(view, "%s of the samples are inside the GC; --by cost shows who causes them",
+                     view_share(view, &in_gc, METRIC_CPU).text);
+}
+
 void view_cpu(const struct view *view)
 {
     struct groups groups;
@@ -24,6 +38,7 @@ void view_cpu(const struct view *view)
         table_add(&table, row->file ? row->file : "");
     }
     view_finish_ranking(view, &table, &groups, shown, false);
+    print_gc_share(view, &groups);
     groups_free(&groups);
 }
 

@@ -70,6 +70,30 @@ static const struct process *main_process(const struct analysis *analysis)
     return last;
 }
 
+/* "OCaml 4.13, 5.3", in the order of their first processes. */
+static char *versions_text(const struct analysis *analysis)
+{
+    const struct profile *profile = analysis->profile;
+    bool *is_named = memory_zeroed(arrlenu(profile->strings), sizeof *is_named);
+    bool is_all_bytecode = true;
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    arreach (interval, analysis->intervals) {
+        const struct process *process = &profile->processes[(*interval)->usage.process];
+        is_all_bytecode &= process->is_bytecode != 0;
+        if (process->ocaml_version && !is_named[process->ocaml_version])
+            fprintf(out, "%s%s", ftell(out) ? ", " : "OCaml ",
+                    profile->strings[process->ocaml_version]);
+        is_named[process->ocaml_version] = true;
+    }
+    if (is_all_bytecode)
+        fputs(" bytecode", out);
+    fclose(out);
+    free(is_named);
+    return text;
+}
+
 /* As OCAMLRUNPARAM spells the first `count` of them. */
 static char *parameters_text(const struct gc_parameters *parameters, size_t count)
 {
@@ -123,8 +147,7 @@ char **view_facts(const struct analysis *analysis)
     uint64_t processes = analysis->summary.totals.processes;
     char **facts = NULL;
     if (process && process->ocaml_version)
-        arrput(facts, memory_format("OCaml %s%s", profile->strings[process->ocaml_version],
-                                    process->is_bytecode ? " bytecode" : ""));
+        arrput(facts, versions_text(analysis));
     if (processes > 1)
         arrput(facts, memory_format("%s processes", figure_count((double)processes).text));
     arrput(facts, ending_text(profile));
@@ -311,7 +334,7 @@ static void print_domains(const struct view *view)
     const struct domain_usage *domains = view->analysis->summary.domains;
     if (arrlen(domains) < 2)
         return;
-    static const char *const headings[] = {"domain", "words",      "promoted",
+    static const char *const headings[] = {"domain", "words",      "it promoted",
                                            "GC",     "of it sync", "stood still"};
     struct table table = {0};
     for (size_t i = 0; i < COUNT_OF(headings); i++)

@@ -135,6 +135,16 @@ def test_a_run_that_never_collects_has_exact_words_and_no_shares(tmp_path):
     assert "no major cycle" in gcblame("report", "--by", "live", recording.path, status=2).stderr
 
 
+def test_true_cost_is_own_cpu_plus_blame(tmp_path):
+    recording = record(tmp_path, build(SYSTEM_VERSION, "culprit.ml"), flags=["--cpu-rate", 1000])
+    figures = recording.report
+    (remember,) = [row for row in figures["true_costs"] if row["name"] == "Culprit.remember"]
+    assert remember["true_cost_s"] >= remember["share_of_gc"] * figures["gc"]["cpu_s"] - 1e-6 > 0
+    assert sum(row["share_of_cpu"] for row in figures["functions"]) == pytest.approx(1)
+    assert "Culprit.remember" in text(recording, "--by", "cost")
+    assert "of the samples are inside the GC" in text(recording, "--by", "cpu")
+
+
 def test_what_has_no_lines_says_why(tmp_path):
     plain = record(tmp_path, build(SYSTEM_VERSION, "boxes.ml", flags=()), verb="run")
     assert "build with -g" in plain.stderr and "Boxes.half" in text(plain, "--by", "function")
