@@ -138,6 +138,8 @@ static bool prepare_workspace(struct watched_thread *thread)
         if (memory == MAP_FAILED)
             return false;
         thread->workspace = memory;
+    } else { /* its frame ids may be an earlier recorder's */
+        memset(thread->workspace->unwinder.cache, 0, sizeof thread->workspace->unwinder.cache);
     }
     struct cpu_workspace *workspace = thread->workspace;
     workspace->announced_to = NULL;

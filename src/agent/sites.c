@@ -79,6 +79,8 @@ void sites_on_countdown(struct domain *domain, struct site_registers *registers)
         return;
     }
 
+    if (agent.watches_threads) /* after an attach, this is the first sign of a busy thread */
+        threads_note_activity(domain, CPU_IN_PROGRAM);
     bool is_first_run = domain->measures.tallies.notes[site.tally].mean_gap_words == 0;
     int32_t gap = is_first_run ? draw_gap(domain, &site) - 1 : -1;
     if (gap < 0) /* this run is the sample or, if the heap is full, the next */

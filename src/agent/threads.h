@@ -1,5 +1,5 @@
-/* What --cpu and --events keep for each thread. A thread is taken on when it first enters OCaml or
- * the collector. Without those flags none ever is. */
+/* What --cpu and --events keep for each thread. A thread is taken on when it first enters OCaml,
+ * allocates or collects. Without those flags none ever is. */
 #pragma once
 
 #include "agent/counters.h"

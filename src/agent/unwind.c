@@ -3,6 +3,7 @@
 #include "agent/agent.h"
 #include "agent/modules.h"
 #include "base/macros.h"
+#include "x86_64/raise.h"
 #include "x86_64/stubs.h"
 #include "x86_64/trampoline.h"
 
@@ -93,7 +94,7 @@ static enum cfi_result leave_generated_code(struct unwinder *unwinder)
 {
     uintptr_t *registers = unwinder->frame.registers;
     for (const struct module *module = modules_first(); module < modules_end(); module++) {
-        if (!module->trampoline_offsets)
+        if (!module->trampolines)
             continue;
         size_t offset = registers[CFI_PC] - (uintptr_t)module->trampolines;
         const struct plan_site *site = site_of_trampoline(module, offset);
@@ -128,6 +129,30 @@ static void note_agent_frame(struct unwinder *unwinder)
     unwinder->count = unwinder->program_count;
 }
 
+static bool is_raise_routine(uintptr_t function)
+{
+    void *const *symbols = agent.runtime.symbols;
+    return function && ((void *)function == symbols[SYMBOL_RAISE] ||
+                        (void *)function == symbols[SYMBOL_RERAISE] ||
+                        (void *)function == symbols[SYMBOL_RAISE_EXCEPTION]);
+}
+
+/* The frames that a raise is leaving may be gone, so its time goes to whoever catches it. */
+static bool follow_raise(struct unwinder *unwinder, struct cfi_frame from)
+{
+    bool is_in_routine = is_raise_routine(unwinder->scratch.function);
+    if (!(from.is_interrupted && raise_finish(&from, is_in_routine, &unwinder->peek))) {
+        if (!is_in_routine)
+            return false;
+        uintptr_t field =
+            from.registers[CFI_OCAML_STATE] + agent.runtime.layout.state.exception_handler;
+        raise_enter_handler(&from, peek_word(&unwinder->peek, field), &unwinder->peek);
+    }
+    unwinder->frame = from;
+    unwinder->is_at_any_instruction = true;
+    return true;
+}
+
 static enum cfi_result leave_native_frame(struct unwinder *unwinder, bool is_listed)
 {
     uintptr_t instruction = cfi_instruction(&unwinder->frame);
@@ -143,8 +168,11 @@ static enum cfi_result leave_native_frame(struct unwinder *unwinder, bool is_lis
         if (unwinder->program_count || object.dlfo_link_map == modules_first()->loaded)
             unwinder->program_count = unwinder->count;
     }
+    struct cfi_frame before = unwinder->frame;
     enum cfi_result result = cfi_step(&unwinder->frame, (uintptr_t)object.dlfo_eh_frame,
                                       &unwinder->peek, &unwinder->scratch);
+    if (follow_raise(unwinder, before))
+        return CFI_STEPPED;
     return is_agent && result == CFI_OUTERMOST ? CFI_UNKNOWN : result;
 }
 
@@ -152,6 +180,7 @@ void unwind(struct unwinder *unwinder, const ucontext_t *context)
 {
     unwinder->count = unwinder->program_count = 0;
     unwinder->is_in_agent = false;
+    unwinder->is_at_any_instruction = true;
     unwinder->peek = (struct peek){0};
     unwinder->hidden = stacks_hidden_parents();
     unwinder->frame = cfi_frame_of_context(context);
@@ -162,9 +191,10 @@ void unwind(struct unwinder *unwinder, const ucontext_t *context)
          unwinder->count < CPU_MAX_FRAMES;
          steps++) {
         uintptr_t pc = unwinder->frame.registers[CFI_PC], sp = unwinder->frame.registers[CFI_SP];
-        /* What follows a raise may be any code, so the leaf's address can match by chance. Later
-         * frames pass for interrupted ones too, since OCaml 5 says so to let debuggers by. */
-        const struct frame_summary *known = steps ? look_up(unwinder, pc) : NULL;
+        /* Not by is_interrupted: OCaml 5 says that of its calls to C too, to let debuggers by. */
+        const struct frame_summary *known =
+            unwinder->is_at_any_instruction ? NULL : look_up(unwinder, pc);
+        unwinder->is_at_any_instruction = false;
         if (known && known->role < ROLE_ENTRY_FROM_C) {
             add_item(unwinder, CPU_ITEM_IS_FRAME_ID | known->id);
             unwinder->program_count = unwinder->count;

@@ -22,6 +22,7 @@ struct unwinder {
 
     struct peek peek;
     struct cfi_frame frame;
+    bool is_at_any_instruction; /* so that its pc could match a descriptor by chance */
     struct cfi_scratch scratch;
     const struct hidden_parent *hidden;
     uint32_t program_count; /* the items up to the outermost that is surely not the agent's */

@@ -254,7 +254,10 @@ void cpu_recording_finish(struct cpu_recording *recording, struct profile *profi
     uint64_t slack_ns = 50 * NS_PER_MS + 4 * NS_PER_S / session->cpu_samples_hz;
     if (!recording->sampled_ns)
         profile_add_gap(profile, "No CPU sample was taken%s.",
-                        recording->process_ns < slack_ns ? ": the run was too short" : "");
+                        recording->process_ns < slack_ns ? ": the run was too short"
+                        : session->is_attached
+                            ? ": after an attach, a thread is sampled once it has allocated"
+                            : "");
     else if (!session->cpu_event && missed_ns > slack_ns + recording->process_ns / 20)
         profile_add_gap(profile,
                         "CPU samples cover only %.0f%% of the CPU time. They miss start-up, "

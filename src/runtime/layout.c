@@ -7,7 +7,7 @@
     {                                                                                              \
         .young_ptr = (ptr), .young_limit = (limit), .young_start = 48, .young_end = 56,            \
         .minor_heap_words = 80, .minor_off_heap_pressure = 96, .remembered_set = 104,              \
-        .top_of_stack = (stack), .bottom_of_stack = (stack) + 8,                                   \
+        .exception_handler = 16, .top_of_stack = (stack), .bottom_of_stack = (stack) + 8,          \
         .last_return_address = (stack) + 16, .minor_words = (stats),                               \
         .promoted_words = (stats) + 8, .major_words = (stats) + 16,                                \
         .minor_collections = (stats) + 24, .major_cycles = (stats) + 32,                           \
@@ -18,7 +18,7 @@
 #define STATE_5(moved)                                                                             \
     {                                                                                              \
         .young_ptr = 8, .young_limit = 0, .young_start = 16, .young_end = 24, .current_stack = 40, \
-        .c_stack = 64, .remembered_set = 96, .allocated_words = 128,                               \
+        .exception_handler = 48, .c_stack = 64, .remembered_set = 96, .allocated_words = 128,      \
         .minor_heap_words = 264 + (moved), .off_heap_pressure = 304 + (moved),                     \
         .minor_off_heap_pressure = 312 + (moved), .minor_words = 376 + (moved),                    \
         .promoted_words = 384 + (moved), .major_words = 392 + (moved),                             \
@@ -40,6 +40,7 @@ const struct runtime_layout runtime_layouts[] = {
                .young_start = 16,
                .young_end = 24,
                .current_stack = 32,
+               .exception_handler = 40,
                .c_stack = 56,
                .remembered_set = 88,
                .allocated_words = 120,

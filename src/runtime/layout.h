@@ -12,7 +12,7 @@ struct state_offsets {
     uint16_t young_start, young_end, minor_heap_words;
     uint16_t minor_words, promoted_words, major_words;
     uint16_t remembered_set, minor_off_heap_pressure;
-    uint16_t minor_collections;
+    uint16_t minor_collections, exception_handler;
     /* 4.x */
     uint16_t top_of_stack, bottom_of_stack, last_return_address;
     uint16_t major_cycles, heap_words, heap_peak_words, compactions;

@@ -90,6 +90,8 @@
     X(CUSTOM_MINOR_RATIO, "caml_custom_minor_ratio", NULL)                                         \
     X(CUSTOM_MINOR_MAX_BYTES, "caml_custom_minor_max_bsz", NULL)                                   \
     X(RUNS_HANDLERS_AT_ONCE, "caml_try_leave_blocking_section_hook", NULL)                         \
+    X(RAISE, "caml_raise_exn", NULL)                                                               \
+    X(RERAISE, "caml_reraise_exn", NULL)                                                           \
     X(FREE_SIGNAL_STACK, "caml_stop_stack_overflow_detection", NULL)                               \
     X(INT32_OPS, "caml_int32_ops", NULL)                                                           \
     X(INT64_OPS, "caml_int64_ops", NULL)                                                           \

@@ -331,8 +331,10 @@ enum cfi_result cfi_step(struct cfi_frame *frame, uintptr_t index, struct peek *
 {
     uintptr_t pc = cfi_instruction(frame);
     struct entry entry;
+    scratch->function = 0;
     if (!read_entry(&entry, search_index(index, pc, peek), peek) || pc - entry.start >= entry.size)
         return CFI_UNKNOWN;
+    scratch->function = entry.start;
     struct machine machine = {
         .entry = &entry, .scratch = scratch, .index = index, .location = entry.start};
     const struct cfi_row *row = &scratch->row;

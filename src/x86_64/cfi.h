@@ -7,7 +7,7 @@
 #include <ucontext.h>
 
 /* As DWARF numbers them. */
-enum { CFI_SP = 7, CFI_PC = 16, CFI_REGISTER_COUNT };
+enum { CFI_SP = 7, CFI_OCAML_STATE = 14, CFI_PC = 16, CFI_REGISTER_COUNT };
 
 struct cfi_frame {
     uintptr_t registers[CFI_REGISTER_COUNT];
@@ -28,6 +28,7 @@ struct cfi_row {
 /* Room to work in, which a signal handler's stack may not have. */
 struct cfi_scratch {
     struct cfi_row row, initial, remembered[4];
+    uintptr_t function; /* where the one that the last step left begins; 0 if unknown */
 };
 
 enum cfi_result { CFI_STEPPED, CFI_OUTERMOST, CFI_UNKNOWN };

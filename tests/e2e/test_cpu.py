@@ -1,0 +1,216 @@
+"""CPU samples find the true split of time, in whole stacks, and the program does not notice."""
+
+import math
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import (BOTH_RUNTIMES, GCBLAME, MULTICORE, SYSTEM_VERSION, VERSIONS, build, gcblame,
+                     line_of, missing, record, report, run)
+
+LIBRARIES = ("unix", "threads")
+CPU = ("--cpu",)
+HIGHEST_RATE = ("--cpu-rate", "5000")
+FAST = (*HIGHEST_RATE, "--cpu-event", "task-clock")
+
+
+def split(version, main="cpu/split_main.ml", **options):
+    return build(version, "cpu/split_stubs.c", "cpu/split.ml", main, libraries=LIBRARIES, **options)
+
+
+def habits(version):
+    return build(version, "cpu/habits.ml", libraries=LIBRARIES)
+
+
+def record_sampled(folder, *command, flags=CPU):
+    recording = record(folder, *command, flags=flags)
+    if "is forbidden" in recording.stderr:
+        missing("permission for perf_event_open")
+    return recording
+
+
+class Stacks:
+    def __init__(self, recording):
+        self.report = report(recording.path, "--top", "0", "--sort", "cpu")
+        self.samples = self.report["totals"]["cpu_samples"]
+        self.shares, path = [], []
+        for node in self.report["call_tree"]:
+            path[node["depth"]:] = [node["name"]]
+            self.shares.append((tuple(path), node["share_of_cpu"]))
+
+    def share(self, *names):
+        """Of the samples that have these frames, in this order from the outside in."""
+        def matches(stack):
+            frames = iter(stack)
+            return all(name in frames for name in names)
+        return sum(share for stack, share in self.shares if matches(stack))
+
+    def total(self, prefix):
+        return sum(row["total_share_of_cpu"] for row in self.report["functions"]
+                   if row["name"].startswith(prefix))
+
+    def assert_three_to_one(self, *outer):
+        heavy, light = (self.share(*outer, f"Split.{name}") for name in ("heavy", "light"))
+        samples = (heavy + light) * self.samples
+        assert samples > 8
+        assert heavy / (heavy + light) == pytest.approx(0.75, abs=error(0.75, samples))
+
+
+def error(share, samples):
+    return 4.5 * math.sqrt(share * (1 - share) / samples)
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_split_of_three_to_one_is_found_in_ocaml_c_callbacks_and_threads(tmp_path, version):
+    stacks = Stacks(record_sampled(tmp_path, split(version), 0.6))
+    stacks.assert_three_to_one("Split_main", "Split.in_ocaml")
+    stacks.assert_three_to_one("Split_main", "Split.in_callback", "split_call_back")
+    stacks.assert_three_to_one("Thread.create.(fun)")
+    for place in "c", "noalloc", "many_arguments":
+        stacks.assert_three_to_one("Split_main", f"Split.in_{place}")
+    assert stacks.share("Split.in_noalloc", "Split.noalloc_leaf", "split_spin",
+                        "(unnamed under split_spin)") > 0.05
+    assert stacks.total("(stack cut)") < 0.01
+    assert stacks.report["gaps"] == []
+
+
+def test_the_split_is_found_in_fibers_and_domains(tmp_path):
+    stacks = Stacks(record_sampled(tmp_path, split(MULTICORE, "cpu/split_fibers.ml"), 0.6))
+    fibers = ["Split_fibers.in_a_fiber"] * 2
+    stacks.assert_three_to_one("Split_fibers", "Split_fibers.in_fiber", *fibers)
+    stacks.assert_three_to_one("Split_fibers", "Split_fibers.noalloc_in_fiber", *fibers)
+    stacks.assert_three_to_one("Split_fibers", "Split_fibers.callback_in_fiber", *fibers,
+                               "split_call_back")
+    stacks.assert_three_to_one("Split_fibers.in_domain")
+    assert stacks.total("(stack cut)") < 0.01
+
+
+def test_a_binary_that_is_not_stripped_gives_lines_and_static_names(tmp_path):
+    stacks = Stacks(record_sampled(tmp_path, split(SYSTEM_VERSION, strip=False), 0.2, flags=FAST))
+    assert stacks.report["cpu_event"] == "task-clock:u"
+    stacks.assert_three_to_one("Split.in_ocaml")
+    assert stacks.share("Split.in_c", "split_spin", "spin") > 0.04
+    hottest = max(stacks.report["lines"], key=lambda row: row["share_of_cpu"])
+    assert (hottest["function"], hottest["file"]) == ("Split.spin", "split.ml")
+    assert hottest["line"] == line_of("cpu/split.ml", "spin")
+
+
+@pytest.mark.parametrize("version", BOTH_RUNTIMES)
+def test_samples_and_timing_agree_on_the_share_of_each_phase(tmp_path, version):
+    stacks = Stacks(record_sampled(tmp_path, habits(version), "collect"))
+    assert stacks.report["gc"]["share_of_cpu"] > 0.1
+    for phase in "minor", "mark":
+        timed = stacks.report["gc"]["phases_s"][phase] / stacks.report["cpu_s"]
+        assert stacks.total(f"(GC: {phase})") == pytest.approx(
+            timed, abs=error(timed, stacks.samples) + 0.01)
+    assert stacks.share("Habits.churn", "(GC: minor)") > 0
+    assert stacks.total("(stack cut)") < 0.02
+
+
+def test_a_backup_thread_is_sampled(tmp_path):
+    stacks = Stacks(record_sampled(tmp_path, build(MULTICORE, "cpu/waiting_domain.ml")))
+    assert stacks.total("(GC: ") > 0.3
+    assert stacks.report["gaps"] == []
+    assert any(stack[0].startswith("(GC: ") for stack, _ in stacks.shares)
+
+
+@pytest.mark.parametrize("version", BOTH_RUNTIMES)
+def test_compare_hash_and_the_write_barrier_show_by_caller(tmp_path, version):
+    stacks = Stacks(record_sampled(tmp_path, habits(version), "runtime"))
+    assert stacks.share("Habits.compares", "caml_compare") > 0.1
+    assert stacks.share("Habits.hashes", "caml_hash") > 0.1
+    assert stacks.share("Habits.stores", "caml_modify") > 0.01
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_stacks_stay_whole_in_the_midst_of_a_raise(tmp_path, version):
+    stacks = Stacks(record_sampled(tmp_path, habits(version), "raises", flags=FAST))
+    assert stacks.share("Habits", "Habits.repeat") > 0.95
+    assert stacks.total("(stack cut)") < 0.01
+
+
+def test_a_stack_that_is_too_deep_is_marked_as_cut(tmp_path):
+    recording = record_sampled(tmp_path, habits(MULTICORE), "deep")
+    assert recording.stdout == "200000"
+    assert recording.function("(stack cut)", "total_share_of_cpu") > 0.7
+
+
+@pytest.mark.parametrize("flags", [HIGHEST_RATE, FAST])
+def test_select_is_never_interrupted(tmp_path, flags):
+    recording = record_sampled(tmp_path, habits(SYSTEM_VERSION), "select", flags=flags)
+    assert recording.stdout == "0 interrupted"
+    assert recording.report["totals"]["cpu_samples"] > 10
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_stack_overflow_is_still_caught(tmp_path, version):
+    assert record_sampled(tmp_path, habits(version), "overflow", flags=FAST).stdout == "caught"
+
+
+def test_the_programs_own_profiling_timer_keeps_its_rate(tmp_path):
+    recording = record_sampled(tmp_path, habits(SYSTEM_VERSION), "own-profiler")
+    assert 5 <= int(recording.stdout) <= 2 * 0.4 / 0.02
+    assert recording.function("Habits.spin", "total_share_of_cpu") > 0.7
+
+
+@pytest.mark.parametrize("version", BOTH_RUNTIMES)
+def test_a_program_that_handles_sigurg_gets_it_back(tmp_path, version):
+    recording = record_sampled(tmp_path, habits(version), "own-sigurg")
+    assert recording.stdout == "0 heard, default true"
+    assert "began to handle SIGURG" in recording.stderr
+
+
+@pytest.mark.parametrize("version", BOTH_RUNTIMES)
+def test_time_with_signals_blocked_is_reported_as_missing(tmp_path, version):
+    recording = record_sampled(tmp_path, habits(version), "masks")
+    assert recording.stdout == "0 pending"
+    assert "CPU samples cover only" in recording.stderr
+    assert Stacks(recording).share("Habits.after_unblocking") > 0.7
+
+
+@pytest.mark.parametrize("flags", [CPU, FAST])
+def test_a_forked_child_is_sampled_and_can_exec(tmp_path, flags):
+    recording = record_sampled(tmp_path, habits(SYSTEM_VERSION), "fork", flags=flags)
+    assert recording.stdout == "7"
+    assert recording.function("Habits.in_child", "total_share_of_cpu") > 0.7
+
+
+def needs_list_of_timers():
+    if not Path("/proc/self/timers").exists():
+        missing("/proc/self/timers")
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_threads_that_end_leave_no_timer(tmp_path, version):
+    needs_list_of_timers()
+    assert record_sampled(tmp_path, habits(version), "many-threads").stdout == "1 timers"
+
+
+def test_the_timer_stops_when_the_recorder_is_killed(tmp_path):
+    needs_list_of_timers()
+    command = [GCBLAME, "record", "--cpu", "--", habits(SYSTEM_VERSION), "outlive"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as recorder:
+        assert [recorder.stdout.readline() for _ in range(2)] == ["started\n", "1 timers\n"]
+        recorder.kill()
+        assert recorder.stdout.read() == "0 timers\n"
+
+
+def test_an_event_that_cannot_drive_samples_leaves_cpu_time_to(tmp_path):
+    recording = record(tmp_path, habits(SYSTEM_VERSION), "runtime", flags=("--cpu-event", "nope"))
+    assert "'nope' is unknown, so CPU time drove the samples instead" in recording.stderr
+    assert recording.report["cpu_event"] is None
+    assert recording.report["totals"]["cpu_samples"] > 10
+
+
+@pytest.mark.parametrize("rate", ["0", "5001", "fast"])
+def test_a_rate_out_of_range_is_refused(tmp_path, rate):
+    result = gcblame("record", "--cpu-rate", rate, "--", "true", status=125, cwd=tmp_path)
+    assert "--cpu-rate" in result.stderr
+
+
+def test_without_the_flag_the_program_has_no_timer_and_no_handler(tmp_path):
+    needs_list_of_timers()
+    program = build(SYSTEM_VERSION, "cpu/show_signals.ml")
+    assert record(tmp_path, program).stdout == run(program).stdout
+    assert record(tmp_path, program, flags=CPU).stdout != run(program).stdout
