@@ -1,9 +1,20 @@
-/* Matches the lines of one function in two builds, without the source. */
+/* Matches the rows of two builds' profiles, without the source. Rows come in stb_ds arrays, sorted
+ * by alignment_order. */
 #pragma once
 
 #include "analysis/groups.h"
 
-/* `before` and `after` are sorted by line. Sets `partners[i]` to the row of `after` that is the
- * line `before[i]`, or to NULL. */
-void alignment_find(const struct group **partners, const struct group *before, size_t before_count,
-                    const struct group *after, size_t after_count);
+/* For qsort: by function, file and line. */
+int alignment_order(const void *left, const void *right);
+
+/* The row of `rows` that is at the same place as `row`, or NULL. */
+const struct group *alignment_look_up(const struct group *rows, const struct group *row);
+
+/* For each row of `before`, the same one in `after`, or NULL. The caller frees the result. */
+const struct group **alignment_of(const struct group *before, const struct group *after,
+                                  bool are_lines);
+
+/* Likewise for rows by caller. Those rest on samples, so the exact rows by line come first. */
+const struct group **alignment_of_callers(const struct group *before, const struct group *after,
+                                          const struct group *lines_before,
+                                          const struct group *lines_after);

@@ -7,7 +7,6 @@
 #include "base/macros.h"
 
 #include <math.h>
-#include <string.h>
 
 /* The chance that sampling alone makes any one of a set of comparisons look real. */
 #define FALSE_ALARM_CHANCE 0.001
@@ -49,63 +48,32 @@ static struct change compare(struct estimate before, struct estimate after, enum
     return change;
 }
 
-static struct estimate estimate_of_row(const struct diff *diff, const struct group *row,
-                                       enum metric metric)
-{
-    struct estimate estimate = row ? estimate_of(&row->self, metric) : (struct estimate){0};
-    /* Had it been sampled, its cost would have gone to a caller. */
-    if (row && diff->folds_library && row->is_library && row->self.value[METRIC_SAMPLES] == 0)
-        estimate.variance += estimate.value * estimate.value;
-    return estimate;
-}
-
 struct change diff_change(const struct diff *diff, const struct diff_row *row, enum metric metric)
 {
-    return compare(estimate_of_row(diff, row->before, metric),
-                   estimate_of_row(diff, row->after, metric), metric, arrlenu(diff->rows));
+    static const struct cost nothing;
+    return compare(estimate_of(row->before ? &row->before->self : &nothing, metric),
+                   estimate_of(row->after ? &row->after->self : &nothing, metric), metric,
+                   arrlenu(diff->rows));
 }
 
-/* A file's folder may differ between two checkouts. */
-static int compare_owners(const struct group *a, const struct group *b, bool by_file)
+/* Samples say nothing of what they missed, so a figure that rests on them is uncertain by one
+ * sample at least. */
+static struct cost doubt_of_one_sample(const struct analysis *analysis)
 {
-    int by_name = strcmp(a->name, b->name);
-    if (by_name || !by_file)
-        return by_name;
-    return strcmp(name_of_file(a->file ? a->file : ""), name_of_file(b->file ? b->file : ""));
+    const struct cost *whole = &analysis->whole;
+    double words = cost_value(whole, METRIC_WORDS) / fmax(whole->value[METRIC_SAMPLES], 1);
+    struct cost doubt = {0};
+    for (int metric = 0; metric <= METRIC_PEAK_LIVE_WORDS; metric++)
+        doubt.variance[metric] = words * words;
+    /* These are read only in sums with their neighbours. */
+    doubt.variance[METRIC_DIRECT_WORDS] = doubt.variance[METRIC_BOXED_INT_WORDS] = 0;
+    return doubt;
 }
 
-static int by_place(const void *left, const void *right)
-{
-    const struct group *a = left;
-    const struct group *b = right;
-    int by_owner = compare_owners(a, b, true);
-    return by_owner ? by_owner : (a->line > b->line) - (a->line < b->line);
-}
-
-static size_t count_of_owner(const struct groups *groups, size_t first, const struct group *owner,
-                             bool by_file)
-{
-    size_t end = first;
-    while (end < arrlenu(groups->rows) && compare_owners(&groups->rows[end], owner, by_file) == 0)
-        end++;
-    return end - first;
-}
-
-static void pair_rows(struct diff *diff, bool by_file)
+static void pair_rows(struct diff *diff, const struct group *const *partners)
 {
     const struct group *before = diff->before.rows;
     const struct group *after = diff->after.rows;
-    const struct group **partners = memory_zeroed(arrlenu(before), sizeof(const struct group *));
-    for (size_t i = 0, j = 0; i < arrlenu(before);) {
-        while (j < arrlenu(after) && compare_owners(&after[j], &before[i], by_file) < 0)
-            j++;
-        size_t before_count = count_of_owner(&diff->before, i, &before[i], by_file);
-        size_t after_count = count_of_owner(&diff->after, j, &before[i], by_file);
-        if (after_count)
-            alignment_find(partners + i, before + i, before_count, after + j, after_count);
-        i += before_count;
-    }
-
     bool *is_paired = memory_zeroed(arrlenu(after), sizeof *is_paired);
     for (size_t i = 0; i < arrlenu(before); i++) {
         arrput(diff->rows, ((struct diff_row){.before = &before[i], .after = partners[i]}));
@@ -116,7 +84,6 @@ static void pair_rows(struct diff *diff, bool by_file)
         if (!is_paired[j])
             arrput(diff->rows, (struct diff_row){.after = &after[j]});
     free(is_paired);
-    free(partners);
 }
 
 static int by_falling_change(const void *left, const void *right)
@@ -131,19 +98,49 @@ static int by_falling_change(const void *left, const void *right)
         return fabs(of_a) > fabs(of_b) ? -1 : 1;
     if (of_a != of_b)
         return of_a > of_b ? -1 : 1;
-    return by_place(diff_place(a), diff_place(b));
+    return alignment_order(diff_place(a), diff_place(b));
+}
+
+/* Whether the row has anything that was not counted on its own line. */
+static bool has_library_part(const struct group *row, const struct groups *lines)
+{
+    const struct group *own = alignment_look_up(lines->rows, row);
+    return !own || row->is_library ||
+           cost_value(&own->self, METRIC_WORDS) != cost_value(&row->self, METRIC_WORDS) ||
+           own->self.value[METRIC_OFF_HEAP_BYTES] != row->self.value[METRIC_OFF_HEAP_BYTES];
+}
+
+/* Fills `lines` too, if the grouping is by caller. */
+static void compute_side(struct groups *out, struct groups *lines, const struct analysis *analysis,
+                         enum grouping grouping)
+{
+    groups_compute(out, analysis, grouping);
+    arrsort(out->rows, alignment_order);
+    if (grouping == GROUP_BY_CALLER)
+        groups_compute(lines, analysis, GROUP_BY_LINE);
+    arrsort(lines->rows, alignment_order);
+    struct cost doubt = doubt_of_one_sample(analysis);
+    arreach (row, out->rows)
+        if ((grouping == GROUP_BY_CALLER && has_library_part(row, lines)) ||
+            (analysis->is_stack_in_focus && !name_is_within(row->name, analysis->selection.focus)))
+            cost_add(&row->self, &doubt);
 }
 
 void diff_compute(struct diff *out, const struct analysis *before, const struct analysis *after,
                   enum grouping grouping, enum metric metric)
 {
-    *out = (struct diff){.folds_library =
-                             grouping == GROUP_BY_CALLER || grouping == GROUP_BY_CALLING_FUNCTION};
-    groups_compute(&out->before, before, grouping);
-    groups_compute(&out->after, after, grouping);
-    arrsort(out->before.rows, by_place);
-    arrsort(out->after.rows, by_place);
-    pair_rows(out, grouping == GROUP_BY_CALLER || grouping == GROUP_BY_LINE);
+    *out = (struct diff){0};
+    struct groups lines[2] = {0};
+    compute_side(&out->before, &lines[0], before, grouping);
+    compute_side(&out->after, &lines[1], after, grouping);
+    const struct group **partners =
+        grouping == GROUP_BY_CALLER
+            ? alignment_of_callers(out->before.rows, out->after.rows, lines[0].rows, lines[1].rows)
+            : alignment_of(out->before.rows, out->after.rows, grouping == GROUP_BY_LINE);
+    pair_rows(out, partners);
+    free(partners);
+    groups_free(&lines[0]);
+    groups_free(&lines[1]);
     arreach (row, out->rows) {
         row->change = diff_change(out, row, metric);
         out->real_count += row->change.is_real;
@@ -179,6 +176,11 @@ static struct branch *weigh_paths(struct paths *paths, const struct analysis *co
             estimate_add(&branches[path].total[side], branches[path].self[side]);
             estimate_add(&branches[paths_caller(paths, path)].total[side],
                          branches[path].total[side]);
+        }
+        struct cost doubt = doubt_of_one_sample(sides[side]);
+        for (size_t path = 0; path < paths_count(paths); path++) {
+            branches[path].self[side].variance += cost_variance(&doubt, metric);
+            branches[path].total[side].variance += cost_variance(&doubt, metric);
         }
         free(path_of[side]);
     }

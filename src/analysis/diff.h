@@ -24,13 +24,11 @@ struct diff_row {
 struct diff {
     struct diff_row *rows; /* stb_ds array: the real changes, largest first, then the others */
     size_t real_count;
-
-    /* Private. */
-    struct groups before, after;
-    bool folds_library;
+    struct groups before, after; /* private */
 };
 
-/* Both analyses must measure `metric`, and outlive the result. Lines that moved are matched. */
+/* Both analyses must measure `metric`, and outlive the result. Lines that moved are matched.
+ * `grouping` is by caller, line, function or module. */
 void diff_compute(struct diff *out, const struct analysis *before, const struct analysis *after,
                   enum grouping grouping, enum metric metric);
 void diff_free(struct diff *diff);

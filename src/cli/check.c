@@ -111,7 +111,7 @@ static void print_notes(const struct input *input)
 static size_t print_verdicts(const struct verdict *verdicts)
 {
     struct table table = {0};
-    table_add_column(&table, COLUMN_TEXT, "");
+    table_add_column(&table, COLUMN_LABEL, "");
     table_add_column(&table, COLUMN_NAME, "budget");
     table_add_column(&table, COLUMN_NUMBER, "used");
     table_add_column(&table, COLUMN_NUMBER, "limit");

@@ -49,7 +49,7 @@ static void print_totals(FILE *out, size_t columns, const struct diff_report *re
     const struct totals *a = &report->before.analysis->summary.totals;
     const struct totals *b = &report->after.analysis->summary.totals;
     struct table table = {0};
-    table_add_column(&table, COLUMN_TEXT, "Whole program");
+    table_add_column(&table, COLUMN_LABEL, "Whole program");
     table_add_column(&table, COLUMN_NUMBER, "before");
     table_add_column(&table, COLUMN_NUMBER, "after");
     table_add_column(&table, COLUMN_NUMBER, "change");
@@ -103,8 +103,8 @@ static void print_rows(const struct view *view, const struct diff *diff, enum gr
     table_add_column(&table, COLUMN_NUMBER, "before");
     table_add_column(&table, COLUMN_NUMBER, "after");
     table_add_column(&table, COLUMN_NAME, grouping == GROUP_BY_MODULE ? "module" : "function");
-    table_add_column(&table, COLUMN_NAME, "line");
-    table_add_column(&table, COLUMN_TEXT, "");
+    table_add_column(&table, COLUMN_PATH, "line");
+    table_add_column(&table, COLUMN_REMARK, "");
     for (size_t i = 0; i < MIN(diff->real_count, view->top); i++) {
         const struct diff_row *row = &diff->rows[i];
         const struct change *change = &row->change;
