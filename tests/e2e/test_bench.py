@@ -68,3 +68,8 @@ def test_a_profiled_dune_build_makes_the_same_artefacts():
 def test_domains_runs():
     compiler_environment(MULTICORE)
     assert bench("domains.py", "--pairs", 1000000).count("\n| record ") == 2
+
+
+def test_scaling_runs():
+    tool("menhir")
+    assert bench("scaling.py", "--workload", "menhir", "--runs", 1).count("\n| export ") == 4
