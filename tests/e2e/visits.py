@@ -1,0 +1,127 @@
+"""Drives tests/programs/visited.ml, and attaches to running programs."""
+
+import contextlib
+import functools
+import os
+import select
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+from harness import BUILD, GCBLAME, MULTICORE, PROGRAMS, Recording, build, gcblame, run
+
+PATIENCE_S = 60
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_S
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+
+
+def build_visited(version, **options):
+    main = "visited_domains.ml" if version == MULTICORE else "visited_threads.ml"
+    return build(version, "visited_stubs.c", "visited.ml", main,
+                 libraries=("unix", "threads", "dynlink"), **options)
+
+
+def proc(pid, name):
+    return Path(f"/proc/{pid}/{name}").read_text()
+
+
+def shares_memory(pid):
+    return "/memfd:gcblame (deleted)" in proc(pid, "maps")
+
+
+def is_traced(pid):
+    return "\nTracerPid:\t0\n" not in proc(pid, "status")
+
+
+def is_asleep(pid):
+    return "\nState:\tS" in proc(pid, "status")
+
+
+def code_is_as_in_its_files(pid):
+    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+        for span, rights, offset, _, _, *path in map(str.split, proc(pid, "maps").splitlines()):
+            if "x" in rights and path and path[0].startswith("/"):
+                start, end = (int(address, 16) for address in span.split("-"))
+                stored = Path(path[0]).read_bytes()[int(offset, 16):][:end - start]
+                if "w" in rights or os.pread(memory.fileno(), len(stored), start) != stored:
+                    return False
+    return True
+
+
+class Visited:
+    def __init__(self, process):
+        self.process = process
+        self.answer()
+        self.pid = self.ask("ping")
+
+    def answer(self):
+        assert select.select([self.process.stdout], [], [], PATIENCE_S)[0]
+        line = self.process.stdout.readline()
+        assert line, f"the program ended with status {self.process.wait()}"
+        return int(line)
+
+    def tell(self, command, argument=""):
+        self.process.stdin.write(f"{command} {argument}\n".encode())
+
+    def ask(self, command, argument=""):
+        """Returns the pid of the process that answered."""
+        self.tell(command, argument)
+        return self.answer()
+
+
+@contextlib.contextmanager
+def started(*command, **options):
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0,
+                          **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextlib.contextmanager
+def visited(version, prefix=(), **options):
+    with started(*prefix, build_visited(version, **options)) as process:
+        yield Visited(process)
+
+
+@contextlib.contextmanager
+def attached(pid, folder, verb="record"):
+    """Attaches for as long as the block runs, and then leaves as after Ctrl-C."""
+    recording = Recording(folder / "attached.gcb", "", "")
+    command = [GCBLAME, verb, "-o", recording.path, "--pid", str(pid)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as recorder:
+        try:
+            wait_until(lambda: recorder.poll() is not None
+                       or (shares_memory(pid) and not is_traced(pid)))
+            yield recording
+        finally:
+            recorder.send_signal(signal.SIGINT)
+            recording.stderr = recorder.communicate()[1]
+    assert recorder.returncode == 0, recording.stderr
+
+
+def visit(pid, folder, verb="record", duration="1ms", **options):
+    path = folder / "visit.gcb"
+    result = gcblame(verb, "-o", path, "--pid", pid, "--duration", duration, **options)
+    return Recording(path, result.stdout, result.stderr)
+
+
+@functools.cache
+def signaller():
+    library = BUILD / "programs" / f"signal_at_ptrace.{os.getpid()}.so"
+    run("cc", "-shared", "-fPIC", "-o", library, PROGRAMS / "signal_at_ptrace.c")
+    return library.rename(library.with_name("signal_at_ptrace.so"))
+
+
+def visit_with_signal(pid, folder, moment, number, to=0):
+    """Signals gcblame, or process `to`, at a moment of a visit. Its stdout says whether it came."""
+    return visit(pid, folder, status=None, env={
+        "LD_PRELOAD": str(signaller()), "ASAN_OPTIONS": "verify_asan_link_order=0",
+        "SIGNAL_AT": str(moment), "SIGNAL_NUMBER": str(int(number)), "SIGNAL_PID": str(to)})
