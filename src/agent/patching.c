@@ -54,6 +54,7 @@ static bool write_detours(const struct module *module, void *const *wrappers, ui
             patching_originals[i] =
                 detour_write(at, detour, module->bias, wrappers[i], detour_patches[i].bytes);
     }
+    stub_original_return_to_c = patching_originals[SYMBOL_RETURN_TO_C];
     stub_original_c_call_stack_args = patching_originals[SYMBOL_C_CALL_STACK_ARGS];
     return true;
 }

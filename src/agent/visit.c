@@ -32,6 +32,7 @@ static enum step_outcome prepare(void)
     if (agent.is_active || patching_has_detours())
         return OUTCOME_LEFT_OVER;
     modules_forget();
+    agent.has_come_late = true;
     if (!agent_prepare(&mailbox->recorder))
         return OUTCOME_FAILED;
     if (!membership_learn(&heap_on_arrival)) {

@@ -143,6 +143,7 @@ void wrappers_for_c_boundary(void *table[SYMBOL_WRAPPED_COUNT])
     table[SYMBOL_C_CALL] =
         layout->state.young_ptr ? stub_c_call_young_ptr_8 : stub_c_call_young_ptr_0;
     table[SYMBOL_C_CALL_STACK_ARGS] = stub_c_call_stack_args;
+    table[SYMBOL_RETURN_TO_C] = agent.has_come_late ? stub_return_to_c : NULL;
     table[SYMBOL_CALLBACK_ASM] = callback_asm;
     table[SYMBOL_CALLBACK2_ASM] = callback2_asm;
     table[SYMBOL_CALLBACK3_ASM] = callback3_asm;

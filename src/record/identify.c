@@ -79,6 +79,9 @@ bool identify_runtime(struct elf_file *file, struct plan_runtime *out, struct er
         if (address && i == SYMBOL_C_CALL)
             detour_plan_c_call(&file->code, address, symbol.size, (uint8_t)layout->state.young_ptr,
                                &out->detours[i]);
+        else if (address && i == SYMBOL_RETURN_TO_C)
+            detour_plan_return_to_c(&file->code, address, symbol.size,
+                                    (uint8_t)layout->state.young_ptr, &out->detours[i]);
         else if (address && i < SYMBOL_WRAPPED_COUNT)
             detour_plan_entry(&file->code, address, symbol.size, &out->detours[i]);
     }

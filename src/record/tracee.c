@@ -109,10 +109,11 @@ static bool has_ended(pid_t pid, pid_t id)
     return readlink(path, &(char){0}, 1) < 0 && (errno == ENOENT || errno == ESRCH);
 }
 
-static bool is_traced(const struct tracee *tracee, pid_t id)
+/* The kernel lists threads in the same order each time, so the search goes on from `*position`. */
+static bool is_traced(const struct tracee *tracee, size_t count, size_t *position, pid_t id)
 {
-    arreach (thread, tracee->threads)
-        if (thread->id == id)
+    for (size_t tried = 0; tried < count; tried++, ++*position)
+        if (tracee->threads[*position % count].id == id)
             return true;
     return false;
 }
@@ -124,9 +125,10 @@ static int interrupt_new_threads(struct tracee *tracee)
     snprintf(path, sizeof path, "/proc/%d/task", tracee->space.pid);
     DIR *tasks = opendir(path);
     int count = tasks ? 0 : -1, cause = errno;
+    size_t known = arrlenu(tracee->threads), position = 0;
     for (struct dirent *entry; count >= 0 && (entry = readdir(tasks));) {
         pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (!id || is_traced(tracee, id))
+        if (!id || is_traced(tracee, known, &position, id))
             continue;
         if (ptrace(PTRACE_SEIZE, id, NULL, NULL) == 0) {
             ptrace(PTRACE_INTERRUPT, id, NULL, NULL);
@@ -154,9 +156,9 @@ static void drop_ended(struct tracee *tracee)
 
 bool tracee_stop(struct tracee *tracee)
 {
-    uint64_t deadline_ns = clock_now_ns() + stop_patience_ns;
     /* Only a list that is read while all known threads are stopped is whole. */
     for (int added = address_space_exists(&tracee->space); added;) {
+        uint64_t deadline_ns = clock_now_ns() + stop_patience_ns;
         while (look_at_all(tracee)) {
             if (clock_now_ns() > deadline_ns)
                 return fail(tracee, ETIMEDOUT);

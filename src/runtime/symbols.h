@@ -15,6 +15,7 @@
     X(CALLBACK3, "caml_callback3_exn", NULL)                                                       \
     X(C_CALL, "caml_c_call", NULL)                                                                 \
     X(C_CALL_STACK_ARGS, "caml_c_call_stack_args", NULL)                                           \
+    X(RETURN_TO_C, "caml_start_program", NULL) /* within it: every callback ends there */          \
     X(RAISE_EXCEPTION, "caml_raise_exception", NULL)                                               \
     X(RAISE_STACK_OVERFLOW, "caml_raise_stack_overflow", NULL)                                     \
     X(GARBAGE_COLLECTION, "caml_garbage_collection", NULL)                                         \

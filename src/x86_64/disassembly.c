@@ -105,15 +105,31 @@ bool detour_plan_entry(const struct span *code, uint32_t address, size_t size,
     return true;
 }
 
+/* mov %r15, young_ptr(%r14) */
+static uint8_t *encode_save_pointer(uint8_t *at, uint8_t young_ptr_offset)
+{
+    return young_ptr_offset ? ENCODE(at, 0x4d, 0x89, 0x7e, young_ptr_offset)
+                            : ENCODE(at, 0x4d, 0x89, 0x3e);
+}
+
+bool detour_plan_return_to_c(const struct span *code, uint32_t address, size_t size,
+                             uint8_t young_ptr_offset, struct plan_detour *out)
+{
+    uint8_t wanted[DETOUR_MAX_PATCH_BYTES];
+    size_t wanted_bytes = (size_t)(encode_save_pointer(wanted, young_ptr_offset) - wanted);
+    const uint8_t *body = span_at(code, address, size);
+    const uint8_t *found = body ? memmem(body, size, wanted, wanted_bytes) : NULL;
+    return found && detour_plan_entry(code, address + (uint32_t)(found - body), PATCH_BYTES, out);
+}
+
 bool detour_plan_c_call(const struct span *code, uint32_t address, size_t size,
                         uint8_t young_ptr_offset, struct plan_detour *out)
 {
     const uint8_t *body = span_at(code, address, size);
     for (int is_call = 0; body && is_call <= (young_ptr_offset != 0); is_call++) {
-        /* mov %r15, young_ptr(%r14); then jmp *%rax on 4.x, call *%rax on 5.x */
+        /* The pointer is saved; then jmp *%rax on 4.x, call *%rax on 5.x */
         uint8_t wanted[DETOUR_MAX_PATCH_BYTES];
-        uint8_t *end = young_ptr_offset ? ENCODE(wanted, 0x4d, 0x89, 0x7e, young_ptr_offset)
-                                        : ENCODE(wanted, 0x4d, 0x89, 0x3e);
+        uint8_t *end = encode_save_pointer(wanted, young_ptr_offset);
         size_t wanted_bytes = (size_t)(ENCODE(end, 0xff, is_call ? 0xd0 : 0xe0) - wanted);
         const uint8_t *found = memmem(body, size, wanted, wanted_bytes);
         if (found) {

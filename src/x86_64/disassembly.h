@@ -13,6 +13,10 @@ bool detour_plan_entry(const struct span *code, uint32_t address, size_t size,
 bool detour_plan_c_call(const struct span *code, uint32_t address, size_t size,
                         uint8_t young_ptr_offset, struct plan_detour *out);
 
+/* For the place in caml_start_program where OCaml code hands the allocation pointer back to C. */
+bool detour_plan_return_to_c(const struct span *code, uint32_t address, size_t size,
+                             uint8_t young_ptr_offset, struct plan_detour *out);
+
 /* Whether the function reads or writes memory at this offset from some pointer. */
 bool function_uses_offset(const struct span *code, uint32_t address, size_t size, int64_t offset);
 

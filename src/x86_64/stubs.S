@@ -112,7 +112,19 @@ FUNCTION stub_c_call_stack_args
         jmp     stub_c_call_young_ptr_8
 END stub_c_call_stack_args
 
+FUNCTION stub_return_to_c
+        .cfi_undefined %rip
+        movq    %r15, %gs:BLOCK_YOUNG_MARK
+        jmp     *stub_original_return_to_c(%rip)
+END stub_return_to_c
+
         .bss
+        .globl  stub_original_return_to_c
+        .hidden stub_original_return_to_c
+        .p2align 3
+stub_original_return_to_c:
+        .zero   8
+
         .globl  stub_original_c_call_stack_args
         .hidden stub_original_c_call_stack_args
         .p2align 3

@@ -52,6 +52,10 @@ extern const char stub_c_return_0[], stub_c_return_8[];
 void stub_c_call_stack_args(void);
 extern void *stub_original_c_call_stack_args;
 
+/* Sets the mark as a callback ends. One that began before gcblame attached has no wrapper to. */
+void stub_return_to_c(void);
+extern void *stub_original_return_to_c;
+
 static inline bool thread_set_block(const struct thread_block *block)
 {
     return syscall(SYS_arch_prctl, ARCH_SET_GS, block) == 0;

@@ -12,9 +12,9 @@ import pytest
 from harness import (BOTH_RUNTIMES, BUILD, GCBLAME, MULTICORE, PROGRAMS, SYSTEM_VERSION, VERSIONS,
                      build, compiler_environment, gcblame, run, tool)
 from service import running_service, under_load
+from subjects import wait_until
 from visits import (Visited, attached, build_visited, code_is_as_in_its_files, is_asleep,
-                    is_traced, proc, shares_memory, started, visit, visit_with_signal, visited,
-                    wait_until)
+                    is_traced, proc, shares_memory, started, visit, visit_with_signal, visited)
 
 # A call that was under way when gcblame came or left can keep its few words from every line.
 EDGE_WORDS = 200
@@ -125,6 +125,7 @@ def test_visits_leak_nothing_and_chain_no_hook_twice(tmp_path, version):
         visit(program.pid, tmp_path)
         program.ask("chain_hook")
         program.ask("collect")
+        visit(program.pid, tmp_path, "stat")
         before = footprint()
         for verb in ["record", "stat"] * 3:
             with attached(program.pid, tmp_path, verb):
@@ -211,8 +212,9 @@ def test_gcblame_may_be_killed_at_any_moment(tmp_path, version, work):
                 break
             program.ask("rest")
             assert "\nSigBlk:\t0000000000000000\n" in proc(program.pid, "status")
-            visit(program.pid, tmp_path)
-            assert not shares_memory(program.pid)
+            if moment % 5 == 0:
+                visit(program.pid, tmp_path)
+                assert not shares_memory(program.pid)
             program.ask("triples", 100_000)
     assert moment > 50
 

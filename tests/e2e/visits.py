@@ -6,19 +6,13 @@ import os
 import select
 import signal
 import subprocess
-import time
 from pathlib import Path
 
-from harness import BUILD, GCBLAME, MULTICORE, PROGRAMS, Recording, build, gcblame, run
+from harness import (BUILD, GCBLAME, MULTICORE, PROGRAMS, Recording, build, compiler_environment,
+                     gcblame, run)
+from subjects import wait_until
 
 PATIENCE_S = 60
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE_S
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
 
 
 def build_visited(version, **options):
@@ -87,7 +81,8 @@ def started(*command, **options):
 
 @contextlib.contextmanager
 def visited(version, prefix=(), **options):
-    with started(*prefix, build_visited(version, **options)) as process:
+    with started(*prefix, build_visited(version, **options),
+                 env=compiler_environment(version)) as process:
         yield Visited(process)
 
 
