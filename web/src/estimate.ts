@@ -57,18 +57,29 @@ function lineScales(
   );
 }
 
-function scaleToRange(report: Report, slices: Slice[], parts: Float64Array[], samples: Float64Array) {
+function scaleToRange(
+  report: Report,
+  slices: Slice[],
+  parts: Float64Array[],
+  samples: Float64Array,
+) {
   const [minor, direct] = [parts[part.minor], parts[part.direct]];
   const ofMinor = lineScales(report, slices, "minor", minor, samples);
   const ofDirect = lineScales(report, slices, "direct", direct, samples);
   return parts.map((values, index) => {
     const isDirect = (entry: number) =>
       index === part.direct || (index >= part.firstDriver && direct[entry] > minor[entry]);
-    const scaled = values.map((value, entry) => value * (isDirect(entry) ? ofDirect : ofMinor)[entry]);
+    const scaled = values.map(
+      (value, entry) => value * (isDirect(entry) ? ofDirect : ofMinor)[entry],
+    );
     if (index < part.promoted) return scaled;
     // Stacks that are out of focus have no entry, but take their share.
-    const sampled = sum(slices, (slice) => slice.parts[index].sampled) - total(values) + total(scaled);
-    const counted = Math.max(sum(slices, (slice) => slice.parts[index].counted), 0);
+    const sampled =
+      sum(slices, (slice) => slice.parts[index].sampled) - total(values) + total(scaled);
+    const counted = Math.max(
+      sum(slices, (slice) => slice.parts[index].counted),
+      0,
+    );
     return sampled >= 1 ? scaled.map((value) => (value * counted) / sampled) : scaled;
   });
 }
@@ -92,7 +103,9 @@ export function estimate(report: Report, slices: Slice[]): Estimates {
   const variances = addedUp(report, slices, (slice) => slice.cells.gc_error_ns, 2);
   return {
     gc: blamedNs.map((ns, entry) => ns + forcedNs[entry]),
-    gcVariance: variances.map((each, entry) => each * (blamedNs[entry] / (recordedNs[entry] || 1)) ** 2),
+    gcVariance: variances.map(
+      (each, entry) => each * (blamedNs[entry] / (recordedNs[entry] || 1)) ** 2,
+    ),
     words: parts[part.minor].map((words, entry) => words + parts[part.direct][entry]),
     minor: parts[part.minor],
     promoted: parts[part.promoted],

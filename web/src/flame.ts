@@ -32,7 +32,7 @@ interface Shown {
 }
 
 const ROW_HEIGHT = 20;
-const MIN_WIDTH = 2;
+const MIN_WIDTH = 3;
 const MAX_DEPTH = 400;
 
 const pathTo = (shown: Shown): Frame[] =>
