@@ -37,6 +37,7 @@ struct writer {
         uint64_t value;
     } * locations;
     uint32_t *location_of_stack; /* of its innermost frame and those that it is inlined into */
+    uint32_t *location_of_frame; /* the same, for a frame that is not inlined */
 };
 
 static void compress_pending(struct writer *writer, int flush)
@@ -130,7 +131,10 @@ static uint64_t real_caller(const struct profile *profile, uint64_t stack)
 static uint64_t stack_location(struct writer *writer, uint64_t stack)
 {
     const struct profile *profile = writer->profile;
-    if (!writer->location_of_stack[stack]) {
+    uint32_t *known = profile_top_frame(profile, stack)->is_inlined
+                          ? &writer->location_of_stack[stack]
+                          : &writer->location_of_frame[profile->stacks[stack].frame];
+    if (!*known) {
         Pprof__Line *lines = NULL;
         uint64_t end = real_caller(profile, stack);
         for (uint64_t at = stack; at != end; at = profile->stacks[at].caller) {
@@ -138,10 +142,10 @@ static uint64_t stack_location(struct writer *writer, uint64_t stack)
             arrput(lines, line_of(writer, profile->strings[frame->function],
                                   profile->strings[frame->file], frame->line));
         }
-        writer->location_of_stack[stack] = (uint32_t)location_id(writer, lines, arrlenu(lines));
+        *known = (uint32_t)location_id(writer, lines, arrlenu(lines));
         arrfree(lines);
     }
-    return writer->location_of_stack[stack];
+    return *known;
 }
 
 static void write_samples(struct writer *writer, const struct analysis *analysis,
@@ -241,6 +245,7 @@ void pprof_write(FILE *out, const struct analysis *analysis, const struct pprof_
         .profile = analysis->profile,
         .gzip.zalloc = allocate_for_zlib,
         .location_of_stack = memory_zeroed(arrlenu(analysis->profile->stacks), sizeof(uint32_t)),
+        .location_of_frame = memory_zeroed(arrlenu(analysis->profile->frames), sizeof(uint32_t)),
     };
     deflateInit2(&writer.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MAX_MEM_LEVEL,
                  Z_DEFAULT_STRATEGY);
@@ -264,4 +269,5 @@ void pprof_write(FILE *out, const struct analysis *analysis, const struct pprof_
     hmfree(writer.functions);
     shfree(writer.locations);
     free(writer.location_of_stack);
+    free(writer.location_of_frame);
 }
