@@ -7,6 +7,9 @@
 /* As Go's profiler: low enough to leave on all day. */
 enum { CPU_SAMPLES_HZ = 100 };
 
+/* Keeps gcblame under 64 MB beside a program that never runs out of new stacks. */
+enum { MAX_STACKS = 500000 };
+
 static const struct flag serve_flags[] = {
     {"listen", 'l', "[ADDRESS:]PORT",
      "where to listen; a port alone is on loopback, and port 0 picks a free one"},
@@ -39,8 +42,9 @@ static int serve(const struct arguments *arguments)
         return command_fail(arguments, &err);
     }
     bool has_lines = flag_text(arguments, "lines");
-    struct watching watching = {
-        .recording.options = {.lines = has_lines, .cpu_hz = has_lines ? CPU_SAMPLES_HZ : 0}};
+    struct watching watching = {.recording.options = {.lines = has_lines,
+                                                      .cpu_hz = has_lines ? CPU_SAMPLES_HZ : 0,
+                                                      .max_stacks = MAX_STACKS}};
     struct exporter *exporter = exporter_open(address, &watching.monitor, has_lines, &err);
     if (!exporter)
         return command_fail(arguments, &err);

@@ -12,7 +12,12 @@
 #include <string.h>
 #include <wchar.h>
 
-enum { AXIS_COLUMNS = 6, TALLEST_CHART = 8, ROWS_FOR_ALL_BUT_CHART = 16 };
+enum {
+    AXIS_COLUMNS = 6,
+    TALLEST_CHART = 8,
+    ROWS_FOR_ALL_BUT_CHART = 16,
+    COLUMNS_FOR_REMARKS = 100
+};
 
 /* A row is cut at the edge, never wrapped, and the last is kept for the keys. */
 struct pen {
@@ -169,7 +174,11 @@ static void add_row(const struct view *view, struct table *table, const struct g
               bytes > 0 ? figure_bytes(bytes / covered_s(&view->analysis->summary)).text : "");
     table_add(table, view_promotion(cost).text);
     table_add(table, live_bytes > 0 ? figure_bytes(live_bytes).text : "");
-    view_add_line_cells(view, table, row);
+    table_add(table, row->name);
+    view_add_place(table, row->file, row->line);
+    char *remark = view_remark(view, row);
+    table_add(table, COLS >= COLUMNS_FOR_REMARKS ? remark : "");
+    free(remark);
 }
 
 /* Returns the text of the table, for the caller to free. */
@@ -187,11 +196,13 @@ static char *ranking_text(const struct snapshot *snapshot, const struct choices 
     struct groups groups;
     size_t shown = view_rank(&groups, &view, choices->grouping, by_total);
     struct table table = {0};
-    table_add_column(&table, COLUMN_NUMBER, "of GC time");
+    table_add_column(&table, COLUMN_NUMBER, "GC time");
     table_add_column(&table, COLUMN_NUMBER, "alloc/s");
     table_add_column(&table, COLUMN_NUMBER, "promoted");
     table_add_column(&table, COLUMN_NUMBER, "live");
-    view_add_line_columns(&table);
+    table_add_column(&table, COLUMN_NAME, "function");
+    table_add_column(&table, COLUMN_PATH, "line");
+    table_add_column(&table, COLUMN_TEXT, "");
     for (size_t i = 0; i < shown; i++)
         add_row(&view, &table, &groups.rows[i], by_total);
     table_finish(&table, view.out, view.columns);

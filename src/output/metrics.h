@@ -25,6 +25,6 @@ struct metrics {
 void metrics_add_interval(struct metrics *metrics, const struct interval *interval);
 
 /* `process` gives the name and the GC parameters. If it is NULL, nothing has been measured, and no
- * counter is written. */
+ * figure of the program is written. */
 void metrics_write(FILE *out, const struct metrics *metrics, const struct profile *profile,
                    const struct process *process);

@@ -167,10 +167,8 @@ static bool read_sample(struct cpu_reader *reader, const struct cpu_destination 
     if (record.item_count > CPU_MAX_FRAMES || record.activity > CPU_IN_PROGRAM ||
         record.weight > plausible_weight)
         return false;
-    struct profile *profile = to->builder->profile;
-    struct climb climb = {.reader = reader,
-                          .builder = to->builder,
-                          .may_add = arrlen(profile->stacks) < PROFILE_MAX_WHOLE_STACKS};
+    struct climb climb = {
+        .reader = reader, .builder = to->builder, .may_add = stack_builder_has_room(to->builder)};
     if (was_held_back(&climb, &record, items))
         return true;
     if (!build_stack(&climb, &record, items))

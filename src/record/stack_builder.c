@@ -83,11 +83,21 @@ bool stack_builder_call(struct stack_builder *builder, uint64_t *stack, uint32_t
     return call & glue_flag || (*stack = extend(builder->profile, *stack, call, may_add));
 }
 
+static size_t max_stacks(const struct stack_builder *builder)
+{
+    return builder->max_stacks ? builder->max_stacks : PROFILE_MAX_WHOLE_STACKS;
+}
+
+bool stack_builder_has_room(const struct stack_builder *builder)
+{
+    return arrlenu(builder->profile->stacks) < max_stacks(builder);
+}
+
 void stack_builder_note_limit(struct stack_builder *builder)
 {
     profile_add_gap(builder->profile,
-                    "The limit of %d distinct stacks was reached: later ones are cut short.",
-                    PROFILE_MAX_WHOLE_STACKS);
+                    "The limit of %zu distinct stacks was reached: later ones are cut short.",
+                    max_stacks(builder));
 }
 
 static uint64_t shortened_stack(struct stack_builder *builder, const struct stack_history *history,
@@ -119,7 +129,7 @@ bool stack_builder_follow(struct stack_builder *builder, struct stack_history *h
         return false;
 
     struct profile *profile = builder->profile;
-    bool may_add = arrlen(profile->stacks) < PROFILE_MAX_WHOLE_STACKS;
+    bool may_add = stack_builder_has_room(builder);
     uint32_t calls = history->depth ? history->depth - 1 : 0;
     uint32_t *built = &history->built_depth;
     *built = MIN(*built, calls);

@@ -13,7 +13,11 @@ enum { PROFILE_MAX_WHOLE_STACKS = 1000000 };
 struct stack_builder {
     struct profile *profile;
     const struct binaries *binaries;
+    size_t max_stacks; /* 0 for PROFILE_MAX_WHOLE_STACKS */
 };
+
+/* Whether the profile may have another whole stack. */
+bool stack_builder_has_room(const struct stack_builder *builder);
 
 /* The last stack that came through one ring, outermost first. */
 struct stack_history {
