@@ -33,7 +33,8 @@ class Burst:
 
 def cpu_s(served: Served) -> float:
     """Reads each process's CPU clock, numbered as clock_getcpuclockid does."""
-    return sum(time.clock_gettime(~pid << 3 | 2) for pid in (served.pid, served.recorder_pid) if pid)
+    pids = filter(None, (served.pid, served.recorder_pid))
+    return sum(time.clock_gettime(~pid << 3 | 2) for pid in pids)
 
 
 def burst(served: Served, has_lines: bool) -> Burst:
