@@ -8,6 +8,7 @@ install(FILES ${manual}/gcblame.bash DESTINATION share/bash-completion/completio
 install(FILES ${manual}/_gcblame DESTINATION share/zsh/site-functions)
 install(FILES ${manual}/_gcblame DESTINATION share/zsh/vendor-completions)
 install(DIRECTORY docs/ DESTINATION share/doc/gcblame)
+install(DIRECTORY deploy DESTINATION share/doc/gcblame)
 install(FILES ${web}/licences.txt DESTINATION share/doc/gcblame RENAME page-licences.txt)
 install(FILES LICENSE DESTINATION share/doc/gcblame RENAME copyright)
 
