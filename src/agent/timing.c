@@ -19,16 +19,28 @@ static void announce_phase(struct domain *domain)
                                                     : CPU_IN_PROGRAM);
 }
 
+/* 5.0 and 5.1 can switch threads on the way out of a pause, whose CPU clock is then another's. */
+static void drop_if_preempted(struct domain *domain)
+{
+    struct timing *timing = &domain->measures.timing;
+    if (timing->depth > 0 && timing->thread != __builtin_thread_pointer()) {
+        timing->depth = 0;
+        domain->shared->totals.untimed_pauses++;
+    }
+}
+
 unsigned timing_enter(struct domain *domain, enum gc_phase phase, enum timing_source source)
 {
     struct timing *timing = &domain->measures.timing;
+    drop_if_preempted(domain);
     unsigned depth = timing->depth;
     if (depth == TIMING_MAX_DEPTH)
         return depth;
     if (depth > 0) {
         book_elapsed(timing);
     } else {
-        *timing = (struct timing){.explicit_pc = timing->explicit_pc};
+        *timing = (struct timing){.explicit_pc = timing->explicit_pc,
+                                  .thread = __builtin_thread_pointer()};
         timing->start_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         timing->start_ns = timing->last_edge_ns = clock_now_ns();
     }
@@ -112,6 +124,7 @@ static void end_pause(struct domain *domain)
 void timing_leave(struct domain *domain, unsigned depth)
 {
     struct timing *timing = &domain->measures.timing;
+    drop_if_preempted(domain);
     if (depth >= timing->depth)
         return;
     book_elapsed(timing);

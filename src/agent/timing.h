@@ -29,6 +29,7 @@ struct timing {
     struct {
         uint8_t phase, source;
     } open[TIMING_MAX_DEPTH];
+    const void *thread; /* that began the pause */
     uint64_t start_ns, start_cpu_ns, last_edge_ns;
     uint64_t wall_ns[PHASE_COUNT + 1];
     struct pause_facts facts;

@@ -12,8 +12,8 @@ void losses_add(struct losses *losses, const struct domain_totals *before,
 void losses_report(struct losses *losses, struct profile *profile, bool is_end)
 {
     static const char *const sentences[LOSS_COUNT] = {
-        [LOSS_UNTIMED_PAUSES] = "minor collections were not timed, because the program replaced "
-                                "the runtime's timing hooks.",
+        [LOSS_UNTIMED_PAUSES] = "collections were not timed: the program replaced the runtime's "
+                                "timing hooks, or switched threads in the midst of them.",
         [LOSS_PAUSES] = "pauses were lost, because gcblame fell behind. GC time is whole; pause "
                         "percentiles and triggers lack them.",
         [LOSS_SAMPLES] =
