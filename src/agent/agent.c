@@ -71,6 +71,8 @@ bool agent_prepare(const struct recorder_key *recorder)
     const void *own_block = thread_get_block();
     if (agent.counts_lines && own_block && !domain_owns_block(own_block))
         return link_give_up("it uses the gs register itself; gcblame stat still works");
+    if (!domain_of_nobody())
+        return link_give_up("it has no memory left for gcblame's counters");
     void *wrappers[SYMBOL_WRAPPED_COUNT] = {0};
     wrappers_for_collector(wrappers);
     wrappers_for_lifetime(wrappers);

@@ -3,13 +3,13 @@
 #include "agent/cpu_sample.h"
 #include "agent/domain.h"
 #include "agent/link.h"
+#include "agent/mapping.h"
 #include "agent/random.h"
 #include "agent/wrappers.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <sys/mman.h>
 
 /* The handler uses under half of this. */
 enum { HANDLER_STACK_BYTES = 2048 };
@@ -133,11 +133,8 @@ static bool start_driver(struct watched_thread *thread)
 static bool prepare_workspace(struct watched_thread *thread)
 {
     if (!thread->workspace) {
-        void *memory = mmap(NULL, sizeof *thread->workspace, PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        if (memory == MAP_FAILED)
+        if (!(thread->workspace = mapping_zeroed(sizeof *thread->workspace)))
             return false;
-        thread->workspace = memory;
     } else { /* its frame ids may be an earlier recorder's */
         memset(thread->workspace->unwinder.cache, 0, sizeof thread->workspace->unwinder.cache);
     }

@@ -1,6 +1,7 @@
 #include "agent/domain.h"
 
 #include "agent/link.h"
+#include "agent/mapping.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,12 +15,13 @@ static uint32_t generation = 1;
 static THREAD_LOCAL const struct thread_block *bound_block;
 
 /* Never read, and never touched unless a domain could not be set up. */
-static struct domain nobody;
+static struct domain *nobody;
 
 const struct thread_block *domain_of_nobody(void)
 {
-    nobody.block.major_words = &nobody.block.major_words_seen;
-    return &nobody.block;
+    if (!nobody && (nobody = mapping_zeroed(sizeof *nobody)))
+        nobody->block.major_words = &nobody->block.major_words_seen;
+    return nobody ? &nobody->block : NULL;
 }
 
 /* A memfd obeys the limit on file sizes, on pain of SIGXFSZ. */
@@ -68,14 +70,12 @@ static void start_measuring(struct domain *domain)
 
 static struct domain *create_domain(struct caml_state *state)
 {
-    struct domain *domain = mmap(NULL, sizeof *domain, PROT_READ | PROT_WRITE,
-                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    unsigned number = domain == MAP_FAILED ? PROCESS_MAX_DOMAINS : domain_count++;
+    struct domain *domain = mapping_zeroed(sizeof *domain);
+    unsigned number = domain ? domain_count++ : PROCESS_MAX_DOMAINS;
     if (number >= PROCESS_MAX_DOMAINS) {
         link_give_up("it has no memory left for gcblame's counters");
         return NULL;
     }
-    madvise(domain, sizeof *domain, MADV_NOHUGEPAGE); /* it is used sparsely */
     domain->block = (struct thread_block){
         .major_words = runtime_recent_major_words(&agent.runtime, state),
         .slow_stack = domain->slow_stack + sizeof domain->slow_stack,
@@ -113,7 +113,7 @@ bool domain_owns_block(const void *block)
     for (unsigned i = 0, count = MIN(domain_count, PROCESS_MAX_DOMAINS); i < count; i++)
         if (block == domain_numbered(i)) /* a domain begins with its block */
             return true;
-    return block == &nobody.block;
+    return block == nobody;
 }
 
 struct domain *domain_current(void)
@@ -139,7 +139,7 @@ struct domain *domain_of(struct caml_state *state)
 void domain_bind_thread(struct domain *domain)
 {
     /* A new thread starts with its creator's block, which two domains must never share. */
-    const struct thread_block *block = domain ? &domain->block : &nobody.block;
+    const struct thread_block *block = domain ? &domain->block : &nobody->block;
     if (bound_block != block) {
         bound_block = block;
         thread_set_block(block);

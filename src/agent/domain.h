@@ -64,7 +64,7 @@ void domain_forget_binding(char *thread);
 /* Before the calling thread enters OCaml code: points its trampolines at its domain. */
 void domain_bind_thread(struct domain *domain);
 
-/* A thread block for counts that nobody reads. */
+/* A thread block for counts that nobody reads. Only the first call can fail. */
 const struct thread_block *domain_of_nobody(void);
 
 /* For each domain that has been used since the last fork: for (d = NULL; (d = domain_after(d));) */

@@ -1,6 +1,7 @@
 #include "agent/link.h"
 
 #include "agent/agent.h"
+#include "agent/mapping.h"
 #include "base/clock.h"
 
 #include <errno.h>
@@ -9,8 +10,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* A recorder that is stopped or stuck holds a program up for no longer than this. */
@@ -88,12 +87,9 @@ static const struct plan *await_plan(int connection, struct reply *reply)
     }
     if (file < 0)
         return NULL;
-    struct stat status;
-    void *plan = fstat(file, &status)
-                     ? MAP_FAILED
-                     : mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
+    const struct plan *plan = mapping_of_file(file);
     close(file);
-    return plan == MAP_FAILED ? NULL : plan;
+    return plan;
 }
 
 const struct plan *link_request_plan(enum message_type type, const struct link_map *module,

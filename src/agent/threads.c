@@ -3,13 +3,14 @@
 #include "agent/cpu.h"
 #include "agent/domain.h"
 #include "agent/link.h"
+#include "agent/mapping.h"
 
 #include <errno.h>
 #include <pthread.h>
 
 enum { MAX_THREADS = 4096 };
 
-static struct watched_thread threads[MAX_THREADS];
+static struct watched_thread *threads; /* MAX_THREADS of them */
 static atomic_uint used_count;
 static uint32_t session;
 static pthread_key_t ending_key;
@@ -129,6 +130,10 @@ void threads_start(void)
     bool is_sampled = agent.counts_lines && settings->hz;
     if (!is_sampled && !settings->event_count)
         return;
+    if (!threads && !(threads = mapping_zeroed(MAX_THREADS * sizeof *threads))) {
+        link_report_note("there was no memory left for CPU samples or events");
+        return;
+    }
     if (session++ == 0)
         pthread_key_create(&ending_key, on_thread_end);
     if (settings->event_count)

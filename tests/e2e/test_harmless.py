@@ -183,3 +183,16 @@ def test_a_path_with_spaces_and_the_users_own_preload(tmp_path):
                       "ASAN_OPTIONS": "verify_asan_link_order=0"})
     assert result.stdout == "gcblame\nawkward\n"
     assert_steps(Recording(path, "", ""), 100)
+
+
+def test_the_agent_leaves_the_heap_where_it_would_be(tmp_path):
+    """OCaml 4 sweeps in address order, so holes among its chunks would change when it collects."""
+    sizes = run("size", BUILD / "libgcblame-agent.so").stdout.split()
+    assert int(sizes[sizes.index("filename") + 4]) < 2 << 20
+    recorder = start("record", "-o", tmp_path / "profile.gcb", "--", awkward(SYSTEM_VERSION),
+                     "on-demand")
+    assert recorder.stdout.readline() == "ready\n"
+    maps = Path(f"/proc/{program_of(recorder)}/maps").read_text().splitlines()
+    recorder.communicate()
+    starts = [int(line.split("-")[0], 16) for line in maps if "memfd:gcblame" in line]
+    assert len(starts) == 2 and max(starts) < 1 << 46
