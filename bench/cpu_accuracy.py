@@ -36,7 +36,7 @@ def common_name(name: str) -> str:
     if not name[0].isupper():
         return re.sub(r"^_+(GI_+)?(libc_)?|64$", "", name)
     last = re.sub(r"_\d+$", "", name.rsplit(".", 1)[-1]).strip("()")
-    return f"{name.split('.')[0]}.{last}"
+    return f"{name.removeprefix('Dune.exe.').split('.')[0]}.{last}"
 
 
 def perf_samples(workload: Workload) -> Counter[str]:

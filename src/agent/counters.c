@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -17,6 +18,11 @@ static atomic_int open_count;
 
 static int open_event(struct perf_event_attr *attributes, pid_t thread)
 {
+    /* A filter of the program's own, such as systemd's, may answer this call by killing it. */
+    if (!agent.settings.cpu.is_filtered && prctl(PR_GET_SECCOMP) != 0) {
+        errno = EPERM;
+        return -1;
+    }
     return (int)syscall(SYS_perf_event_open, attributes, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 

@@ -55,22 +55,41 @@ struct code_file *code_files_get(struct code_files *files, const struct binaries
     return file;
 }
 
-/* A symbol loses the function's scope, which any of its calls and allocations has. The same name
- * must come out either way, or a function's own time would stand apart from its callees'. */
-static char *name_by_descriptor(struct binary *binary, uint64_t address, const char *symbol)
+static const char *last_part(const char *name)
 {
+    const char *dot = strrchr(name, '.');
+    return dot ? dot + 1 : name;
+}
+
+static char *outermost_scope(const struct ocaml_code *code, size_t position)
+{
+    struct source_place places[MAX_INLINED_FRAMES];
+    size_t outermost = ocaml_code_places(code, position, 0, places) - 1;
+    for (size_t inlined = 0; inlined < outermost; inlined++)
+        free(places[inlined].function);
+    return places[outermost].function;
+}
+
+/* A symbol loses the function's scope, which its calls and allocations have. The same name must
+ * come out either way, or a function's own time would stand apart from its callees'. Some of them
+ * bear the name of a local function that the compiler merged into it. */
+static char *name_with_scope(struct binary *binary, uint64_t address, const char *symbol,
+                             const char *name)
+{
+    enum { MOST_EACH_WAY = 32 };
     const struct addressed *all = binary->code.descriptors;
-    size_t count = arrlenu(all);
-    const struct addressed *before = address_order_find(all, count, address);
-    for (size_t at = before ? (size_t)(before - all) : 0, end = MIN(at + 2, count); at < end;
-         at++) {
-        if (elf_file_function_at(&binary->file, all[at].address - 1) != symbol)
-            continue;
-        struct source_place places[MAX_INLINED_FRAMES];
-        size_t outermost = ocaml_code_places(&binary->code, at, 0, places) - 1;
-        for (size_t inlined = 0; inlined < outermost; inlined++)
-            free(places[inlined].function);
-        return places[outermost].function;
+    const struct addressed *before = address_order_find(all, arrlenu(all), address);
+    ptrdiff_t next = before ? before - all + 1 : 0;
+    for (int way = 1; way >= -1; way -= 2) {
+        for (ptrdiff_t at = way > 0 ? next : next - 1;
+             at >= 0 && at < arrlen(all) && labs(at - next) < MOST_EACH_WAY &&
+             elf_file_function_at(&binary->file, all[at].address - 1) == symbol;
+             at += way) {
+            char *scope = outermost_scope(&binary->code, (size_t)at);
+            if (strcmp(last_part(scope), last_part(name)) == 0)
+                return scope;
+            free(scope);
+        }
     }
     return NULL;
 }
@@ -84,7 +103,7 @@ static uint64_t make_frame(struct code_file *file, struct profile *profile, uint
     struct frame frame = {.kind = FRAME_NATIVE};
     char *name = name_of_symbol(symbol);
     if (strcmp(name, symbol) != 0) {
-        char *scoped = exported ? name_by_descriptor(file->binary, address, exported) : NULL;
+        char *scoped = exported ? name_with_scope(file->binary, address, exported, name) : NULL;
         struct source_line line = debug_file_line_at(&file->debug, address);
         frame = (struct frame){.function = profile_intern_string(profile, scoped ? scoped : name),
                                .file = line.file ? profile_intern_string(profile, line.file) : 0,

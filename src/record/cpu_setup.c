@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -157,5 +158,7 @@ struct cpu_settings cpu_setup(const struct recorder_options *options, struct pro
         if (*word)
             add_event(&settings, profile, word, event_names);
     free(list);
+    if (settings.event_count || settings.is_event_driven)
+        settings.is_filtered = prctl(PR_GET_SECCOMP) != 0;
     return settings;
 }

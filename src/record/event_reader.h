@@ -10,8 +10,15 @@ struct event_reader {
         uint32_t event;
         int descriptor;
     } * counters;                             /* stb_ds array */
+    uint64_t at_start[MAX_EVENTS];            /* before there were counters */
     struct event_count delivered[MAX_EVENTS]; /* so far */
+    bool has_run[MAX_EVENTS];
 };
+
+/* Call while the agent waits for its plan. Loading the program came before any counter, but the
+ * kernel has counted the page faults of that. */
+void event_reader_note_start(struct event_reader *reader, const struct cpu_settings *settings,
+                             pid_t pid);
 
 /* Keeps a copy of the descriptor, if it is a counter. */
 void event_reader_hold(struct event_reader *reader, uint32_t event, int descriptor);

@@ -242,10 +242,21 @@ static void note_missing_totals(struct image_context *context, const struct imag
     }
 }
 
+static void note_missing_events(struct image_context *context, const struct image *image)
+{
+    struct profile *profile = context->builder.profile;
+    for (uint32_t event = 0; event < MAX_EVENTS && context->event_names[event]; event++)
+        if (image->domains && !image->events.has_run[event])
+            profile_add_gap(profile, "The event %s was not counted in %s: its counter never ran.",
+                            profile->strings[context->event_names[event]],
+                            image_name(context, image));
+}
+
 void image_finish(struct image_context *context, struct image *image)
 {
     deliver(context, image, true);
     note_missing_totals(context, image);
+    note_missing_events(context, image);
     if (!image->domains)
         image_give_up(context, image, "it ended before its OCaml runtime did anything");
     struct process *process = image_process(context, image);

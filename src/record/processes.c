@@ -221,6 +221,8 @@ static void handle_hello(struct processes *processes, const struct received *rec
     struct profile *profile = profile_of(processes);
     struct process *process = image_process(&processes->context, image);
     describe(profile, process, &received->message);
+    if (received->message.is_ocaml && !image->cpu_before_ns)
+        event_reader_note_start(&image->events, &processes->settings.cpu, image->pid);
     const struct binary *binary = NULL;
     const char *reason = received->message.is_ocaml ? answer(processes, received, NULL, &binary)
                                                     : RECORDER_NOT_OCAML;

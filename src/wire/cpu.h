@@ -23,6 +23,7 @@ struct cpu_settings {
     uint32_t hz; /* 0 for no samples */
     uint32_t is_event_driven;
     struct event_kind driver;
+    uint32_t is_filtered; /* the recorder opened these events under a seccomp filter */
     uint32_t event_count;
     struct event_kind events[MAX_EVENTS];
 };

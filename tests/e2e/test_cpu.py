@@ -1,13 +1,14 @@
 """CPU samples find the true split of time, in whole stacks, and the program does not notice."""
 
 import math
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import (BOTH_RUNTIMES, GCBLAME, MULTICORE, SYSTEM_VERSION, VERSIONS, build, gcblame,
-                     line_of, missing, record, report, run)
+from harness import (BOTH_RUNTIMES, GCBLAME, MULTICORE, SYSTEM_VERSION, VERSIONS, Recording, build,
+                     gcblame, line_of, missing, record, report, run)
 
 LIBRARIES = ("unix", "threads")
 CPU = ("--cpu",)
@@ -214,3 +215,27 @@ def test_without_the_flag_the_program_has_no_timer_and_no_handler(tmp_path):
     program = build(SYSTEM_VERSION, "cpu/show_signals.ml")
     assert record(tmp_path, program).stdout == run(program).stdout
     assert record(tmp_path, program, flags=CPU).stdout != run(program).stdout
+
+
+@pytest.mark.parametrize("version", BOTH_RUNTIMES)
+def test_a_running_program_is_sampled_and_then_left_with_no_timer(tmp_path, version):
+    needs_list_of_timers()
+    with subprocess.Popen([habits(version), "forever"], stdout=subprocess.PIPE) as program:
+        try:
+            program.stdout.readline()
+            before = traces(program.pid)
+            for flags in CPU, (*FAST, "--events", "page-faults"), CPU:
+                path = tmp_path / "profile.gcb"
+                gcblame("record", *flags, "-o", path, "--pid", program.pid, "--duration", "1")
+                stacks = Stacks(Recording(path, "", ""))
+                assert stacks.share("Habits", "Habits.churn") > 0.8
+                assert traces(program.pid) == before
+        finally:
+            program.kill()
+
+
+def traces(pid):
+    """Its timers, descriptors and the signals that it catches."""
+    folder = Path("/proc", str(pid))
+    return ((folder / "timers").read_text(), sorted((folder / "fd").iterdir()),
+            re.findall("SigCgt.*", (folder / "status").read_text()))

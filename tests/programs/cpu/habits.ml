@@ -143,6 +143,7 @@ let () =
   | "collect" -> repeat 1.5 (fun () -> churn (); spin 300_000)
   | "many-threads" -> many_threads ()
   | "outlive" -> outlive ()
+  | "forever" -> print_endline "started"; repeat 600. churn
   | "touch" -> touch_pages ()
   | "touch-in-thread" -> Thread.join (Thread.create touch_pages ())
   | "touch-in-child" -> if Unix.fork () = 0 then touch_pages () else ignore (Unix.wait ())
