@@ -59,7 +59,7 @@ def compare_samples(name: str, rounds: int) -> list[object]:
     theirs: Counter[str] = Counter()
     count, cut, by_samples, by_timing = 0, [], [], []
     for _ in range(rounds):
-        report, _ = profile(WORKLOADS[name], "record", "--cpu")
+        report, _ = profile(WORKLOADS[name], "record", "--cpu-rate", "250")
         count += report["totals"]["cpu_samples"]
         totals = {row["name"]: row["total_share_of_cpu"] for row in report["functions"]}
         cut.append(totals.get("(stack cut)", 0))

@@ -11,7 +11,7 @@
 #include <fcntl.h>
 #include <signal.h>
 
-/* The handler uses under half of this. */
+/* The handler needs about 1.5 KB. */
 enum { HANDLER_STACK_BYTES = 2048 };
 
 static atomic_bool is_sampling;

@@ -21,7 +21,7 @@ const struct flag sampling_flags[] = {
 const struct flag cpu_flags[] = {
     {"cpu", 0, NULL, "also sample CPU time, with whole stacks"},
     {"cpu-rate", 0, "HZ",
-     "take this many samples a second on each busy thread (default: 250); implies --cpu"},
+     "take this many samples a second on each busy thread (default: 100); implies --cpu"},
     {"cpu-event", 0, "EVENT", "sample this event instead of CPU time; implies --cpu"},
     {0},
 };

@@ -136,7 +136,7 @@ static void fit_timer(struct cpu_settings *settings, struct profile *profile)
     struct timespec tick = {0};
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
     uint32_t tick_hz = (uint32_t)((double)NS_PER_S / (double)MAX(tick.tv_nsec, 1) + 0.01);
-    if (settings->hz > tick_hz && settings->hz != RECORDER_DEFAULT_CPU_HZ)
+    if (settings->hz > tick_hz)
         profile_add_gap(profile,
                         "CPU time was sampled at %u Hz, not %u: this kernel ticks no faster. "
                         "--cpu-event task-clock can go faster, and leaves out time in the kernel.",

@@ -7,7 +7,7 @@
 
 #include <sys/types.h>
 
-enum { RECORDER_DEFAULT_SAMPLE_WORDS = 30000, RECORDER_DEFAULT_CPU_HZ = 250 };
+enum { RECORDER_DEFAULT_SAMPLE_WORDS = 30000, RECORDER_DEFAULT_CPU_HZ = 100 };
 
 /* Between the names in a list of events. */
 #define RECORDER_EVENT_SEPARATORS ", \t\r\n"

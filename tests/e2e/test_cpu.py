@@ -3,6 +3,7 @@
 import math
 import re
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,8 @@ from harness import (BOTH_RUNTIMES, GCBLAME, MULTICORE, SYSTEM_VERSION, VERSIONS
                      gcblame, line_of, missing, record, report, run)
 
 LIBRARIES = ("unix", "threads")
-CPU = ("--cpu",)
+CLOCK_MONOTONIC_COARSE = 6
+CPU = ("--cpu-rate", round(1 / time.clock_getres(CLOCK_MONOTONIC_COARSE)))  # each tick
 HIGHEST_RATE = ("--cpu-rate", "5000")
 FAST = (*HIGHEST_RATE, "--cpu-event", "task-clock")
 
@@ -74,6 +76,12 @@ def test_a_split_of_three_to_one_is_found_in_ocaml_c_callbacks_and_threads(tmp_p
                         "(unnamed under split_spin)") > 0.05
     assert stacks.total("(stack cut)") < 0.01
     assert stacks.report["gaps"] == []
+
+
+def test_the_default_rate_accounts_for_the_cpu_time(tmp_path):
+    figures = record(tmp_path, habits(SYSTEM_VERSION), "runtime", flags=("--cpu",)).report
+    assert 10 < figures["totals"]["cpu_samples"] <= 100 * figures["cpu_s"] + 1
+    assert figures["gaps"] == []
 
 
 def test_the_split_is_found_in_fibers_and_domains(tmp_path):

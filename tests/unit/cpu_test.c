@@ -1,4 +1,7 @@
 /* The unwinder on this program's own frames and on garbage, and the arithmetic of events. */
+#include "base/containers.h"
+#include "profile/validate.h"
+#include "record/cpu_reader.h"
 #include "record/event_names.h"
 #include "record/event_reader.h"
 #include "x86_64/cfi.h"
@@ -89,6 +92,47 @@ static void no_table_and_no_registers_make_a_step_fault(void **state)
     munmap(pages, 2 * PAGE);
 }
 
+static void a_damaged_ring_is_refused_or_gives_a_valid_interval(void **state)
+{
+    (void)state;
+    static struct shared_cpu shared;
+    struct profile profile;
+    profile_init(&profile);
+    arrput(profile.processes, (struct process){0});
+    struct stack_builder builder = {&profile, &(struct binaries){0}};
+    struct cpu_recording recording = {0};
+    struct cpu_reader reader = {0};
+    unsigned short seed[3] = {4, 5, 6};
+    uint64_t written_bytes = 0;
+    int accepted = 0;
+    for (int round = 0; round < 5000; round++) {
+        struct {
+            struct cpu_object_record object;
+            char path[8];
+            struct cpu_sample_record sample;
+            uint64_t items[2];
+        } records = {{CPU_RECORD_OBJECT, 1, 100, 200, 0, 0, 0, 0},
+                     "/none",
+                     {CPU_RECORD_SAMPLE, 2, 1000, (uint32_t)round % (CPU_IN_PROGRAM + 1), false},
+                     {150, 300}};
+        for (int changes = round % 4; changes > 0; changes--)
+            ((uint8_t *)&records)[(size_t)nrand48(seed) % sizeof records] = (uint8_t)nrand48(seed);
+        assert_true(ring_push(&shared.ring, &written_bytes, &records, sizeof records, NULL, 0));
+        struct open_interval open = {0};
+        bool is_accepted = cpu_reader_drain(
+            &reader, &shared, &(struct cpu_destination){&recording, &builder, &open, getpid()});
+        struct interval rows = open_interval_take(&open);
+        assert_true(interval_is_valid(&profile, &rows));
+        assert_true(round % 4 || (is_accepted && rows.cpu_samples->weight == 1000));
+        accepted += is_accepted;
+        interval_free(&rows);
+    }
+    assert_in_range(accepted, 1250, 4500);
+    cpu_reader_free(&reader);
+    cpu_recording_finish(&recording, &profile);
+    profile_free(&profile);
+}
+
 static void a_counter_that_ran_part_of_the_time_is_scaled(void **state)
 {
     (void)state;
@@ -133,6 +177,7 @@ int main(void)
         cmocka_unit_test(a_walk_finds_the_callers_that_libc_finds),
         cmocka_unit_test(only_mapped_and_readable_memory_is_read),
         cmocka_unit_test(no_table_and_no_registers_make_a_step_fault),
+        cmocka_unit_test(a_damaged_ring_is_refused_or_gives_a_valid_interval),
         cmocka_unit_test(a_counter_that_ran_part_of_the_time_is_scaled),
         cmocka_unit_test(names_give_the_codes_that_perf_gives),
     };
