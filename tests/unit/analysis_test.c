@@ -1,6 +1,8 @@
 /* The analysis of made-up recordings, whose true answers are known by arithmetic. */
 #include "analysis/call_tree.h"
+#include "analysis/diff.h"
 #include "analysis/hints.h"
+#include "analysis/ledger.h"
 #include "analysis/live.h"
 #include "analysis/names.h"
 #include "analysis/pauses.h"
@@ -405,6 +407,76 @@ static void only_a_line_that_is_still_rising_is_growing(void **state)
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
+static void the_ledger_has_each_sites_exact_words_however_few_its_samples(void **state)
+{
+    enum { SITES = 60, UNTRACED_WORDS = 17 };
+    struct fixture *f = *state;
+    add_interval(f)->domains[0].minor_words = UNTRACED_WORDS;
+    for (uint64_t site = 0; site < SITES; site++) {
+        for (int caller = 0; caller < 3; caller++) {
+            char path[32];
+            snprintf(path, sizeof path, "A.caller%d %lu", caller, site);
+            allocate(f, path, 1 + site * site, 0.1, 1000);
+        }
+    }
+    analyse(f, GROUP_BY_LINE, (struct selection){0});
+    struct ledger ledger;
+    ledger_compute(&ledger, &f->analysis, (enum metric[]){METRIC_WORDS}, 1);
+    int64_t words[SITES + 1] = {0};
+    arreach (entry, ledger.entries) {
+        const char *name =
+            f->profile.strings[profile_top_frame(&f->profile, entry->stack)->function];
+        assert_true(*ledger_figures(&ledger, entry) > 0);
+        words[entry->stack ? strtol(name, NULL, 10) : SITES] += *ledger_figures(&ledger, entry);
+    }
+    for (int site = 0; site < SITES; site++)
+        assert_int_equal(words[site], 3 * CELL_WORDS * (1 + site * site));
+    assert_int_equal(words[SITES], UNTRACED_WORDS);
+    ledger_free(&ledger);
+}
+
+/* A hundred callers of one library function, of which the first makes `first_cells`. */
+static void record_callers(struct fixture *f, unsigned seed, uint64_t first_cells)
+{
+    *f = (struct fixture){.random = seed};
+    start(f);
+    add_interval(f);
+    for (uint64_t caller = 0; caller < 100; caller++) {
+        char path[64];
+        snprintf(path, sizeof path, "A.main A.f%lu Stdlib.List.map", caller);
+        allocate(f, path, caller ? 10 * caller * caller : first_cells, 0.1, 1000);
+    }
+    analyse(f, GROUP_BY_CALLER, (struct selection){0});
+}
+
+static void a_diff_finds_the_one_change_among_noisy_estimates(void **state)
+{
+    (void)state;
+    for (unsigned seed = 1; seed <= 50; seed++) {
+        struct fixture before;
+        struct fixture after;
+        record_callers(&before, seed, 100000);
+        record_callers(&after, seed + 1000, 400000);
+        struct diff diff;
+        diff_compute(&diff, &before.analysis, &after.analysis, GROUP_BY_CALLER, METRIC_WORDS);
+        assert_int_equal(diff.real_count, 1);
+        assert_string_equal(diff_place(&diff.rows[0])->name, "A.f0");
+        diff_free(&diff);
+
+        struct diff_node *nodes =
+            diff_tree_compute(&before.analysis, &after.analysis, METRIC_WORDS, 0);
+        assert_near(nodes[0].total.after - nodes[0].total.before, 300000 * CELL_WORDS, 1);
+        assert_string_equal(nodes[1].name, "A.f0");
+        for (size_t i = 1; i < arrlenu(nodes); i++) {
+            assert_int_equal(nodes[i].depth, 2 - i % 2);
+            assert_int_equal(nodes[i].total.is_real, i <= 2);
+        }
+        diff_tree_free(nodes);
+        stop(&before);
+        stop(&after);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -419,6 +491,8 @@ int main(void)
         TEST(focus_and_library_patterns_select_by_whole_names),
         TEST(recursion_a_million_deep_counts_once),
         TEST(only_a_line_that_is_still_rising_is_growing),
+        TEST(the_ledger_has_each_sites_exact_words_however_few_its_samples),
+        TEST(a_diff_finds_the_one_change_among_noisy_estimates),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

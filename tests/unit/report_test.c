@@ -1,9 +1,15 @@
 /* The layout of reports, and every view of random profiles that are valid but make no sense. */
 #include "base/containers.h"
 #include "base/macros.h"
+#include "output/callgrind.h"
+#include "output/diff_report.h"
+#include "output/export_metrics.h"
 #include "output/figure.h"
+#include "output/folded.h"
+#include "output/pprof.h"
 #include "output/report.h"
 #include "output/table.h"
+#include "output/trace.h"
 #include "profile/validate.h"
 
 #include <jansson.h>
@@ -239,12 +245,66 @@ static void any_valid_profile_gives_clean_text_and_json(void **state)
         assert_true(printed[view] > 50);
 }
 
+enum export { PPROF, CALLGRIND, FOLDED, DIFF_TEXT, DIFF_JSON, TRACE, EXPORT_COUNT };
+
+static char *export_of(enum export kind, const struct analysis sides[2], enum grouping grouping)
+{
+    struct diff_report diff = {{"a", &sides[0]}, {"b", &sides[1]}, METRIC_WORDS, true, grouping, 9};
+    enum metric metrics[METRIC_COUNT];
+    size_t count = export_metrics_measured(metrics, sides);
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (kind == PPROF)
+        pprof_write(out, sides, &(struct pprof_options){.has_command = true});
+    else if (kind == CALLGRIND)
+        callgrind_write(out, sides, metrics, count);
+    else if (kind == FOLDED)
+        folded_write(out, sides, metrics[0]);
+    else if (kind == DIFF_TEXT)
+        diff_text_write(out, 80, &diff);
+    else if (kind == DIFF_JSON)
+        diff_json_write(out, &diff);
+    else
+        trace_write(out, sides);
+    fclose(out);
+    return text;
+}
+
+static void any_valid_profiles_give_clean_exports_and_comparisons(void **state)
+{
+    (void)state;
+    for (unsigned seed = 0; seed < 200; seed++) {
+        unsigned random = seed;
+        struct profile profiles[2];
+        struct analysis sides[2];
+        for (int i = 0; i < 2; i++) {
+            make_random_profile(&profiles[i], &random);
+            assert_true(
+                analysis_run(&sides[i], &profiles[i], &(struct selection){0}, &(struct error){0}));
+        }
+        for (enum export kind = 0; kind < EXPORT_COUNT; kind++) {
+            char *text = export_of(kind, sides, seed % (GROUP_BY_MODULE + 1));
+            json_t *root = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
+            assert_true(kind == PPROF || !(strchr(text, '\x1b') || strstr(text, "nan")));
+            assert_int_equal(root != NULL, kind == DIFF_JSON || kind == TRACE);
+            json_decref(root);
+            free(text);
+        }
+        for (int i = 0; i < 2; i++) {
+            analysis_free(&sides[i]);
+            profile_free(&profiles[i]);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(figures_round_without_misleading),
         cmocka_unit_test(narrow_tables_drop_directories_move_remarks_then_cut_names),
         cmocka_unit_test(any_valid_profile_gives_clean_text_and_json),
+        cmocka_unit_test(any_valid_profiles_give_clean_exports_and_comparisons),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
