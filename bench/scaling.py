@@ -51,7 +51,7 @@ def main() -> None:
             peak_bytes = max(run.peak_bytes for run in runs["long"])
             holds = (growth.value <= MAX_GROWTH_PER_RUN * options.runs
                      and peak_bytes < MAX_PEAK_BYTES)
-            rows.append([reader, f"{measure.typical(short):.2f} s", f"{measure.typical(long):.2f} s",
+            rows.append([reader, *(f"{measure.typical(times):.2f} s" for times in (short, long)),
                          f"{growth:.1f}", measure.ratio(control, short),
                          f"{peak_bytes / 1e6:.0f} MB", "yes" if holds else "NO"])
     measure.print_table(

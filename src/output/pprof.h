@@ -13,7 +13,7 @@ struct pprof_options {
      * METRIC_OFF_HEAP_BYTES, METRIC_MINOR_COLLECTIONS and METRIC_CPU (cpu), at most once. */
     const enum metric *metrics;
     size_t metric_count;
-    bool has_command; /* as a comment; a command line can hold secrets */
+    bool has_command;             /* as a comment; a command line can hold secrets */
     const struct analysis *minus; /* of the same profile, written as negative samples; or NULL */
 };
 

@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
-from harness import (BOTH_RUNTIMES, GCBLAME, PROGRAMS, ROOT, SYSTEM_VERSION, build, gcblame, line_of,
-                     record, report, run, tool)
+from harness import (BOTH_RUNTIMES, GCBLAME, PROGRAMS, ROOT, SYSTEM_VERSION, build, gcblame,
+                     line_of, record, report, run, tool)
 
 SOURCE = "sharing/parser.ml"
 N = 1_000_000

@@ -42,7 +42,7 @@ def pprof_top(path, sample_type, unit, *flags):
     """The total, and each row's own and cumulative figures by its name."""
     text = pprof(path, "-top", "-nodefraction=0", f"-sample_index={sample_type}", f"-unit={unit}",
                  *flags)
-    rows = re.findall(rf"^ *(\d+)(?:{unit})? +\S+% +\S+% +(\d+)(?:{unit})? +\S+% +(.*)$", text, re.M)
+    rows = re.findall(r"^ *(\d+)[a-zB]* +\S+% +\S+% +(\d+)[a-zB]* +\S+% +(.*)$", text, re.M)
     return (int(re.search(r"of (\d+)\S* total", text)[1]),
             {name: (int(own), int(total)) for own, total, name in rows})
 
@@ -63,6 +63,14 @@ def test_pprof_has_exact_lines_and_inlined_frames(recording):
     assert rows[f"Parser.parse parser.ml:{line_of(SOURCE, 'triple')}"][0] == 8 * 4 * N
     assert rows[f"Parser.pair parser.ml:{line_of(SOURCE, 'inlined')} (inline)"][0] == 8 * 3 * N
     assert rows[f"Parser.parse parser.ml:{line_of(SOURCE, 'inliner')}"] == (0, 8 * 3 * N)
+
+
+def test_pprof_shows_cpu_samples_only_if_they_were_taken(recording, tmp_path):
+    assert "cpu/nanoseconds" not in pprof(export(recording, "pprof"), "-raw")
+    sampled = record(tmp_path, build(SYSTEM_VERSION, SOURCE), 10 * N, flags=["--cpu"])
+    total, rows = pprof_top(export(sampled, "pprof"), "cpu", "ns")
+    assert rows["Parser.parse"][1] / total == pytest.approx(
+        sampled.function("Parser.parse", "total_share_of_cpu"), abs=1e-4)
 
 
 def callgrind(path, event, *flags):
@@ -137,15 +145,16 @@ def trace_events(path):
     assert trace["displayTimeUnit"] in ("ms", "ns")
     events = defaultdict(list)
     for event in trace["traceEvents"]:
-        assert type(event["name"]) is type(event["cat"]) is str and type(event["args"]) is dict
-        assert type(event["pid"]) is type(event["tid"]) is int and event["ts"] >= 0
+        kinds = [type(event[key]) for key in ("name", "cat", "args", "pid", "tid")]
+        assert kinds == [str, str, dict, int, int] and event["ts"] >= 0
         events[event["ph"]].append(event)
     assert set(events) <= set("MXCi")
     assert all(type(value) is int for event in events["C"] for value in event["args"].values())
     assert all(event["s"] in "gpt" for event in events["i"])
     assert all(type(event["args"]["name"]) is str for event in events["M"])
 
-    named = [(event["pid"], event["tid"]) for event in events["M"] if event["name"] == "thread_name"]
+    named = [(event["pid"], event["tid"]) for event in events["M"]
+             if event["name"] == "thread_name"]
     assert len({tid for _, tid in named}) == len(named)
     free_from = dict.fromkeys(named, 0)
     for span in sorted(events["X"], key=lambda span: span["ts"]):
@@ -198,8 +207,9 @@ def test_hostile_names_stay_text(tmp_path):
     file = r"(1) a;b 'q' </script> \x1b[31m\xff $(x).ml"
     recording = record(tmp_path, build(SYSTEM_VERSION, source), 'x\nevents: "Y" \x1b[2J')
 
-    assert pprof_top(export(recording, "pprof"), "alloc_space", "B")[1]["Hostile.(<*>)"][0] == 24 * N
-    assert f"Hostile.(<*>) {file}:1" in pprof(export(recording, "pprof"), "-raw")
+    path = export(recording, "pprof")
+    assert pprof_top(path, "alloc_space", "B")[1]["Hostile.(<*>)"][0] == 8 * 3 * N
+    assert f"Hostile.(<*>) {file}:1" in pprof(path, "-raw")
     assert callgrind(export(recording, "callgrind"), "Words")[1][f"{file}:Hostile.(<*>)"] == 3 * N
     assert sum(words for stack, words in folded(export(recording, "folded")).items()
                if stack[-1] == "Hostile.(<*>)") == 3 * N
