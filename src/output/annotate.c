@@ -101,8 +101,8 @@ static bool *lines_to_show(const struct margins *margins, size_t count, size_t c
 static void print_source(const struct view *view, struct margins *margins,
                          const struct annotation *annotation)
 {
-    static const char *const headings[] = {"of GC",    "of CPU", "words", "library",
-                                           "promoted", "live",   "line"};
+    static const char *const headings[] = {"of GC",    "own CPU", "words", "library",
+                                           "promoted", "live",    "line"};
     static const struct margin blank;
     char *const *lines = annotation->source->lines;
     bool *is_shown = lines_to_show(margins, arrlenu(lines), annotation->context_lines);
