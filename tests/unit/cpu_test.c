@@ -99,7 +99,7 @@ static void a_damaged_ring_is_refused_or_gives_a_valid_interval(void **state)
     struct profile profile;
     profile_init(&profile);
     arrput(profile.processes, (struct process){0});
-    struct stack_builder builder = {&profile, &(struct binaries){0}};
+    struct stack_builder builder = {.profile = &profile, .binaries = &(struct binaries){0}};
     struct cpu_recording recording = {0};
     struct cpu_reader reader = {0};
     unsigned short seed[3] = {4, 5, 6};
