@@ -46,12 +46,17 @@ def test_workload(tmp_path, name, plugin_folder):
         stderr = run(WORKLOADS, "run", name, *counted, *prefix, env=folder, timeout=600).stderr
         return run(WORKLOADS, "output", name, env=folder).stdout, collections(stderr)
 
-    plain = outcome()
+    plain_output, (plain_minors, plain_majors) = outcome()
     path = tmp_path / "profile.gcb"
     for verb in ["stat", "record"]:
-        assert outcome(GCBLAME, verb, "-o", path, "--") == plain
+        output, (minors, majors) = outcome(GCBLAME, verb, "-o", path, "--")
+        assert output == plain_output
+        # Plain runs of ocamlopt and unison differ this much: what they allocate follows the clock.
+        assert minors == pytest.approx(plain_minors, rel=0.005)
+        assert majors == pytest.approx(plain_majors, rel=0.1)
         figures = report(path)
-        assert [figures["gc"]["minor_collections"], figures["gc"]["major_cycles"]] == plain[1]
+        assert figures["gc"]["minor_collections"] == minors
+        assert figures["gc"]["major_cycles"] == majors
     assert_reconciled(figures)
     assert figures["gaps"] == []
     if plugin_folder:
