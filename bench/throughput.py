@@ -2,17 +2,19 @@
 """What `gcblame serve` costs an HTTP service that wrk keeps busy.
 
 The service and gcblame share one core, and wrk has another. All variants stay up and take turns in
-short bursts, with a scrape before each; they are restarted now and then, since a process keeps its
-luck with memory layout. CPU per request counts the service and gcblame, scrapes included.
+short bursts, with a scrape before each. CPU per request counts the service and gcblame, scrapes
+included.
 """
 
 import contextlib
+import itertools
 import os
 import re
 import signal
 import subprocess
 import sys
 import time
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -20,9 +22,10 @@ from measure import alternate, argument_parser, print_method, print_table, ratio
 from served import Served, build_service, serving
 from workloads import MULTICORE, SYSTEM_VERSION
 
-VARIANTS = {"plain": None, "control": None, "serve": [], "serve --lines": ["--lines"]}
+VARIANTS: dict[str, list[str] | None] = {
+    "plain": None, "control": None, "serve": [], "serve --lines": ["--lines"]}
 BURST_S = 0.25  # wrk rounds it up to a tenth of a second
-ROUNDS_PER_START = 8
+COPIES = 2  # of each variant, since a process keeps its luck with memory layout
 
 
 @dataclass(frozen=True)
@@ -54,18 +57,13 @@ def burst(served: Served, has_lines: bool) -> Burst:
     return Burst(1 / float(found[2]), (cpu_s(served) - before_s) / int(found[1]))
 
 
-def measure_version(version: str, rounds: int, core: int) -> None:
-    command = [build_service(version, "http_threads.ml")]
-    bursts: dict[str, list[Burst]] = {name: [] for name in VARIANTS}
-    for done in range(0, rounds, ROUNDS_PER_START):
-        with contextlib.ExitStack() as stack:
-            variants = {name: partial(burst, stack.enter_context(serving(command, flags, core)),
-                                      bool(flags)) for name, flags in VARIANTS.items()}
-            _, *measured = zip(*alternate(variants, 1 + min(ROUNDS_PER_START, rounds - done),
-                                          seed=done).values())  # the first round warms up
-        for one_round in measured:
-            for name, result in zip(VARIANTS, one_round):
-                bursts[name].append(result)
+def measure_version(version: str, copies: Mapping[str, list[Served]], rounds: int) -> None:
+    def next_burst(name: str, turns: Iterator[Served]) -> Burst:
+        return burst(next(turns), bool(VARIANTS[name]))
+
+    variants = {name: partial(next_burst, name, itertools.cycle(copies[name])) for name in VARIANTS}
+    alternate(variants, COPIES)  # fills their caches
+    bursts = alternate(variants, rounds)
     wall = {name: [one.wall_s for one in results] for name, results in bursts.items()}
     cpu = {name: [one.cpu_s for one in results] for name, results in bursts.items()}
     print_table(f"OCaml {version}, against the plain service at up to "
@@ -76,15 +74,28 @@ def measure_version(version: str, rounds: int, core: int) -> None:
 
 
 def main() -> None:
-    parser = argument_parser(__doc__, rounds=72)
+    parser = argument_parser(__doc__, rounds=56)
     parser.add_argument("--versions", nargs="+", default=[SYSTEM_VERSION, MULTICORE],
                         help="of OCaml (default: %(default)s)")
+    parser.add_argument("--rows", default="2000",
+                        help="of 6 words, allocated for each request (default: %(default)s)")
+    parser.add_argument("--age", type=float, default=40, metavar="SECONDS",
+                        help="of the services when measuring begins: sampling thins out over the "
+                             "first %(default)s")
     options = parser.parse_args()
     print_method(options.rounds)
-    *others, service_core = sorted(os.sched_getaffinity(0))
-    os.sched_setaffinity(0, others or [service_core])
-    for version in options.versions:
-        measure_version(version, options.rounds, service_core)
+    *others, core = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, others or [core])
+    with contextlib.ExitStack() as stack:
+        services = {}
+        for version in options.versions:
+            command = [str(build_service(version, "http_threads.ml")), options.rows]
+            services[version] = {
+                name: [stack.enter_context(serving(command, flags, core)) for _ in range(COPIES)]
+                for name, flags in VARIANTS.items()}
+        time.sleep(options.age)
+        for version, copies in services.items():
+            measure_version(version, copies, options.rounds)
 
 
 if __name__ == "__main__":

@@ -42,6 +42,10 @@ static int serve(const struct arguments *arguments)
         return command_fail(arguments, &err);
     }
     bool has_lines = flag_text(arguments, "lines");
+    if (!has_lines && (flag_text(arguments, "sample-words") || flag_text(arguments, "seed"))) {
+        error_set(&err, "serve takes no samples without --lines; add that");
+        return command_fail(arguments, &err);
+    }
     struct watching watching = {.recording.options = {.lines = has_lines,
                                                       .cpu_hz = has_lines ? CPU_SAMPLES_HZ : 0,
                                                       .max_stacks = MAX_STACKS}};

@@ -23,9 +23,22 @@ struct ticker {
     size_t listed_gaps;
 };
 
+/* Buckets have the others, and the summary holds pauses for every process that has ever run. */
+static void keep_longest_pause(struct interval *interval)
+{
+    struct pause longest = {0};
+    arreach (pause, interval->pauses)
+        if (!pause->is_follower && pause->wall_ns > longest.wall_ns)
+            longest = *pause;
+    arrfree(interval->pauses);
+    if (longest.wall_ns)
+        arrput(interval->pauses, longest);
+}
+
 static void take(void *self, struct interval *interval)
 {
     struct ticker *ticker = self;
+    keep_longest_pause(interval);
     period_add(&ticker->period, interval);
     if (!ticker->is_json)
         profile_add_totals(&ticker->watching->recording.profile, interval);

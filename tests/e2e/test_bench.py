@@ -73,3 +73,15 @@ def test_domains_runs():
 def test_scaling_runs():
     tool("menhir")
     assert bench("scaling.py", "--workload", "menhir", "--runs", 1).count("\n| export ") == 4
+
+
+def test_throughput_runs():
+    tool("wrk")
+    tables = bench("throughput.py", "--versions", "4.13.1", "--age", 0)
+    assert tables.count("\n| serve ") == 2
+
+
+def test_soak_runs():
+    compiler_environment(MULTICORE)
+    tables = run(sys.executable, "-B", ROOT / "bench" / "soak.py", "--seconds", 2).stdout
+    assert tables.count("\n| 0.0 ") == 4
