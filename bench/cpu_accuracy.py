@@ -95,7 +95,8 @@ def compare_output(name: str) -> list[object]:
 
     expected = WORKLOADS[name].prepare().run().stdout, products()
     row: list[object] = [name]
-    for driver in [], ["--cpu-event", "task-clock"]:
+    drivers: list[list[str]] = [[], ["--cpu-event", "task-clock"]]
+    for driver in drivers:
         report, stdout = profile(WORKLOADS[name], "record", *HIGHEST_RATE, *driver)
         if (stdout, products()) != expected:
             sys.exit(f"{name} gave other output at the highest rate")

@@ -103,6 +103,15 @@ def test_descriptors_that_the_program_takes_over_are_left_alone(tmp_path):
     assert "closed gcblame's counters" in recording.stderr
 
 
+def test_a_program_whose_sandbox_would_kill_it_opens_no_counter(tmp_path):
+    if "Seccomp:\t0" not in Path("/proc/self/status").read_text():
+        pytest.skip("the tests are under a seccomp filter themselves")
+    program = build(SYSTEM_VERSION, "cpu/sandbox_stubs.c", "cpu/sandbox.ml")
+    recording, _ = count(tmp_path, "page-faults", program)
+    assert recording.stdout == "alive"
+    assert "could not open a counter" in recording.stderr
+
+
 def test_an_event_can_drive_the_samples(tmp_path, small_pages):
     recording = record(tmp_path, habits(), "touch", PAGES,
                        flags=("--cpu-event", "page-faults", "--cpu-rate", "5000"))

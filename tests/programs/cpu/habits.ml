@@ -50,7 +50,7 @@ let rec endless depth = 1 + endless (depth + 1)
 
 let overflow () =
   Gc.set { (Gc.get ()) with stack_limit = 100_000 };
-  repeat 0.4 (fun () -> try ignore (endless 0); exit 1 with Stack_overflow -> ());
+  repeat 0.2 (fun () -> try ignore (endless 0); exit 1 with Stack_overflow -> ());
   print_string "caught"
 
 let[@inline never] rec ping depth = if depth = 0 then (busy 0.1; 0) else 1 + pong (depth - 1)
@@ -79,7 +79,7 @@ let[@inline never] catch run = try 1 + run 1 with Exit | Failure _ -> 0
 
 let raises () =
   Printexc.record_backtrace true;
-  repeat 0.4 (fun () ->
+  repeat 0.25 (fun () ->
     for _ = 1 to 1000 do
       ignore (catch throw + catch throw_bare + catch (fun _ -> int_of_string "x"))
     done)
@@ -140,7 +140,7 @@ let () =
   | "descriptors" -> descriptors ()
   | "raises" -> raises ()
   | "runtime" -> List.iter (repeat 0.2) [ compares; hashes; stores ]
-  | "collect" -> repeat 1.5 (fun () -> churn (); spin 300_000)
+  | "collect" -> repeat 1.2 (fun () -> churn (); spin 300_000)
   | "many-threads" -> many_threads ()
   | "outlive" -> outlive ()
   | "forever" -> print_endline "started"; repeat 600. churn
