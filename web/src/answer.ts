@@ -1,5 +1,5 @@
 // The top of the page: what the GC cost, and who caused it.
-import { phases } from "./data";
+import { type Phase, phases } from "./data";
 import { bar, card, type Child, fill, h, swatch } from "./dom";
 import * as format from "./format";
 import { promotion, remark, type Row, wordsOf } from "./rows";
@@ -10,7 +10,9 @@ import type { Panel, View } from "./view";
 const SHOWN_LINES = 6;
 
 function phaseBar(totals: Totals): Child[] {
-  const shown = phases.filter((phase) => totals.phases_ns[phase] > 0);
+  const least = (phase: Phase) =>
+    phase === "sync" || phase === "other" ? 0.0005 * totals.cpu_ns : 0;
+  const shown = phases.filter((phase) => totals.phases_ns[phase] > least(phase));
   const whole = totals.cpu_ns && Math.max(totals.cpu_ns, totals.gc_ns);
   const share = (ns: number) => format.shareOf(ns, whole);
   const parts = shown.map((phase) => {
@@ -98,7 +100,7 @@ export function costPanel(): Panel {
 
 function culprit(row: Row, view: View, scale: number, link: PlaceLink): HTMLElement {
   const share = (ns: number) => format.percent(format.shareOf(ns, view.gcWhole));
-  const fate = promotion(row);
+  const fate = promotion(row, view.totals);
   const error = Math.sqrt(row.gcVariance);
   const words = wordsOf(row);
   return h(
@@ -139,11 +141,6 @@ function remainder(view: View, rows: Row[]): string {
 export function culpritPanel(link: PlaceLink): Panel {
   const [basis, list, rest] = [h("span.aside"), h("ol.culprits"), h("p.aside")];
   function show(view: View) {
-    if (!view.report.has_lines) {
-      const advice = "This profile has totals only. For lines, use gcblame record on native code.";
-      fill(list, h("li.empty", {}, advice));
-      return;
-    }
     const rows = [...view.rows("callers")].sort((a, b) => b.gc - a.gc || wordsOf(b) - wordsOf(a));
     const samples = sum(rows, (row) => row.samples);
     fill(basis, `share of GC time, estimated from ${format.plural(samples, "sample")}`);

@@ -26,6 +26,7 @@ const signed = (value: number, amount: Amount) => (value < 0 ? "−" : "+") + am
 
 function ratioText(before: number, after: number): string {
   if (before === after) return "same";
+  if (Math.abs(after - before) < 0.0005 * before) return "almost the same";
   if (!before || !after) return before ? "gone" : "new";
   return after >= 2 * before
     ? `×${(after / before).toFixed(1)}`
@@ -126,14 +127,19 @@ function lineColumns({ lines }: Comparison, strings: string[], amount: Amount): 
 }
 
 function totalsCard({ before, after }: Diff): HTMLElement {
-  const compare = (name: string, of: (side: Side) => number, text: Amount) => {
+  const compare = (name: string, of: (side: Side) => number, text: Amount, change = ratioText) => {
     const [a, b] = [of(before), of(after)];
-    return statistic(name, `${text(a)} → ${text(b)}`, Number.isNaN(a + b) ? "" : ratioText(a, b));
+    return statistic(name, `${text(a)} → ${text(b)}`, Number.isNaN(a + b) ? "" : change(a, b));
   };
   const figures = [
     compare("Words", (side) => side.words, format.rounded),
     compare("Promoted words", (side) => side.promoted_words, format.rounded),
-    compare("GC share of CPU", (side) => format.shareOf(side.gc_ns, side.cpu_ns), format.percent),
+    compare(
+      "GC share of CPU",
+      (side) => format.shareOf(side.gc_ns, side.cpu_ns),
+      format.percent,
+      (a, b) => signed(100 * (b - a), (points) => `${points.toFixed(1)} points`),
+    ),
     compare("GC time", (side) => side.gc_ns, format.duration),
     compare("CPU time", (side) => side.cpu_ns, format.duration),
   ];

@@ -33,7 +33,17 @@ interface Shown {
 
 const ROW_HEIGHT = 20;
 const MIN_WIDTH = 3;
+const MIN_LABEL_WIDTH = 35;
+const LETTER_WIDTH = 6.7;
 const MAX_DEPTH = 400;
+
+/** The end of a name says most, so modules go first where it does not fit. */
+function labelOf(name: string, width: number): string {
+  const outerModule = /^[A-Z][\w']*\.(?=\w)/;
+  while (name.length * LETTER_WIDTH + 10 > width && outerModule.test(name))
+    name = name.replace(outerModule, "");
+  return name;
+}
 
 const pathTo = (shown: Shown): Frame[] =>
   shown.parent ? [...pathTo(shown.parent), shown.frame] : [shown.frame];
@@ -181,9 +191,16 @@ export class Flame<F extends Frame> {
     const holder = h("div");
     chart(select(holder).datum(root));
     fill(canvas, holder);
-    this.boxes()
+    // The library would grow every frame from nothing, which is slow, and wrong while it lasts.
+    const widthOf = ({ x0, x1 }: Box<Shown>) => (x1 - x0) * width;
+    const boxes = this.boxes()
       .classed("fade", ({ data }) => data.isAboveZoom)
-      .classed("narrow", ({ x0, x1 }) => (x1 - x0) * width < 35);
+      .classed("narrow", (box) => widthOf(box) < MIN_LABEL_WIDTH);
+    boxes.select("rect").interrupt().attr("width", widthOf);
+    boxes
+      .select("div")
+      .interrupt()
+      .text((box) => labelOf(box.data.name, widthOf(box)));
     canvas.scrollTop = scrollTop;
     this.highlight();
   }

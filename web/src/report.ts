@@ -32,6 +32,8 @@ function limitsOf({ report, totals }: View): string[] {
   const untraced = report.has_lines && report.is_whole ? totals.words - report.traced_words : 0;
   return [
     ...report.limits,
+    !report.has_lines &&
+      "This profile has totals only. For lines, use gcblame record on native code.",
     untraced > 0 && `${format.count(untraced)} words are not traced to their source.`,
     report.has_rare_calls &&
       "To keep the page small, the rarest stacks pass through “(rare calls)”. The flame graph, " +
@@ -63,7 +65,7 @@ export function showReport(report: Report): void {
     "div.answer",
     { id: "summary" },
     add(costPanel()),
-    add(culpritPanel(source.link)),
+    report.has_lines && add(culpritPanel(source.link)),
   );
   mount(report.command, report.version, chip, [
     heading(whole),

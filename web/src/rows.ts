@@ -4,6 +4,7 @@ import type { CallTree } from "./call_tree";
 import { eachStep, exactness, type Grouping, type Report, type Slice } from "./data";
 import type { Estimates } from "./estimate";
 import { percent, shareOf } from "./format";
+import type { Totals } from "./totals";
 
 export interface Row {
   name: string;
@@ -30,9 +31,9 @@ export interface Row {
 
 export const wordsOf = (row: Row): number => row.minor + row.direct;
 
-export function promotion(row: Row): string {
+export function promotion(row: Row, totals: Totals): string {
   if (row.direct > row.minor) return "direct";
-  if (!row.minor) return "";
+  if (!row.minor || !totals.minor_collections) return "";
   return row.samples ? percent(shareOf(row.promoted, row.minor)) : "?";
 }
 

@@ -42,7 +42,7 @@ function listing(view: View, text: string[], lines: Map<number, Row>): HTMLEleme
       row?.gc ? { style: `--heat:${Math.sqrt(row.gc / most).toFixed(2)}` } : {},
       h("span", {}, !!row?.gc && format.percent(format.shareOf(row.gc, view.gcWhole))),
       h("span", {}, words > 0 && (row?.isEstimate ? "~" : "") + format.rounded(words)),
-      h("span", {}, row && promotion(row)),
+      h("span", {}, row && promotion(row, view.totals)),
       h("span.number", {}, String(index + 1)),
       h("code", {}, ...code, row && h("em", {}, remark(row))),
     );

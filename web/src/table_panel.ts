@@ -41,7 +41,7 @@ function figureColumns(view: View, grouping: Grouping): Column<Row>[] {
     {
       ...gc,
       style: "share",
-      cell: (row) => h("span", {}, h("b", {}, gc.cell(row)), bar(row.gc / most)),
+      cell: (row) => row.gc > 0 && h("span", {}, h("b", {}, gc.cell(row)), bar(row.gc / most)),
     },
     isFunction
       ? shareColumn(
@@ -74,7 +74,7 @@ function figureColumns(view: View, grouping: Grouping): Column<Row>[] {
       title: "Survival",
       help: "The estimated share of its minor words that were promoted",
       key: (row) => (row.direct > row.minor ? 2 : row.samples && row.promoted / (row.minor || 1)),
-      cell: promotion,
+      cell: (row) => promotion(row, totals),
     },
     view.measures("live") &&
       amountColumn(

@@ -138,7 +138,12 @@ class Timeline implements Panel {
     this.from.selectedIndex = view.range.first;
     this.to.selectedIndex = view.range.end - 1;
     const flags = `--from ${format.seconds(view.fromNs)} --to ${format.seconds(view.toNs)}`;
-    const command = h("code", {}, `gcblame report ${flags}`);
+    const command = h(
+      "code",
+      {},
+      `gcblame report ${flags}`,
+      view.report.focus && ` --focus ${view.report.focus}`,
+    );
     const note =
       " has the same counts. It weighs samples afresh, so its estimates can differ a little.";
     fill(this.command, ...(view.isWhole ? [] : [command, note]));
@@ -178,7 +183,7 @@ class Timeline implements Panel {
     const options: uPlot.Options = {
       width,
       height: track.height + (isLast ? AXIS_HEIGHT : 0),
-      padding: [8, 16, isLast ? 0 : 6, 0],
+      padding: [8, 22, isLast ? 0 : 6, 0],
       legend: { show: false },
       cursor: {
         y: false,

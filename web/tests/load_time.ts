@@ -11,7 +11,7 @@ for (let round = 0; round < Number(process.env.ROUNDS); round++) {
   await page.goto(pathToFileURL(setting("PAGE")).href);
   const wallMs = await page.evaluate(async () => {
     const nextFrame = () => new Promise(requestAnimationFrame);
-    while (!document.querySelector("html[data-ready] .flame rect[width]")) await nextFrame();
+    while (!document.querySelector("html[data-ready]")) await nextFrame();
     await nextFrame();
     return performance.now();
   });

@@ -8,9 +8,6 @@ const widthOf = async (page: Page, name: string) =>
   (await frame(page, name).boundingBox())?.width ?? 0;
 const choose = (page: Page, name: string) => page.getByRole("radio", { name, exact: true }).check();
 
-/** The library sizes frames a moment after it adds them. */
-const drawn = (page: Page) => page.waitForSelector(".flame rect[width]");
-
 async function checkAnswer(page: Page, report: string): Promise<void> {
   const [, share, time] = /GC took (\S+) of CPU \((.*?)\)/.exec(report) ?? [];
   const [, median, p99, longest] = /median (.*), p99 (.*), longest (.*)/.exec(report) ?? [];
@@ -53,20 +50,17 @@ pageTest("a drag across the timeline filters everything else", "phases", async (
 
 pageTest("the flame graph switches, zooms, searches and inverts", "phases", async (page) => {
   await choose(page, "Words");
-  await drawn(page);
   const whole = await widthOf(page, "all");
   const [churn, early] = [await widthOf(page, "Phases.churn"), await widthOf(page, "Phases.early")];
   // Twelve million triples against 1.2 million pairs.
   assert.ok(Math.abs(early / churn / ((1.2 * 3) / (12 * 4)) - 1) < 0.1, `${early} and ${churn}`);
 
   await frame(page, "Phases.early").click();
-  await drawn(page);
   assert.ok(Math.abs((await widthOf(page, "Phases.early")) - whole) < 2);
   assert.equal(await frame(page, "Phases.churn").count(), 0);
   await page.getByRole("button", { name: "Reset zoom" }).click();
 
   await page.getByLabel("Search functions").fill("CHURN");
-  await drawn(page);
   assert.deepEqual(await texts(page, ".flame .match"), ["Phases.churn"]);
   assert.match(await page.innerText(".status"), /48M words/);
   await page.getByLabel("Search functions").fill("(");
@@ -74,7 +68,6 @@ pageTest("the flame graph switches, zooms, searches and inverts", "phases", asyn
   assert.match(await page.innerText(".status"), /No function here matches/);
 
   await page.getByLabel("Invert").check();
-  await drawn(page);
   assert.deepEqual((await texts(page, ".flame g")).slice(0, 2), ["all", "Phases.churn"]);
 });
 
@@ -169,7 +162,7 @@ pageTest(
   "stat",
   async (page) => {
     await checkAnswer(page, reportText("stat"));
-    assert.match(await page.innerText("#culprits"), /gcblame record/);
+    assert.match(await page.innerText("main"), /totals only.*gcblame record/);
     assert.equal(await page.locator("#flame").count(), 0);
   },
 );
@@ -177,5 +170,6 @@ pageTest(
 pageTest("a program that never collects gets no share or percentile", "brief", async (page) => {
   assert.equal(await page.innerText(".headline strong"), "No GC");
   assert.match(await page.innerText("#cost"), /Median pause\s+–/);
+  assert.doesNotMatch(await page.innerText("#culprits"), /promoted/);
   assert.match(await page.innerText("#table"), /brief\.ml:1/);
 });
