@@ -66,7 +66,7 @@ static bool find_focus(struct analysis *analysis, struct error *err)
                          : "functions need gcblame record");
 }
 
-static bool is_in_focus(const struct analysis *analysis, uint64_t stack)
+bool analysis_is_in_focus(const struct analysis *analysis, uint64_t stack)
 {
     return !analysis->is_stack_in_focus || analysis->is_stack_in_focus[stack];
 }
@@ -75,7 +75,7 @@ static void charge(struct charger *charger, const struct interval *interval, uin
                    const struct cost *cost)
 {
     struct analysis *analysis = charger->analysis;
-    if (!is_in_focus(analysis, stack)) {
+    if (!analysis_is_in_focus(analysis, stack)) {
         cost_add(&analysis->whole, cost);
         return;
     }
@@ -191,7 +191,7 @@ static void charge_stacks(struct analysis *analysis, const struct cost_observer 
 
     struct site_correction *corrections = strata_corrections(strata);
     arreach (correction, corrections)
-        if (is_in_focus(analysis, correction->site))
+        if (analysis_is_in_focus(analysis, correction->site))
             arrput(analysis->sites, *correction);
     arrfree(corrections);
     free(prices);

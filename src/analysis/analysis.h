@@ -55,6 +55,8 @@ bool analysis_run_observed(struct analysis *out, const struct profile *profile,
 
 void analysis_free(struct analysis *analysis);
 
+bool analysis_is_in_focus(const struct analysis *analysis, uint64_t stack);
+
 /* False if the recording could not know the metric: show null or nothing, never 0. */
 bool analysis_measures(const struct analysis *analysis, enum metric metric);
 

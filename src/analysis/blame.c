@@ -122,18 +122,6 @@ double blame_trigger_ns(const struct prices *prices, const struct trigger *trigg
     return 0;
 }
 
-/* What an interval, or a window of them, has of one driver. */
-struct account {
-    double cost_ns;
-    double amount;
-    double samples;
-    double cycle_ends;
-};
-
-struct ledger {
-    struct account of[DRIVER_COUNT];
-};
-
 static void book_minor(struct ledger *ledger, const struct prices *prices,
                        const uint64_t phase_cpu_ns[PHASE_COUNT], double times)
 {
@@ -189,17 +177,8 @@ static void book_costs(struct ledger *ledger, const struct prices *prices,
     }
 }
 
-void blame_add_costs(double cost_ns[DRIVER_COUNT], const struct prices *prices,
-                     const struct interval *interval)
-{
-    struct ledger ledger = {0};
-    book_costs(&ledger, prices, interval);
-    for (int driver = 0; driver < DRIVER_COUNT; driver++)
-        cost_ns[driver] += ledger.of[driver].cost_ns;
-}
-
-static void sample_amounts(double amounts[DRIVER_COUNT], const struct prices *prices,
-                           const struct sample *sample, struct sample_estimate estimate)
+void blame_amounts(double amounts[DRIVER_COUNT], const struct prices *prices,
+                   const struct sample *sample, struct sample_estimate estimate)
 {
     if (sample->kind == SAMPLE_OFF_HEAP) {
         double young_share =
@@ -219,12 +198,13 @@ static void sample_amounts(double amounts[DRIVER_COUNT], const struct prices *pr
     amounts[DRIVER_MAJOR_BLOCKS] = major_words / (double)block_words;
 }
 
-static void book_samples(struct ledger *ledger, const struct prices *prices,
-                         const struct interval *interval, const struct strata *strata)
+void blame_book(struct ledger *ledger, const struct prices *prices, const struct interval *interval,
+                const struct strata *strata)
 {
+    book_costs(ledger, prices, interval);
     arreach (sample, interval->samples) {
         double amounts[DRIVER_COUNT] = {0};
-        sample_amounts(amounts, prices, sample, strata_estimate(strata, sample));
+        blame_amounts(amounts, prices, sample, strata_estimate(strata, sample));
         bool has_survived = sample->kind != SAMPLE_MINOR || sample->fate == FATE_MAJOR;
         for (int driver = 0; driver < DRIVER_COUNT; driver++) {
             ledger->of[driver].amount += amounts[driver];
@@ -233,14 +213,14 @@ static void book_samples(struct ledger *ledger, const struct prices *prices,
         }
     }
     for (int driver = 0; driver < DRIVER_COUNT; driver++)
-        ledger->of[driver].cycle_ends = (double)interval->usage.major_cycles;
+        ledger->of[driver].cycle_ends += (double)interval->usage.major_cycles;
 }
 
 double blame_sample_ns(const struct prices *prices, const struct sample *sample,
                        struct sample_estimate estimate)
 {
     double amounts[DRIVER_COUNT] = {0};
-    sample_amounts(amounts, prices, sample, estimate);
+    blame_amounts(amounts, prices, sample, estimate);
     double ns = 0;
     for (int driver = 0; driver < DRIVER_COUNT; driver++)
         ns += amounts[driver] * prices->ns_per_unit[driver];
@@ -255,10 +235,16 @@ static void account_add(struct account *sum, const struct account *part, double 
     sum->cycle_ends += sign * part->cycle_ends;
 }
 
+struct account blame_window_needs(enum driver driver)
+{
+    return (struct account){.samples = WINDOW_MIN_SAMPLES,
+                            .cycle_ends = driver < DRIVER_MAJOR_WORDS ? 0 : WINDOW_MIN_CYCLE_ENDS};
+}
+
 static bool can_set_price(const struct account *account, enum driver driver)
 {
-    return account->samples >= WINDOW_MIN_SAMPLES &&
-           (driver < DRIVER_MAJOR_WORDS || account->cycle_ends >= WINDOW_MIN_CYCLE_ENDS);
+    struct account needs = blame_window_needs(driver);
+    return account->samples >= needs.samples && account->cycle_ends >= needs.cycle_ends;
 }
 
 /* A window closes as soon as both it and what follows it can set a price. */
@@ -295,8 +281,7 @@ static void price_process(struct prices *prices, const struct process *process,
         prices[i].copying_share = copying_share(intervals[i], fit);
         prices[i].custom_minor_max_bytes =
             young_bytes == PARAMETER_ABSENT ? 0 : (double)young_bytes;
-        book_costs(&ledgers[i], &prices[i], intervals[i]);
-        book_samples(&ledgers[i], &prices[i], intervals[i], strata);
+        blame_book(&ledgers[i], &prices[i], intervals[i], strata);
     }
     for (int driver = 0; driver < DRIVER_COUNT; driver++)
         set_prices(prices, ledgers, count, driver, strata_traced_share(strata));

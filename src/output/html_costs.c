@@ -9,10 +9,8 @@
 
 #include <math.h>
 
-/* The sampled figures that the page scales, in a range, to what was counted there. GC time is split
- * by driver, since a range has prices of its own. */
-enum { PART_MINOR, PART_DIRECT, PART_PROMOTED, PART_DRIVERS };
-enum { PART_COUNT = PART_DRIVERS + DRIVER_COUNT };
+/* The sampled words that the page scales, in a range, to what was counted there. */
+enum { PART_MINOR, PART_DIRECT, PART_PROMOTED, PART_COUNT };
 
 /* All the stacks that the page cannot tell apart. */
 struct entry {
@@ -23,19 +21,25 @@ struct entry {
     uint32_t exact;  /* whose words "sites" has: 0 for neither, 1 the line's, 2 the caller's too */
 };
 
-/* An entry in a slice. */
+/* An entry in one process and slice. */
 struct cell {
-    uint32_t key;
+    uint64_t key; /* the process, then the entry in the low half */
     double samples;
     double cpu;
     double forced_ns;
+    double gc_ns;
     double gc_variance;
     double parts[PART_COUNT];
+    double amounts[DRIVER_COUNT];
 };
 
-/* In a slice, of all stacks, in focus or not. */
+/* In a slice. All but the cells are of every stack, in focus or not. */
 struct sums {
     struct cell *cells; /* hash map */
+    struct {
+        uint64_t key; /* process */
+        struct ledger value;
+    } * ledgers;
     double sampled[PART_COUNT];
     double counted[PART_COUNT];
     double cpu;
@@ -52,11 +56,6 @@ struct collector {
     uint32_t *entry_of_stack; /* plus 1 */
     struct sums *sums;        /* per slice */
 };
-
-static bool is_in_focus(const struct analysis *analysis, uint64_t stack)
-{
-    return !analysis->is_stack_in_focus || analysis->is_stack_in_focus[stack];
-}
 
 /* A site is the innermost frame and those that it is inlined into. */
 static uint32_t exactness(const struct html_report *report, uint64_t stack)
@@ -99,12 +98,14 @@ static uint32_t find_entry(struct collector *collector, uint64_t stack)
     return position - 1;
 }
 
-static struct cell *find_cell(struct collector *collector, struct sums *sums, uint64_t stack)
+static struct cell *find_cell(struct collector *collector, const struct interval *interval,
+                              uint64_t stack)
 {
-    uint32_t entry = find_entry(collector, stack);
-    if (hmgeti(sums->cells, entry) < 0)
-        hmputs(sums->cells, (struct cell){.key = entry});
-    return hmgetp(sums->cells, entry);
+    struct sums *sums = &collector->sums[html_slice_of(collector->report, interval)];
+    uint64_t key = interval->usage.process << 32 | find_entry(collector, stack);
+    if (hmgeti(sums->cells, key) < 0)
+        hmputs(sums->cells, (struct cell){.key = key});
+    return hmgetp(sums->cells, key);
 }
 
 static void hear(void *context, const struct interval *interval, uint64_t stack,
@@ -114,87 +115,110 @@ static void hear(void *context, const struct interval *interval, uint64_t stack,
     if (value[METRIC_SAMPLES] + value[METRIC_CPU] + value[METRIC_GC_NS] == 0 &&
         cost_value(cost, METRIC_WORDS) == 0)
         return;
-    struct collector *collector = context;
-    struct sums *sums = &collector->sums[html_slice_of(collector->report, interval)];
-    struct cell *cell = find_cell(collector, sums, stack);
+    struct cell *cell = find_cell(context, interval, stack);
     cell->samples += value[METRIC_SAMPLES];
     cell->cpu += value[METRIC_CPU];
-    cell->forced_ns += value[METRIC_SAMPLES] > 0 ? 0 : value[METRIC_GC_NS];
+    *(value[METRIC_SAMPLES] > 0 ? &cell->gc_ns : &cell->forced_ns) += value[METRIC_GC_NS];
     cell->gc_variance += cost->variance[METRIC_GC_NS];
     cell->parts[PART_MINOR] += value[METRIC_MINOR_WORDS];
     cell->parts[PART_DIRECT] += value[METRIC_DIRECT_WORDS];
     cell->parts[PART_PROMOTED] += value[METRIC_PROMOTED_WORDS];
 }
 
-static void split_sample(struct collector *collector, struct sums *sums,
-                         const struct sample *sample, const struct prices *prices,
-                         struct sample_estimate estimate)
+static void book_interval(struct collector *collector, const struct interval *interval,
+                          const struct prices *prices, const struct strata *strata)
 {
-    struct cell *cell = is_in_focus(collector->report->analysis, sample->stack)
-                            ? find_cell(collector, sums, sample->stack)
-                            : &(struct cell){0};
-    sums->sampled[PART_MINOR] += sample->kind == SAMPLE_MINOR ? estimate.amount : 0;
-    sums->sampled[PART_DIRECT] += sample->kind == SAMPLE_DIRECT ? estimate.amount : 0;
-    sums->sampled[PART_PROMOTED] += estimate.promoted_words;
-    for (int driver = 0; driver < DRIVER_COUNT; driver++) {
-        struct prices only = *prices;
-        for (int other = 0; other < DRIVER_COUNT; other++)
-            only.ns_per_unit[other] *= other == driver;
-        double ns = blame_sample_ns(&only, sample, estimate);
-        sums->sampled[PART_DRIVERS + driver] += ns;
-        cell->parts[PART_DRIVERS + driver] += ns;
-    }
-}
+    struct sums *sums = &collector->sums[html_slice_of(collector->report, interval)];
+    uint64_t process = interval->usage.process;
+    struct ledger ledger = hmget(sums->ledgers, process);
+    blame_book(&ledger, prices, interval, strata);
+    hmput(sums->ledgers, process, ledger);
 
-static void count_interval(struct sums *sums, const struct interval *interval,
-                           const struct prices *prices)
-{
     struct totals totals = {0};
     totals_add_interval(&totals, interval);
     sums->counted[PART_MINOR] += (double)totals.traced_minor_words;
     sums->counted[PART_DIRECT] += (double)totals.traced_direct_words;
     sums->counted[PART_PROMOTED] += (double)totals.promoted_words;
-    blame_add_costs(sums->counted + PART_DRIVERS, prices, interval);
     arreach (samples, interval->cpu_samples)
         sums->cpu += (double)samples->weight;
+
+    arreach (sample, interval->samples) {
+        struct sample_estimate estimate = strata_estimate(strata, sample);
+        sums->sampled[PART_MINOR] += sample->kind == SAMPLE_MINOR ? estimate.amount : 0;
+        sums->sampled[PART_DIRECT] += sample->kind == SAMPLE_DIRECT ? estimate.amount : 0;
+        sums->sampled[PART_PROMOTED] += estimate.promoted_words;
+        if (!analysis_is_in_focus(collector->report->analysis, sample->stack))
+            continue;
+        double amounts[DRIVER_COUNT] = {0};
+        blame_amounts(amounts, prices, sample, estimate);
+        struct cell *cell = find_cell(collector, interval, sample->stack);
+        for (int driver = 0; driver < DRIVER_COUNT; driver++)
+            cell->amounts[driver] += amounts[driver];
+    }
 }
 
-static void split_by_driver(struct collector *collector)
+static void book_intervals(struct collector *collector)
 {
     const struct analysis *analysis = collector->report->analysis;
     const struct interval **intervals = analysis->intervals;
     struct strata *strata =
         strata_compute(analysis->profile, intervals, analysis->summary.is_whole);
     struct prices *prices = blame_prices(analysis->profile, intervals, strata);
-    for (size_t i = 0; i < arrlenu(intervals); i++) {
-        struct sums *sums = &collector->sums[html_slice_of(collector->report, intervals[i])];
+    for (size_t i = 0; i < arrlenu(intervals); i++)
         if (analysis->profile->processes[intervals[i]->usage.process].status == PROCESS_LINES)
-            count_interval(sums, intervals[i], &prices[i]);
-        arreach (sample, intervals[i]->samples)
-            split_sample(collector, sums, sample, &prices[i], strata_estimate(strata, sample));
-    }
+            book_interval(collector, intervals[i], &prices[i], strata);
     free(prices);
     strata_free(strata);
 }
 
 static int by_rising_key(const void *left, const void *right)
 {
-    uint32_t a = ((const struct cell *)left)->key;
-    uint32_t b = ((const struct cell *)right)->key;
+    uint64_t a = ((const struct cell *)left)->key;
+    uint64_t b = ((const struct cell *)right)->key;
     return (a > b) - (a < b);
 }
 
-/* Frees the cells. */
+static json_t *driver_of(const struct sums *sums, enum driver driver)
+{
+    static const char *const bases[DRIVER_COUNT] = {[DRIVER_MINOR_WORDS] = "minor",
+                                                    [DRIVER_PROMOTED_WORDS] = "major",
+                                                    [DRIVER_MAJOR_WORDS] = "major",
+                                                    [DRIVER_MAJOR_BLOCKS] = "major"};
+    struct account needs = blame_window_needs(driver);
+    json_t *data =
+        json_pack("{ss? so so}", "basis", bases[driver], "min_samples", json_whole(needs.samples),
+                  "min_cycle_ends", json_whole(needs.cycle_ends));
+    json_t *table = html_table(data, "accounts", "process cost_ns amount samples cycle_ends");
+    for (ptrdiff_t i = 0; i < hmlen(sums->ledgers); i++) {
+        const struct account *account = &sums->ledgers[i].value.of[driver];
+        html_add_row(table, (double)sums->ledgers[i].key, account->cost_ns, account->amount,
+                     account->samples, account->cycle_ends);
+    }
+    table = html_table(data, "cells", "amount");
+    for (ptrdiff_t i = 0; i < hmlen(sums->cells); i++)
+        html_add_row(table, sums->cells[i].amounts[driver]);
+    return data;
+}
+
+/* Frees the cells and the ledgers. */
 static void add_cells(json_t *slice, struct sums *sums)
 {
     if (sums->cells)
         qsort(sums->cells, hmlenu(sums->cells), sizeof *sums->cells, by_rising_key);
-    json_t *cells = html_table(slice, "cells", "step samples cpu forced_ns gc_error_ns");
+    json_t *cells =
+        html_table(slice, "cells", "step process samples cpu forced_ns gc_ns gc_error_ns");
+    double previous = 0;
     for (ptrdiff_t i = 0; i < hmlen(sums->cells); i++) {
         const struct cell *cell = &sums->cells[i];
-        html_add_row(cells, cell->key - (i ? cell[-1].key : 0), cell->samples, cell->cpu,
-                     cell->forced_ns, sqrt(cell->gc_variance));
+        double entry = (uint32_t)cell->key;
+        html_add_row(cells, entry - previous, (uint32_t)(cell->key >> 32), cell->samples, cell->cpu,
+                     cell->forced_ns, cell->gc_ns, sqrt(cell->gc_variance));
+        previous = entry;
     }
+    json_t *drivers = json_array();
+    for (int driver = 0; driver < DRIVER_COUNT; driver++)
+        json_array_append_new(drivers, driver_of(sums, driver));
+    json_object_set_new(slice, "drivers", drivers);
     json_t *parts = json_array();
     for (int part = 0; part < PART_COUNT; part++) {
         json_t *data = json_pack("{so so}", "sampled", json_whole(sums->sampled[part]), "counted",
@@ -207,6 +231,7 @@ static void add_cells(json_t *slice, struct sums *sums)
     json_object_set_new(slice, "parts", parts);
     json_object_set_new(slice, "sampled_cpu", json_whole(sums->cpu));
     hmfree(sums->cells);
+    hmfree(sums->ledgers);
 }
 
 /* Of each process, the slice's last. */
@@ -224,67 +249,10 @@ static void add_censuses(struct collector *collector, const struct html_slice *s
         json_t *table = html_table(censuses, process, "entry words");
         free(process);
         arreach (live, last->live)
-            if (is_in_focus(collector->report->analysis, live->stack))
+            if (analysis_is_in_focus(collector->report->analysis, live->stack))
                 html_add_row(table, find_entry(collector, live->stack), (double)live->words);
     }
     json_object_set_new(slice->data, "censuses", censuses);
-}
-
-/* Sites that share a line and a caller. */
-struct site_group {
-    struct {
-        uint32_t line;
-        uint32_t caller; /* 0 if the site is all library */
-    } key;
-    uint64_t minor_words; /* in the slice at hand */
-    uint64_t direct_words;
-};
-
-struct site_groups {
-    struct site_group *groups; /* hash map, in the order of the table */
-    uint32_t *group_of_site;   /* plus 1 */
-    json_t *table;
-};
-
-static struct site_group *find_group(struct html_report *report, struct site_groups *sites,
-                                     uint64_t site)
-{
-    if (!sites->group_of_site[site]) {
-        uint64_t caller = callers_find(&report->callers, site).stack;
-        struct site_group group = {.key.line = html_place_of_stack(report, site)};
-        if (!report->callers.is_library[report->analysis->profile->stacks[caller].frame])
-            group.key.caller = html_place_of_stack(report, caller);
-        if (hmgeti(sites->groups, group.key) < 0) {
-            hmputs(sites->groups, group);
-            html_add_row(sites->table, group.key.line, group.key.caller);
-        }
-        sites->group_of_site[site] = 1 + (uint32_t)hmgeti(sites->groups, group.key);
-    }
-    return &sites->groups[sites->group_of_site[site] - 1];
-}
-
-static void add_site_words(struct html_report *report, struct site_groups *sites,
-                           const struct html_slice *slice)
-{
-    arreach (interval, slice->intervals) {
-        arreach (words, (*interval)->sites) {
-            if (!is_in_focus(report->analysis, words->site))
-                continue;
-            struct site_group *group = find_group(report, sites, words->site);
-            group->minor_words += words->minor_words;
-            group->direct_words += words->direct_words;
-        }
-    }
-    json_t *table = html_table(slice->data, "site_words", "step minor direct");
-    for (ptrdiff_t previous = 0, i = 0; i < hmlen(sites->groups); i++) {
-        struct site_group *group = &sites->groups[i];
-        if (!group->minor_words && !group->direct_words)
-            continue;
-        html_add_row(table, (double)(i - previous), (double)group->minor_words,
-                     (double)group->direct_words);
-        group->minor_words = group->direct_words = 0;
-        previous = i;
-    }
 }
 
 void html_add_costs(struct html_report *report)
@@ -305,19 +273,12 @@ void html_add_costs(struct html_report *report)
     if (analysis_run_observed(&again, analysis->profile, &analysis->selection,
                               &(struct cost_observer){hear, &collector}, &err))
         analysis_free(&again);
-    split_by_driver(&collector);
+    book_intervals(&collector);
 
-    struct site_groups sites = {
-        .group_of_site = memory_zeroed(stack_count, sizeof(uint32_t)),
-        .table = html_table(report->page.data, "sites", "line caller"),
-    };
     for (size_t i = 0; i < arrlenu(report->slices); i++) {
         add_cells(report->slices[i].data, &collector.sums[i]);
         add_censuses(&collector, &report->slices[i]);
-        add_site_words(report, &sites, &report->slices[i]);
     }
-    hmfree(sites.groups);
-    free(sites.group_of_site);
     hmfree(collector.entries);
     free(collector.entry_of_stack);
     free(collector.sums);

@@ -190,6 +190,7 @@ size_t html_write_report(FILE *out, const struct analysis *analysis,
     json_object_set_new(data, "whole", whole);
     html_add_timeline(&report);
     html_add_costs(&report);
+    html_add_sites(&report);
     add_sources(&report, roots);
     size_t source_count = json_array_size(json_object_get(data, "sources"));
     html_page_finish(&report.page, out);

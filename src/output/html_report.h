@@ -36,5 +36,7 @@ uint32_t html_place_of_stack(struct html_report *report, uint64_t stack);
 void html_add_timeline(struct html_report *report);
 size_t html_slice_of(const struct html_report *report, const struct interval *interval);
 
-/* Adds the tree, and to each slice its costs by stack, its exact words and its censuses. */
+/* Adds the tree, and to each slice its costs by stack and its censuses. */
 void html_add_costs(struct html_report *report);
+
+void html_add_sites(struct html_report *report);

@@ -14,8 +14,18 @@ export const nodeKinds = ["own", "library", "native", "gc", "other"] as const;
 /** Whose words `sites` counts exactly, so that an entry's samples need not stand for them. */
 export const exactness = { line: 1, caller: 2 };
 
-/** The first of a slice's `parts`. The rest are GC time, one for each driver of the blame model. */
-export const part = { minor: 0, direct: 1, promoted: 2, firstDriver: 3 };
+/** The order of a slice's `parts`. */
+export const part = { minor: 0, direct: 1, promoted: 2 };
+
+/** What a slice has of one driver of the blame model: see src/analysis/blame.h. */
+export interface Driver {
+  /** The words that its amounts go with, if any. */
+  basis: "minor" | "major" | null;
+  min_samples: number;
+  min_cycle_ends: number;
+  accounts: Table<"process" | "cost_ns" | "amount" | "samples" | "cycle_ends">;
+  cells: Table<"amount">;
+}
 
 export const counters = [
   "cpu_ns",
@@ -45,7 +55,8 @@ export interface Slice extends Counters {
   domains: Table<"words" | "promoted" | "gc_ns" | "sync_ns" | "stopped_ns">;
   pause_buckets: Table<"floor_ns" | "pauses">;
   pauses: Table<"start_us" | "wall_ns" | "domain" | "phase" | "reason" | "place">;
-  cells: Table<"step" | "samples" | "cpu" | "forced_ns" | "gc_error_ns">;
+  cells: Table<"step" | "process" | "samples" | "cpu" | "forced_ns" | "gc_ns" | "gc_error_ns">;
+  drivers: Driver[];
   parts: { sampled: number; counted: number; cells: Table<"value"> }[];
   site_words: Table<"step" | "minor" | "direct">;
   /** By process. */

@@ -1,7 +1,8 @@
 // The sampled costs of some slices, by entry. They come from the analysis of the whole recording.
-// For a range they are scaled, as `report --from --to` scales them, to what was counted there: first
-// to each line's words, then to the promoted words and to the GC time of each driver.
+// For a range they are scaled to the words that were counted there, and priced by its own GC time,
+// as `report --from --to` does.
 import { eachStep, type Metric, part, type Report, type Slice } from "./data";
+import { chargeDriver } from "./prices";
 import { sum } from "./totals";
 
 export type Estimates = Record<Metric | "minor" | "samples" | "gcVariance", Float64Array>;
@@ -57,60 +58,72 @@ function lineScales(
   );
 }
 
+type Sampled = Record<"minor" | "direct" | "promoted" | "gc", Float64Array>;
+
+const times = (values: Float64Array, scales: Float64Array) =>
+  values.map((value, entry) => value * scales[entry]);
+
 function scaleToRange(
   report: Report,
   slices: Slice[],
-  parts: Float64Array[],
+  { minor, direct, promoted }: Sampled,
   samples: Float64Array,
-) {
-  const [minor, direct] = [parts[part.minor], parts[part.direct]];
+): Sampled {
   const ofMinor = lineScales(report, slices, "minor", minor, samples);
   const ofDirect = lineScales(report, slices, "direct", direct, samples);
-  return parts.map((values, index) => {
-    const isDirect = (entry: number) =>
-      index === part.direct || (index >= part.firstDriver && direct[entry] > minor[entry]);
-    const scaled = values.map(
-      (value, entry) => value * (isDirect(entry) ? ofDirect : ofMinor)[entry],
-    );
-    if (index < part.promoted) return scaled;
-    // Stacks that are out of focus have no entry, but take their share.
-    const sampled =
-      sum(slices, (slice) => slice.parts[index].sampled) - total(values) + total(scaled);
-    const counted = Math.max(
-      sum(slices, (slice) => slice.parts[index].counted),
-      0,
-    );
-    return sampled >= 1 ? scaled.map((value) => (value * counted) / sampled) : scaled;
+  const all = (key: "sampled" | "counted") =>
+    sum(slices, (slice) => slice.parts[part.promoted][key]);
+  // Stacks that are out of focus have no entry, but take their share.
+  const sampled = all("sampled") - total(promoted) + total(times(promoted, ofMinor));
+  const ofPromoted =
+    sampled >= 1 ? ofMinor.map((scale) => (scale * all("counted")) / sampled) : ofMinor;
+  const ofMajor = ofPromoted.map((scale, entry) =>
+    direct[entry] > promoted[entry] ? ofDirect[entry] : scale,
+  );
+
+  const gc = new Float64Array(samples.length);
+  slices[0].drivers.forEach(({ basis }, index) => {
+    const scales = basis && { minor: ofMinor, major: ofMajor }[basis];
+    chargeDriver(gc, slices, index, (entry) => scales?.[entry] ?? 1);
   });
+  return {
+    minor: times(minor, ofMinor),
+    direct: times(direct, ofDirect),
+    promoted: times(promoted, ofPromoted),
+    gc,
+  };
 }
 
 export function estimate(report: Report, slices: Slice[]): Estimates {
-  const samples = addedUp(report, slices, (slice) => slice.cells.samples);
-  const recorded = slices[0].parts.map((_, index) =>
-    addedUp(report, slices, (slice) => slice.parts[index].cells.value),
-  );
+  const column = (key: keyof Slice["cells"], power = 1) =>
+    addedUp(report, slices, (slice) => slice.cells[key], power);
+  const words = (index: number) =>
+    addedUp(report, slices, (slice) => slice.parts[index].cells.value);
+  const [samples, forcedNs] = [column("samples"), column("forced_ns")];
+  const recorded = {
+    minor: words(part.minor),
+    direct: words(part.direct),
+    promoted: words(part.promoted),
+    gc: column("gc_ns"),
+  };
   const isWhole = slices.length === report.slices.length;
-  const parts = isWhole ? recorded : scaleToRange(report, slices, recorded, samples);
-  const [recordedNs, blamedNs] = [recorded, parts].map((all) => {
-    const drivers = all.slice(part.firstDriver);
-    return samples.map((_, entry) => sum(drivers, (values) => values[entry]));
-  });
+  const { minor, direct, promoted, gc } = isWhole
+    ? recorded
+    : scaleToRange(report, slices, recorded, samples);
 
   const live = new Float64Array(samples.length);
   for (const census of censusesOf(slices))
     census.entry.forEach((entry, row) => (live[entry] += census.words[row]));
-  const forcedNs = addedUp(report, slices, (slice) => slice.cells.forced_ns);
-  const variances = addedUp(report, slices, (slice) => slice.cells.gc_error_ns, 2);
   return {
-    gc: blamedNs.map((ns, entry) => ns + forcedNs[entry]),
-    gcVariance: variances.map(
-      (each, entry) => each * (blamedNs[entry] / (recordedNs[entry] || 1)) ** 2,
+    gc: gc.map((ns, entry) => ns + forcedNs[entry]),
+    gcVariance: column("gc_error_ns", 2).map(
+      (variance, entry) => variance * (gc[entry] / (recorded.gc[entry] || 1)) ** 2,
     ),
-    words: parts[part.minor].map((words, entry) => words + parts[part.direct][entry]),
-    minor: parts[part.minor],
-    promoted: parts[part.promoted],
+    words: minor.map((value, entry) => value + direct[entry]),
+    minor,
+    promoted,
     live,
-    cpu: addedUp(report, slices, (slice) => slice.cells.cpu),
+    cpu: column("cpu"),
     samples,
   };
 }

@@ -101,11 +101,14 @@ void test("over the whole recording, estimates are the same too", async () => {
 });
 
 void test("in a range, blame is the report's within its sampling error", async () => {
+  const misses: number[] = [];
   for (const view of (await viewsOf("phases")).filter((each) => each.totals.samples > 300)) {
     const { callers, functions } = reportJson("phases", ...rangeFlags(view));
     for (const caller of callers.filter((each) => each.share_of_gc)) {
       const share = (rowFor(view.rows("callers"), caller)?.gc ?? 0) / view.gcWhole;
-      const tolerance = 0.05 + 3 * (caller.share_of_gc_error ?? 0);
+      if (caller === callers[0]) misses.push(Math.abs(share - (caller.share_of_gc ?? NaN)));
+      // The report also fits the cost of roots afresh, to timings that vary with the machine.
+      const tolerance = 0.15 + 3 * (caller.share_of_gc_error ?? 0);
       near(
         share,
         caller.share_of_gc ?? NaN,
@@ -117,6 +120,8 @@ void test("in a range, blame is the report's within its sampling error", async (
     const row = view.rows("functions").find(({ name }) => name === "Phases.phase");
     near(row?.totalWords ?? NaN, expected, 0.05 * expected, "words with callees");
   }
+  const median = misses.sort((a, b) => a - b)[Math.floor(misses.length / 2)];
+  near(median, 0, 0.04, "the usual difference on the top line");
 });
 
 void test("CPU samples are the same in every range", async () => {
