@@ -47,6 +47,8 @@ class Run:
 
 def run(command: Command, cwd: Path | None = None, env: Mapping[str, str] | None = None) -> Run:
     """Runs a command with `env` added to the environment. A failure ends the benchmark."""
+    if cwd:  # frama-c finds its input through PWD
+        env = {"PWD": str(cwd), **(env or {})}
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         start = time.monotonic()
         process = subprocess.Popen(command, cwd=cwd, env={**os.environ, **(env or {})},
