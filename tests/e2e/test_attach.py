@@ -4,13 +4,14 @@ import itertools
 import os
 import shutil
 import signal
+import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from harness import (BOTH_RUNTIMES, BUILD, GCBLAME, MULTICORE, PROGRAMS, SYSTEM_VERSION, VERSIONS,
-                     build, compiler_environment, gcblame, run, tool)
+from harness import (BOTH_RUNTIMES, BUILD, GCBLAME, MULTICORE, PROGRAMS, ROOT, SYSTEM_VERSION,
+                     VERSIONS, build, compiler_environment, gcblame, run, tool)
 from service import running_service, under_load
 from subjects import wait_until
 from visits import (Visited, attached, build_visited, code_is_as_in_its_files, is_asleep,
@@ -346,3 +347,10 @@ def test_other_namespaces_work_or_are_refused(tmp_path):
     (["--duration", "1", "true"], "--duration needs --pid")])
 def test_wrong_flags_are_explained(arguments, message):
     assert message in gcblame("stat", *arguments, status=125).stderr
+
+
+def test_the_benchmark_runs():
+    tool("wrk")
+    compiler_environment(MULTICORE)
+    tables = run(sys.executable, "-B", ROOT / "bench" / "attach.py", "--rounds", 1, "--visits", 2)
+    assert tables.stdout.count(" | record ") == 4

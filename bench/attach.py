@@ -1,0 +1,114 @@
+#!/usr/bin/python3
+"""What attaching does to a running program.
+
+First, an HTTP service under load from wrk is attached to and left again and again, in turn by stat
+and by record, and must fail no request. Then a program that reads the clock without pause reports
+its longest stall while gcblame attaches for the first time, and while it leaves.
+"""
+
+import os
+import re
+import signal
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import measure
+from measure import GCBLAME, Command
+from served import build_service, serving
+from workloads import MULTICORE, PROGRAMS, SYSTEM_VERSION, compile_program
+
+THREADS = ("-I", "+unix", "unix.cmxa", "-I", "+threads", "threads.cmxa")
+COMPILER = ("-linkall", "-I", "+compiler-libs", "ocamlcommon.cmxa", "ocamloptcomp.cmxa")
+
+
+def visit_under_load(version: str, main: str, visits: int, profile: str) -> list[object]:
+    with serving([build_service(version, main)], None) as service:
+        load = ["wrk", "-t1", "-c6", "-d1h", "--timeout", "10s", f"http://127.0.0.1:{service.port}"]
+        with subprocess.Popen(load, stdout=subprocess.PIPE, text=True) as wrk:
+            try:
+                runs = [measure.run([GCBLAME, ("record", "stat")[number % 2], "-o", profile, "--pid",
+                                     str(service.pid), "--duration", "100ms"])
+                        for number in range(visits)]
+            finally:
+                wrk.send_signal(signal.SIGINT)
+            summary = wrk.communicate()[0]
+    errors = " ".join(re.findall(r"(?:Socket errors|3xx responses):(.*)", summary))
+    if errors or any(b"could not restore" in run.stderr for run in runs):
+        sys.exit(f"The service was harmed, or not restored:\n{summary}")
+    return [version, visits, re.findall(r"(\d+) requests in", summary)[0], 0]
+
+
+def is_attached(pid: int) -> bool:
+    return ("/memfd:gcblame (deleted)" in Path(f"/proc/{pid}/maps").read_text()
+            and "\nTracerPid:\t0\n" in Path(f"/proc/{pid}/status").read_text())
+
+
+def stalls_ms(command: Command, verb: str, profile: str) -> tuple[float, float, float]:
+    """While attaching, while leaving, and for as long as attaching took without gcblame."""
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as program:
+        def longest_ms() -> float:
+            assert program.stdout
+            program.send_signal(signal.SIGUSR1)
+            return 1000 * float(program.stdout.readline())
+
+        assert program.stdout
+        try:
+            program.stdout.readline()
+            time.sleep(0.1)  # for its threads to fall asleep
+            longest_ms()
+            start = time.monotonic()
+            with subprocess.Popen([GCBLAME, verb, "-o", profile, "--pid", str(program.pid)],
+                                  stderr=subprocess.PIPE) as recorder:
+                while recorder.poll() is None and not is_attached(program.pid):
+                    time.sleep(0.02)
+                attaching, attach_s = longest_ms(), time.monotonic() - start
+                recorder.send_signal(signal.SIGINT)
+                errors = recorder.communicate()[1]
+            if recorder.returncode:
+                sys.exit(os.fsdecode(errors))
+            leaving = longest_ms()
+            time.sleep(attach_s)
+            return attaching, leaving, longest_ms()
+        finally:
+            program.kill()
+
+
+def meter(version: str, main: str, threads: int = 0, flags: tuple[str, ...] = ()) -> Command:
+    sources = [PROGRAMS / name for name in ("stall_meter.mli", "stall_meter.ml", main)]
+    return [compile_program(version, *sources, flags=THREADS + flags), str(threads)]
+
+
+def main() -> None:
+    parser = measure.argument_parser(__doc__)
+    parser.add_argument("--visits", type=measure.positive, default=100,
+                        help="to each service (default: %(default)s)")
+    options = parser.parse_args()
+    meters = {
+        "small, 4.13": meter(SYSTEM_VERSION, "stalls.ml"),
+        "with all of ocamlopt linked in, 4.13":
+            meter(SYSTEM_VERSION, "stalls_large.ml", flags=COMPILER),
+        "200 threads, 4.13": meter(SYSTEM_VERSION, "stalls.ml", threads=200),
+        "3 domains, 5.3": meter(MULTICORE, "stalls_domains.ml")}
+    print(f"{len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.1f}.")
+
+    with tempfile.NamedTemporaryFile(prefix="gcblame-bench-") as profile:
+        measure.print_table("A service under load", ["OCaml", "Visits", "Requests", "Failed"], [
+            visit_under_load(SYSTEM_VERSION, "http_threads.ml", options.visits, profile.name),
+            visit_under_load(MULTICORE, "http_domains.ml", options.visits, profile.name)])
+        results = measure.alternate({
+            (name, verb): partial(stalls_ms, command, verb, profile.name)
+            for name, command in meters.items() for verb in ("stat", "record")}, options.rounds)
+    measure.print_table(
+        f"Longest stall in ms: the median of {options.rounds} shuffled runs, and the worst",
+        ["Program", "Command", "Attaching", "Leaving", "Control"],
+        [[*key, *(f"{statistics.median(column):.1f} ({max(column):.1f})" for column in zip(*runs))]
+         for key, runs in results.items()])
+
+
+if __name__ == "__main__":
+    main()

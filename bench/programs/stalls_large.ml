@@ -1,0 +1,1 @@
+let () = Stall_meter.run ()
