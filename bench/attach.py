@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -31,8 +32,8 @@ def visit_under_load(version: str, main: str, visits: int, profile: str) -> list
         load = ["wrk", "-t1", "-c6", "-d1h", "--timeout", "10s", f"http://127.0.0.1:{service.port}"]
         with subprocess.Popen(load, stdout=subprocess.PIPE, text=True) as wrk:
             try:
-                runs = [measure.run([GCBLAME, ("record", "stat")[number % 2], "-o", profile, "--pid",
-                                     str(service.pid), "--duration", "100ms"])
+                runs = [measure.run([GCBLAME, ("record", "stat")[number % 2], "-o", profile,
+                                     "--pid", str(service.pid), "--duration", "30ms"])
                         for number in range(visits)]
             finally:
                 wrk.send_signal(signal.SIGINT)
@@ -83,6 +84,10 @@ def meter(version: str, main: str, threads: int = 0, flags: tuple[str, ...] = ()
     return [compile_program(version, *sources, flags=THREADS + flags), str(threads)]
 
 
+def spread(values: Sequence[float]) -> str:
+    return f"{measure.typical(values):.1f} / {statistics.median(values):.1f} / {max(values):.0f}"
+
+
 def main() -> None:
     parser = measure.argument_parser(__doc__)
     parser.add_argument("--visits", type=measure.positive, default=100,
@@ -104,10 +109,10 @@ def main() -> None:
             (name, verb): partial(stalls_ms, command, verb, profile.name)
             for name, command in meters.items() for verb in ("stat", "record")}, options.rounds)
     measure.print_table(
-        f"Longest stall in ms: the median of {options.rounds} shuffled runs, and the worst",
+        f"Longest stall in ms, over {options.rounds} shuffled runs: "
+        "mean of the best quarter / median / worst",
         ["Program", "Command", "Attaching", "Leaving", "Control"],
-        [[*key, *(f"{statistics.median(column):.1f} ({max(column):.1f})" for column in zip(*runs))]
-         for key, runs in results.items()])
+        [[*key, *map(spread, zip(*runs))] for key, runs in results.items()])
 
 
 if __name__ == "__main__":

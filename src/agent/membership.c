@@ -1,13 +1,15 @@
 #include "agent/membership.h"
 
+#include "base/macros.h"
+
 #include <link.h>
 #include <string.h>
 #include <sys/mman.h>
 
 /* struct dom_internal has the state among its first words. */
-enum { HEAD_WORDS = 4 };
+enum { HEAD_WORDS = 4, MAX_ENTRY_BYTES = 4096 };
 
-static ptrdiff_t self_offset; /* from the thread pointer; 0 until it is known */
+static ptrdiff_t self_offset; /* from the thread pointer */
 static size_t state_word;
 
 struct thread_locals {
@@ -31,24 +33,26 @@ static int find_locals_of_runtime(struct dl_phdr_info *module, size_t info_bytes
     return 0;
 }
 
-/* caml_init_domain_self has just set two of the zeroed variables. */
-static void find_self(struct thread_locals locals, const struct caml_state *state)
+/* `second` is a copy of the locals from while the thread was the second domain's. It is now the
+ * first's, so domain_self has moved back by one entry of an array. */
+static void **find_self(struct thread_locals locals, const char *second, const void *state)
 {
-    char *first = locals.start + (-(uintptr_t)locals.start % sizeof(void *));
-    for (char *at = first; at + sizeof(void *) <= locals.start + locals.size_bytes;
-         at += sizeof(void *)) {
-        void *const *self = *(void *const **)at;
-        for (size_t word = 0; self && (const void *)self != state && word < HEAD_WORDS; word++) {
-            if (self[word] == state) {
-                self_offset = at - (char *)__builtin_thread_pointer();
-                state_word = word;
-                return;
-            }
-        }
+    for (size_t at = -(uintptr_t)locals.start % sizeof(void *);
+         at + sizeof(void *) <= locals.size_bytes; at += sizeof(void *)) {
+        void **variable = (void **)(locals.start + at);
+        void *const *self = *variable;
+        uintptr_t moved_bytes = *(const uintptr_t *)(second + at) - (uintptr_t)self;
+        if (self == state || moved_bytes == 0 || moved_bytes > MAX_ENTRY_BYTES)
+            continue;
+        for (state_word = 0; state_word < HEAD_WORDS; state_word++)
+            if (self[state_word] == state)
+                return variable;
     }
+    return NULL;
 }
 
-/* The calling thread poses as one of the main domain's for a moment. */
+/* The calling thread poses as one of the main domain's for a moment. Only the two variables that
+ * this sets are put back: other threads may be writing to the rest. */
 static bool learn_from_main_domain(struct heap_size *heap)
 {
     void (*init_self)(int) = agent.runtime.symbols[SYMBOL_INIT_DOMAIN_SELF];
@@ -56,21 +60,29 @@ static bool learn_from_main_domain(struct heap_size *heap)
     struct thread_locals locals;
     if (!init_self || !running || !*running || !dl_iterate_phdr(find_locals_of_runtime, &locals))
         return false;
-    void *saved =
-        mmap(NULL, locals.size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (saved == MAP_FAILED)
+    size_t copy_bytes = roundup(locals.size_bytes, 64);
+    char *before =
+        mmap(NULL, 2 * copy_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (before == MAP_FAILED)
         return false;
-    memcpy(saved, locals.start, locals.size_bytes);
-    memset(locals.start, 0, locals.size_bytes);
+    char *thread = __builtin_thread_pointer();
+    struct caml_state **state = (struct caml_state **)(thread + agent.runtime.thread_state_offset);
+    struct caml_state *own_state = *state;
+    memcpy(before, locals.start, locals.size_bytes);
+    init_self(1);
+    memcpy(before + copy_bytes, locals.start, locals.size_bytes);
     init_self(0);
-    struct caml_state *state = runtime_state(&agent.runtime);
-    if (state)
-        find_self(locals, state);
-    if (self_offset)
-        *heap = runtime_heap_size(&agent.runtime, state);
-    memcpy(locals.start, saved, locals.size_bytes);
-    munmap(saved, locals.size_bytes);
-    return self_offset != 0;
+    void **self = find_self(locals, before + copy_bytes, *state);
+    if (self) {
+        self_offset = (char *)self - thread;
+        *heap = runtime_heap_size(&agent.runtime, *state);
+        memcpy(self, before + ((char *)self - locals.start), sizeof *self);
+    } else {
+        memcpy(locals.start, before, locals.size_bytes);
+    }
+    *state = own_state;
+    munmap(before, 2 * copy_bytes);
+    return self != NULL;
 }
 
 bool membership_learn(struct heap_size *heap)

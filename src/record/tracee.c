@@ -24,9 +24,13 @@ enum { MAX_SLACK_BYTES = 512 };
     (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) |          \
      SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSYS))
 
+/* A thread in setuid holds a lock that dlopen needs until every other has taken this signal. */
+enum { GLIBC_SIGSETXID = 33 };
+
 /* No program has this mask, so it also tells a thread that is on an errand. */
 static const uint64_t errand_mask =
-    ~(FAULTS | SIGNAL_BIT(ERRAND_SIGNAL) | SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP));
+    ~(FAULTS | SIGNAL_BIT(GLIBC_SIGSETXID) | SIGNAL_BIT(ERRAND_SIGNAL) | SIGNAL_BIT(SIGKILL) |
+      SIGNAL_BIT(SIGSTOP));
 
 static void pause_briefly(void)
 {
