@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 const struct flag recording_flags[] = {
     {"output", 'o', "FILE", "save the profile here (default: " PROFILE_DEFAULT_PATH ")"},
@@ -90,6 +91,10 @@ bool recording_run(struct recording *recording, const struct arguments *argument
         return false;
     }
 
+    const struct recorder_options *options = &recording->options;
+    if (options->pid && !options->duration_ns && !recording->watcher && isatty(STDERR_FILENO))
+        fprintf(stderr, "Attached to %d. Ctrl-C ends the recording, and the program runs on.\n",
+                options->pid);
     struct recorder_result result = record_to_the_end(recorder, recording->watcher);
     if (result.has_profiled)
         write_out(recording, NULL, 0);

@@ -4,17 +4,16 @@ import itertools
 import os
 import shutil
 import signal
-import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from harness import (BOTH_RUNTIMES, BUILD, GCBLAME, MULTICORE, PROGRAMS, ROOT, SYSTEM_VERSION,
+from harness import (BOTH_RUNTIMES, BUILD, GCBLAME, MULTICORE, PROGRAMS, SYSTEM_VERSION,
                      VERSIONS, build, compiler_environment, gcblame, run, tool)
 from service import running_service, under_load
 from subjects import wait_until
-from visits import (Visited, attached, build_visited, code_is_as_in_its_files, is_asleep,
+from visits import (Visited, attached, build_visited, changed_code_bytes, is_asleep,
                     is_traced, proc, shares_memory, started, visit, visit_with_signal, visited)
 
 # A call that was under way when gcblame came or left can keep its few words from every line.
@@ -36,7 +35,7 @@ def assert_reconciles(recording):
 
 
 def assert_left_clean(pid):
-    assert code_is_as_in_its_files(pid)
+    assert changed_code_bytes(pid) == 0
     assert not shares_memory(pid) and not is_traced(pid)
 
 
@@ -51,7 +50,7 @@ def test_each_visit_counts_exactly_what_happens_during_it(tmp_path, version):
             program.ask("triples", 77_777)
             with attached(program.pid, tmp_path, verb) as recording:
                 program.ask("triples", count)
-                assert not code_is_as_in_its_files(program.pid)
+                assert changed_code_bytes(program.pid) > 0
             assert_left_clean(program.pid)
             assert 0 <= recording.report["totals"]["minor_words"] - 4 * count < 2000
             assert recording.report["gc"]["minor_collections"] in (4, 5, 6)
@@ -104,9 +103,9 @@ def test_domains_that_start_during_a_visit_are_counted(tmp_path):
 WAITS = ["select", "pselect", "poll", "epoll_wait", "nanosleep", "sigtimedwait", "recv"]
 
 
-@pytest.mark.parametrize("borrowed", WAITS)
-def test_no_system_call_is_interrupted(tmp_path, borrowed):
-    with visited(SYSTEM_VERSION) as program:
+@pytest.mark.parametrize("version, borrowed", zip(itertools.cycle(VERSIONS), WAITS))
+def test_no_system_call_is_interrupted(tmp_path, version, borrowed):
+    with visited(version) as program:
         for call in WAITS:
             program.ask("wait", call)
         program.tell("wait_here", borrowed)
@@ -218,6 +217,15 @@ def test_gcblame_may_be_killed_at_any_moment(tmp_path, version, work):
                 assert not shares_memory(program.pid)
             program.ask("triples", 100_000)
     assert moment > 50
+
+
+@pytest.mark.parametrize("version", BOTH_RUNTIMES)
+def test_the_agent_restores_the_sites_once_gcblame_is_dead(tmp_path, version):
+    with visited(version) as program:
+        with started(GCBLAME, "record", "-o", tmp_path / "killed.gcb", "--pid", str(program.pid)):
+            wait_until(lambda: shares_memory(program.pid) and not is_traced(program.pid))
+            patched = changed_code_bytes(program.pid)
+        wait_until(lambda: program.ask("major") and changed_code_bytes(program.pid) < patched / 10)
 
 
 def test_signals_reach_a_waiting_program_at_any_moment(tmp_path):
@@ -347,10 +355,3 @@ def test_other_namespaces_work_or_are_refused(tmp_path):
     (["--duration", "1", "true"], "--duration needs --pid")])
 def test_wrong_flags_are_explained(arguments, message):
     assert message in gcblame("stat", *arguments, status=125).stderr
-
-
-def test_the_benchmark_runs():
-    tool("wrk")
-    compiler_environment(MULTICORE)
-    tables = run(sys.executable, "-B", ROOT / "bench" / "attach.py", "--rounds", 1, "--visits", 2)
-    assert tables.stdout.count(" | record ") == 4

@@ -85,3 +85,9 @@ def test_soak_runs():
     compiler_environment(MULTICORE)
     tables = run(sys.executable, "-B", ROOT / "bench" / "soak.py", "--seconds", 2).stdout
     assert tables.count("\n| 0.0 ") == 4
+
+
+def test_attach_runs():
+    tool("wrk")
+    compiler_environment(MULTICORE)
+    assert bench("attach.py", "--visits", 2).count(" | record ") == 4

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import operator
 import os
 import select
 import signal
@@ -37,15 +38,18 @@ def is_asleep(pid):
     return "\nState:\tS" in proc(pid, "status")
 
 
-def code_is_as_in_its_files(pid):
+def changed_code_bytes(pid):
+    """How many bytes of its code differ from their files."""
+    count = 0
     with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
         for span, rights, offset, _, _, *path in map(str.split, proc(pid, "maps").splitlines()):
             if "x" in rights and path and path[0].startswith("/"):
                 start, end = (int(address, 16) for address in span.split("-"))
                 stored = Path(path[0]).read_bytes()[int(offset, 16):][:end - start]
-                if "w" in rights or os.pread(memory.fileno(), len(stored), start) != stored:
-                    return False
-    return True
+                loaded = os.pread(memory.fileno(), len(stored), start)
+                assert "w" not in rights
+                count += sum(map(operator.ne, loaded, stored)) if loaded != stored else 0
+    return count
 
 
 class Visited:

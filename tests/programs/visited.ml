@@ -59,6 +59,7 @@ let obey command argument =
   | "plugin" -> !plugin_work (int_of_string argument)
   | "chain_hook" -> chain_hook ()
   | "collect" -> let before = hook_calls () in Gc.minor (); assert (hook_calls () > before)
+  | "major" -> Gc.full_major ()
   | "forbid_sockets" -> forbid_sockets ()
   | "fork" -> if Unix.fork () > 0 then while true do Unix.sleep 1000 done
   | "exec" -> Unix.execv argument [| argument |]
