@@ -14,6 +14,11 @@
 /* The handler needs about 1.5 KB. */
 enum { HANDLER_STACK_BYTES = 2048 };
 
+/* The calling thread's CPUCLOCK_PROF (linux/posix-timers.h), which only advances at the ticks that
+ * find it running. A timer on the exact clock also fires at ticks, so the time of short bursts that
+ * they miss would go to whatever ran next. */
+enum { THREAD_TICK_CLOCK = -4 };
+
 static atomic_bool is_sampling;
 static struct sigaction former_action;
 
@@ -111,7 +116,7 @@ static bool start_timer(struct watched_thread *thread)
                              .sigev_value.sival_ptr = thread,
                              ._sigev_un._tid = gettid()};
     int timer;
-    if (syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer))
+    if (syscall(SYS_timer_create, THREAD_TICK_CLOCK, &event, &timer))
         return false;
     thread->timer = timer + 1;
     struct itimerspec times = {timespec_of(period_ns()),

@@ -257,8 +257,10 @@ void cpu_recording_finish(struct cpu_recording *recording, struct profile *profi
                             ? ": after an attach, a thread is sampled once it has allocated"
                             : "");
     else if (!session->cpu_event && missed_ns > slack_ns + recording->process_ns / 20)
-        profile_add_gap(profile,
-                        "CPU samples cover only %.0f%% of the CPU time. They miss start-up, "
-                        "threads that run no OCaml code, and time with SIGURG blocked.",
-                        100 * (double)recording->sampled_ns / (double)recording->process_ns);
+        profile_add_gap(
+            profile,
+            "CPU samples cover only %.0f%% of the CPU time. They miss threads that run no OCaml "
+            "code, time with SIGURG blocked and, on a busy machine, some short bursts between the "
+            "kernel's ticks, which --cpu-event task-clock sees.",
+            100 * (double)recording->sampled_ns / (double)recording->process_ns);
 }
