@@ -5,6 +5,7 @@ The time runs from the start of navigation to the frame after the flame graph is
 """
 
 import json
+import os
 import shutil
 import sys
 import tempfile
@@ -22,7 +23,6 @@ def main() -> None:
     chromium = shutil.which("chromium")
     if not chromium or not (ROOT / "web" / "node_modules").exists():
         sys.exit("Chromium or Playwright is missing; run scripts/install-packages test")
-    measure.print_method(options.rounds)
 
     with tempfile.TemporaryDirectory(prefix="gcblame-bench-") as name:
         profile, page = Path(name) / "profile.gcb", Path(name) / "page.html"
@@ -33,7 +33,9 @@ def main() -> None:
         loads = [json.loads(line) for line in listing.splitlines()]
         times = [f"{measure.typical([load[key] for load in loads]):.2f} s"
                  for key in ("wall_s", "cpu_s")]
-        measure.print_table(f"The page of {options.workload}", ["Size", "Usable after", "Its CPU"],
+        title = (f"The page of {options.workload} at a load of {os.getloadavg()[0]:.1f}: "
+                 f"the mean of the fastest quarter of {options.rounds} loads")
+        measure.print_table(title, ["Size", "Usable after", "Its CPU"],
                             [[f"{page.stat().st_size / 1e6:.2f} MB", *times]])
 
 
