@@ -81,7 +81,8 @@ void cpu_sample_take(struct watched_thread *thread, const ucontext_t *context, u
         .type = CPU_RECORD_SAMPLE,
         .item_count = unwinder->count,
         .weight = weight,
-        .activity = unwinder->is_in_agent ? CPU_IN_AGENT : (uint32_t)thread->activity,
+        .activity = (uint32_t)thread->activity,
+        .is_in_agent = unwinder->is_in_agent || thread->activity == CPU_IN_AGENT,
         .is_cut = unwinder->is_cut,
     };
     if (workspace->has_lost_object ||

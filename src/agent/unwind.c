@@ -3,7 +3,7 @@
 #include "agent/agent.h"
 #include "agent/modules.h"
 #include "base/macros.h"
-#include "x86_64/raise.h"
+#include "x86_64/leaving.h"
 #include "x86_64/stubs.h"
 #include "x86_64/trampoline.h"
 
@@ -153,7 +153,7 @@ static bool follow_raise(struct unwinder *unwinder, struct cfi_frame from)
     return true;
 }
 
-static enum cfi_result leave_native_frame(struct unwinder *unwinder, bool is_listed)
+static enum cfi_result leave_native_frame(struct unwinder *unwinder, bool is_listed, bool is_exact)
 {
     uintptr_t instruction = cfi_instruction(&unwinder->frame);
     struct dl_find_object object;
@@ -169,16 +169,27 @@ static enum cfi_result leave_native_frame(struct unwinder *unwinder, bool is_lis
             unwinder->program_count = unwinder->count;
     }
     struct cfi_frame before = unwinder->frame;
+    /* Its caller has pushed one word and no frame yet, whatever its table says. */
+    void *callee = (void *)unwinder->scratch.function;
+    if (callee && callee == agent.runtime.symbols[SYMBOL_GROW_FIBER]) {
+        unwinder->scratch.function = 0;
+        return return_to(unwinder, before.registers[CFI_SP] + 8 + RETURN_ADDRESS_BYTES);
+    }
     enum cfi_result result = cfi_step(&unwinder->frame, (uintptr_t)object.dlfo_eh_frame,
                                       &unwinder->peek, &unwinder->scratch);
     if (follow_raise(unwinder, before))
         return CFI_STEPPED;
+    if (is_exact && frame_is_popped(&before, agent.runtime.fiber_top_bytes > 8, &unwinder->peek)) {
+        unwinder->frame = before;
+        return return_to(unwinder, before.registers[CFI_SP] + RETURN_ADDRESS_BYTES);
+    }
     return is_agent && result == CFI_OUTERMOST ? CFI_UNKNOWN : result;
 }
 
 void unwind(struct unwinder *unwinder, const ucontext_t *context)
 {
     unwinder->count = unwinder->program_count = 0;
+    unwinder->scratch.function = 0;
     unwinder->is_in_agent = false;
     unwinder->is_at_any_instruction = true;
     unwinder->peek = (struct peek){0};
@@ -192,8 +203,8 @@ void unwind(struct unwinder *unwinder, const ucontext_t *context)
          steps++) {
         uintptr_t pc = unwinder->frame.registers[CFI_PC], sp = unwinder->frame.registers[CFI_SP];
         /* Not by is_interrupted: OCaml 5 says that of its calls to C too, to let debuggers by. */
-        const struct frame_summary *known =
-            unwinder->is_at_any_instruction ? NULL : look_up(unwinder, pc);
+        bool is_exact = unwinder->is_at_any_instruction;
+        const struct frame_summary *known = is_exact ? NULL : look_up(unwinder, pc);
         unwinder->is_at_any_instruction = false;
         if (known && known->role < ROLE_ENTRY_FROM_C) {
             add_item(unwinder, CPU_ITEM_IS_FRAME_ID | known->id);
@@ -204,7 +215,7 @@ void unwind(struct unwinder *unwinder, const ucontext_t *context)
         } else if (known && is_outermost_entry(unwinder, sp)) {
             result = CFI_OUTERMOST;
         } else {
-            result = leave_native_frame(unwinder, !known);
+            result = leave_native_frame(unwinder, !known, is_exact);
             native_steps++;
         }
     }

@@ -125,7 +125,7 @@ static bool build_stack(struct climb *climb, const struct cpu_sample_record *rec
                         const uint64_t *items)
 {
     uint32_t count = record->item_count, inside = 0;
-    bool is_program = record->activity == CPU_IN_PROGRAM;
+    bool is_program = record->activity == CPU_IN_PROGRAM && !record->is_in_agent;
     while (!is_program && inside < count && !is_ocaml(climb, items[inside]))
         inside++;
     if (record->is_cut)
@@ -134,12 +134,14 @@ static bool build_stack(struct climb *climb, const struct cpu_sample_record *rec
         if (!add_item(climb, items[at], at == 0))
             return false;
 
-    if (record->activity == CPU_IN_AGENT) {
-        add_stand_in(climb, "(gcblame)", FRAME_AGENT);
-    } else if (!is_program) {
+    if (record->activity < PHASE_COUNT) {
         char name[32];
         snprintf(name, sizeof name, "(GC: %s)", gc_phase_name(record->activity));
         add_stand_in(climb, name, FRAME_GC);
+    }
+    if (record->is_in_agent) {
+        add_stand_in(climb, "(gcblame)", FRAME_AGENT);
+    } else if (record->activity < PHASE_COUNT) {
         for (uint32_t at = inside && find_native(climb, items[0]).frame ? inside : 0; at-- > 0;)
             add_item(climb, items[at], at == 0);
     } else if (!climb->stack && !climb->is_refused) {

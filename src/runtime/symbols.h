@@ -93,6 +93,7 @@
     X(RUNS_HANDLERS_AT_ONCE, "caml_try_leave_blocking_section_hook", NULL)                         \
     X(RAISE, "caml_raise_exn", NULL)                                                               \
     X(RERAISE, "caml_reraise_exn", NULL)                                                           \
+    X(GROW_FIBER, "caml_call_realloc_stack", NULL)                                                 \
     X(FREE_SIGNAL_STACK, "caml_stop_stack_overflow_detection", NULL)                               \
     X(INT32_OPS, "caml_int32_ops", NULL)                                                           \
     X(INT64_OPS, "caml_int64_ops", NULL)                                                           \

@@ -72,8 +72,9 @@ enum cpu_record_type { CPU_RECORD_SAMPLE = 1, CPU_RECORD_OBJECT };
 struct cpu_sample_record {
     uint32_t type, item_count;
     uint64_t weight;
-    uint32_t activity; /* enum gc_phase, CPU_IN_AGENT or CPU_IN_PROGRAM */
-    uint32_t is_cut;
+    uint32_t activity;    /* enum gc_phase, CPU_IN_AGENT or CPU_IN_PROGRAM */
+    uint16_t is_in_agent; /* even if the collector has called it */
+    uint16_t is_cut;
 };
 
 /* A loaded file, sent before any address in it. Items: its path, padded with zeros. */

@@ -93,6 +93,14 @@ def test_the_split_is_found_in_fibers_and_domains(tmp_path):
     assert stacks.total("(stack cut)") < 0.01
 
 
+def test_stacks_stay_whole_while_fibers_grow_and_switch(tmp_path):
+    recording = record_sampled(tmp_path, build(MULTICORE, "cpu/growing_fibers.ml"), flags=FAST)
+    assert recording.stdout == str(10000 * (300 + 1))
+    stacks = Stacks(recording)
+    assert stacks.share("Growing_fibers", "Growing_fibers.deep", "caml_try_realloc_stack") > 0.03
+    assert stacks.total("(stack cut)") < 0.03
+
+
 def test_a_binary_that_is_not_stripped_gives_lines_and_static_names(tmp_path):
     stacks = Stacks(record_sampled(tmp_path, split(SYSTEM_VERSION, strip=False), 0.2, flags=FAST))
     assert stacks.report["cpu_event"] == "task-clock:u"
@@ -117,7 +125,7 @@ def test_samples_and_timing_agree_on_the_share_of_each_phase(tmp_path, version):
 
 def test_a_backup_thread_is_sampled(tmp_path):
     stacks = Stacks(record_sampled(tmp_path, build(MULTICORE, "cpu/waiting_domain.ml")))
-    assert stacks.total("(GC: ") > 0.3
+    assert stacks.total("(GC: ") > 0.8
     assert any(stack[0].startswith("(GC: ") for stack, _ in stacks.shares)
 
 

@@ -113,7 +113,8 @@ static void a_damaged_ring_is_refused_or_gives_a_valid_interval(void **state)
             uint64_t items[2];
         } records = {{CPU_RECORD_OBJECT, 1, 100, 200, 0, 0, 0, 0},
                      "/none",
-                     {CPU_RECORD_SAMPLE, 2, 1000, (uint32_t)round % (CPU_IN_PROGRAM + 1), false},
+                     {CPU_RECORD_SAMPLE, 2, 1000, (uint32_t)round % (CPU_IN_PROGRAM + 1),
+                      round % 3 == 0, false},
                      {150, 300}};
         for (int changes = round % 4; changes > 0; changes--)
             ((uint8_t *)&records)[(size_t)nrand48(seed) % sizeof records] = (uint8_t)nrand48(seed);

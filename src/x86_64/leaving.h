@@ -1,4 +1,5 @@
-/* A raise cuts the stack back to its handler before it jumps there, which no unwind table tells. */
+/* Ways out of a function that OCaml's unwind tables do not describe. A raise, for one, cuts the
+ * stack back to its handler before it jumps there. */
 #pragma once
 
 #include "x86_64/cfi.h"
@@ -32,4 +33,16 @@ static inline bool raise_finish(struct cfi_frame *frame, bool is_in_routine, str
     else
         return false;
     return true;
+}
+
+/* Whether an interrupted frame is down to its return address: it is about to return or, in a build
+ * with frame pointers, has popped its own to make a tail call. */
+static inline bool frame_is_popped(const struct cfi_frame *frame, bool has_frame_pointers,
+                                   struct peek *peek)
+{
+    uint8_t around[3], *code = around + 1;
+    if (!peek_bytes(peek, frame->registers[CFI_PC] - 1, around, sizeof around))
+        return false;
+    bool is_jump = *code == 0xe9 || (*code == 0xff && (code[1] & 0xf8) == 0xe0);
+    return *code == 0xc3 || (has_frame_pointers && around[0] == 0x5d && is_jump);
 }
