@@ -32,7 +32,7 @@ pageTest("a drag across the timeline filters everything else", "phases", async (
   assert.ok(box);
   await page.mouse.move(box.x + 2, box.y + 10);
   await page.mouse.down();
-  await page.mouse.move(box.x + box.width * 0.15, box.y + 10, { steps: 3 });
+  await page.mouse.move(box.x + box.width * 0.25, box.y + 10, { steps: 3 });
   await page.mouse.up();
 
   const flags = (await page.innerText("#timeline code")).split(" ").slice(2);
