@@ -70,7 +70,8 @@ def compare(workload: str, rounds: int) -> list[object]:
     grid = measure_grid(workload)
     best = min(fitting(grid), key=lambda setting: statistics.geometric_mean(
         one.cpu_s for one in grid if one.setting == setting))
-    result = tune("--max-runs", str(len(grid) // 3),
+    # The limit is on runs, so that a busy machine does not take any away.
+    result = tune("--budget", "1h", "--max-runs", str(len(grid) // 3),
                   "--", ROOT / "bench" / "workloads.sh", "run", workload)
     (BUILD / "bench" / f"tune-{workload}.json").write_text(json.dumps(result, indent=2))
 
@@ -101,7 +102,7 @@ def count_calm_advice() -> str:
 
 def main() -> None:
     names = [*REAL, "calm"]
-    parser = argument_parser(__doc__, rounds=8)
+    parser = argument_parser(__doc__, rounds=5)
     parser.add_argument("workloads", nargs="*", default=names, help=", ".join(names))
     arguments = parser.parse_args()
     if not set(arguments.workloads) <= set(names):

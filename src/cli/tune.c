@@ -146,6 +146,7 @@ static int tune_main(const struct arguments *arguments)
     if (!read_flags(arguments, &options, &session.err))
         return command_fail(arguments, &session.err);
     session.budget_ns = options.budget_ns;
+    options.has_own_variable = session.runner.own_variable != NULL;
 
     char *command = text_command_line(arguments->operands);
     listen_for_signals();

@@ -81,10 +81,18 @@ static void check_repeatable(struct search *search)
         search->tuning->ending = ENDING_UNREPEATABLE;
 }
 
+/* Whether no OCaml starts with this value, for the two knobs that most trials ask for. */
+static bool is_chosen_value(enum knob knob, uint64_t value)
+{
+    return (knob == KNOB_MINOR_HEAP && value != 256 << 10) ||
+           (knob == KNOB_SPACE_OVERHEAD && value != 80 && value != 120);
+}
+
 /* Learns from the parameters in force what the program does to them. A trial of which only a part
  * took effect goes on as that part. */
-static void check_parameters(struct tuning *tuning, struct trial *trial)
+static void check_parameters(struct search *search, struct trial *trial)
 {
+    struct tuning *tuning = search->tuning;
     const uint64_t *own = tuning->trials[0].screening.in_force.values;
     const uint64_t *in_force = trial->screening.in_force.values;
     struct setting effective = trial->asked;
@@ -96,6 +104,8 @@ static void check_parameters(struct tuning *tuning, struct trial *trial)
             tuning->is_overridden[knob] = true;
             effective.values[knob] = PARAMETER_ABSENT;
             is_usable &= in_force[knob] == own[knob];
+        } else if (!search->options->has_own_variable) {
+            tuning->is_dropped[knob] |= is_chosen_value(knob, own[knob]);
         }
     }
     for (const struct trial *earlier = tuning->trials; earlier < trial; earlier++)
@@ -139,7 +149,7 @@ static void screen(struct search *search)
         arrput(tuning->trials, added);
         struct trial *trial = &arrlast(tuning->trials);
         if (check_run(tuning, trial, &trial->screening)) {
-            check_parameters(tuning, trial);
+            check_parameters(search, trial);
         } else {
             /* It may have failed before its parameters could be read. */
             for (int knob = 0; knob < KNOB_COUNT; knob++)

@@ -14,9 +14,10 @@ struct search_step {
 
 struct search_options {
     enum goal goal;
-    double budget_ns; /* no run starts that is expected to end after this, except the first */
-    size_t max_runs;  /* 0 for no limit */
-    double max_bytes; /* 0 for twice the peak of the first run */
+    double budget_ns;      /* no run starts that is expected to end after this, except the first */
+    size_t max_runs;       /* 0 for no limit */
+    double max_bytes;      /* 0 for twice the peak of the first run */
+    bool has_own_variable; /* the user has set OCAMLRUNPARAM */
     unsigned seed;
 
     /* Runs the command. False stops the search, and `run` is then ignored. */

@@ -335,6 +335,19 @@ static void tuning_that_the_variable_switches_off_is_kept(void **state)
     tuning_free(&tuning);
 }
 
+static void dropped_tuning_is_noticed_even_if_every_trial_replaces_it(void **state)
+{
+    (void)state;
+    struct program program = compiler;
+    program.minor_s = 0.02;
+    program.polite_words = 32 << 20;
+    struct tuning tuning = tune(&program, (struct search_options){.max_runs = 2}, 1);
+    assert_in_range(tuning.trials[1].asked.values[KNOB_MINOR_HEAP], 1, 16 * MEGA);
+    assert_true(tuning.is_dropped[KNOB_MINOR_HEAP]);
+    assert_false(tuning.is_dropped[KNOB_SPACE_OVERHEAD]);
+    tuning_free(&tuning);
+}
+
 static void a_setting_that_changes_the_status_is_rejected(void **state)
 {
     (void)state;
@@ -408,6 +421,7 @@ int main(void)
         cmocka_unit_test(the_pause_goal_shortens_pauses_at_a_bounded_cost),
         cmocka_unit_test(an_overridden_knob_is_noticed_and_left_out),
         cmocka_unit_test(tuning_that_the_variable_switches_off_is_kept),
+        cmocka_unit_test(dropped_tuning_is_noticed_even_if_every_trial_replaces_it),
         cmocka_unit_test(a_setting_that_changes_the_status_is_rejected),
         cmocka_unit_test(a_command_that_stops_working_gets_no_advice),
         cmocka_unit_test(stopping_at_any_run_gives_the_result_so_far),
