@@ -15,7 +15,7 @@ struct agent {
     /* While false, every hook and wrapper only passes control on. */
     atomic_bool is_active;
     bool counts_lines;
-    bool has_come_late; /* to a program that was running already */
+    bool has_come_late;          /* to a program that was running already */
     atomic_bool watches_threads; /* for CPU samples or events */
     struct runtime runtime;
     struct reply settings;

@@ -20,23 +20,63 @@ static uint32_t tally_of_caller(struct domain *domain)
     return frame && frame->role == ROLE_CALL ? tallies_find(domain, frame->id, 0) : NO_TALLY;
 }
 
-/* Takes a sample at every `gap_words`-th word of adjacent blocks, from a random start. */
-static void sample_run(struct domain *domain, struct taken_sample sample, uintptr_t *header,
-                       const uintptr_t *end, uint32_t gap_words)
+/* Adjacent blocks, and how far they have been walked. */
+struct run {
+    uintptr_t *header;
+    const uintptr_t *end;
+};
+
+/* Samples the block that holds `word`, which is not before any earlier one. */
+static void sample_word(struct domain *domain, struct taken_sample sample, struct run *run,
+                        const uintptr_t *word)
 {
-    sample.weight = gap_words;
-    sample.unit = MIN((uint64_t)(end - header), gap_words / 2);
-    const uintptr_t *word = header + random_below(&domain->measures.sampler.random, gap_words);
-    for (; word < end; word += gap_words) {
-        /* Another domain may already be promoting these; then their lengths are gone. */
-        uint64_t words;
-        while ((words = header_words(block_header(header + 1))) > 1 && header + words <= word)
-            header += words;
-        bool is_intact = words > 1 && header + words <= end;
-        sample.value = is_intact ? header + 1 : NULL;
-        sample.block_words = is_intact ? words : 0;
-        sampler_take(domain, &sample, caller_of(domain));
+    /* Another domain may already be promoting these; then their lengths are gone. */
+    uint64_t words;
+    while ((words = header_words(block_header(run->header + 1))) > 1 && run->header + words <= word)
+        run->header += words;
+    bool is_intact = words > 1 && run->header + words <= run->end;
+    sample.value = is_intact ? run->header + 1 : NULL;
+    sample.block_words = is_intact ? words : 0;
+    sampler_take(domain, &sample, caller_of(domain));
+}
+
+static void draw_gap(struct domain *domain, struct known_caller *caller)
+{
+    caller->mean_gap_words = sampler_minor_gap_words(domain, caller->tally);
+    caller->quiet_words =
+        (uint64_t)random_geometric(&domain->measures.sampler.random, 1.0 / caller->mean_gap_words);
+}
+
+/* NULL as for tally_of_caller. Gaps have no memory, so callers may take each other's place. */
+static struct known_caller *know_caller(struct domain *domain)
+{
+    uintptr_t pc = caller_of(domain).pc;
+    struct known_caller *caller = &domain->measures.known_callers[pc % KNOWN_CALLER_COUNT];
+    if (caller->pc == pc && caller->minor_words)
+        return caller;
+    uint32_t tally = tally_of_caller(domain);
+    if (tally == NO_TALLY)
+        return NULL;
+    *caller = (struct known_caller){
+        .pc = pc, .minor_words = &domain->shared->tallies[tally].minor_words, .tally = tally};
+    draw_gap(domain, caller);
+    return caller;
+}
+
+static void charge_minor(struct domain *domain, struct known_caller *caller, struct run run)
+{
+    const uintptr_t *word = run.header;
+    *caller->minor_words += (uint64_t)(run.end - word);
+    while (caller->quiet_words < (uint64_t)(run.end - word)) {
+        struct taken_sample sample = {.kind = SAMPLE_MINOR,
+                                      .weight = caller->mean_gap_words,
+                                      .unit = 1,
+                                      .tally = caller->tally};
+        word += caller->quiet_words;
+        sample_word(domain, sample, &run, word++);
+        draw_gap(domain, caller);
     }
+    caller->quiet_words -= (uint64_t)(run.end - word);
 }
 
 void c_words_mark(struct domain *domain, uint64_t ocaml_words)
@@ -64,14 +104,11 @@ void c_words_settle(struct domain *domain)
     if (!agent.is_active || !agent.counts_lines || (mark == lowest && !direct_words))
         return;
 
-    uint32_t position = tally_of_caller(domain);
-    if (position == NO_TALLY)
+    struct known_caller *caller = know_caller(domain);
+    if (!caller)
         return;
-    struct tally *tally = &domain->shared->tallies[position];
-    tally->minor_words += (uint64_t)(mark - lowest);
-    tally->direct_words += direct_words;
-    sample_run(domain, (struct taken_sample){.kind = SAMPLE_MINOR, .tally = position}, lowest, mark,
-               sampler_minor_gap_words(domain, position));
+    domain->shared->tallies[caller->tally].direct_words += direct_words;
+    charge_minor(domain, caller, (struct run){lowest, mark});
 }
 
 /* Anything as large as the gap is always sampled. */
@@ -98,9 +135,17 @@ void c_words_sample_major(struct domain *domain, uintptr_t *value)
 
 void c_words_sample_major_run(struct domain *domain, uintptr_t *first_header, const uintptr_t *end)
 {
-    if (!block_is_young(&agent.runtime, domain->state, first_header + 1))
-        sample_run(domain, (struct taken_sample){.kind = SAMPLE_DIRECT, .tally = NO_TALLY},
-                   first_header, end, sampler_direct_gap_words(domain));
+    if (block_is_young(&agent.runtime, domain->state, first_header + 1))
+        return;
+    /* Every so many words, from a random start. */
+    uint32_t gap_words = sampler_direct_gap_words(domain);
+    struct taken_sample sample = {
+        .kind = SAMPLE_DIRECT, .weight = gap_words, .unit = 1, .tally = NO_TALLY};
+    struct run run = {first_header, end};
+    const uintptr_t *word =
+        first_header + random_below(&domain->measures.sampler.random, gap_words);
+    for (; word < end; word += gap_words)
+        sample_word(domain, sample, &run, word);
 }
 
 void c_words_add_off_heap(struct domain *domain, uintptr_t *value, uint64_t bytes)

@@ -3,10 +3,15 @@
 #include "agent/link.h"
 #include "agent/mapping.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+
+static_assert(offsetof(struct domain, measures.known_callers) == KNOWN_CALLERS &&
+                  sizeof(struct known_caller) == 32,
+              "as the stubs expect");
 
 static struct domain *_Atomic domains[PROCESS_MAX_DOMAINS];
 static atomic_uint domain_count;
@@ -81,6 +86,10 @@ static struct domain *create_domain(struct caml_state *state)
         .slow_stack = domain->slow_stack + sizeof domain->slow_stack,
         .self = domain,
     };
+    if (agent.runtime.layout.has_domains) {
+        domain->block.fiber = &STATE_FIELD(&agent.runtime, state, current_stack);
+        domain->block.fiber_pc_offset = agent.runtime.fiber_top_bytes - RETURN_ADDRESS_BYTES;
+    }
     domain->state = state;
     domain->number = number;
     domains[number] = domain;

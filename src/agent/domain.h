@@ -19,6 +19,7 @@
 
 /* Starts again from zeros whenever the domain gets fresh shared memory. */
 struct domain_measures {
+    struct known_caller known_callers[KNOWN_CALLER_COUNT];
     uint64_t ring_written_bytes;
     uint64_t settled_direct_words; /* the runtime's count, as of c_words_settle */
     bool has_overflowed_stack, is_compacting;

@@ -40,6 +40,8 @@ struct module *modules_add(const struct link_map *loaded, const struct plan *pla
     module.loaded = loaded;
     module.plan = plan;
     module.bias = loaded->l_addr;
+    module.code_start = module.bias + plan->code_start;
+    module.code_end = module.bias + plan->code_end;
     *former = *added;
     *added = module;
     module_count++;
@@ -66,19 +68,21 @@ struct module *modules_end(void)
 
 static const struct plan_frame *search_frames(const struct plan *plan, uintptr_t address)
 {
-    const struct plan_frame *low = plan_frames(plan);
-    for (size_t count = plan->frame_count; count > 1; count -= count / 2)
-        if (low[count / 2].return_address <= address)
-            low += count / 2;
-    return plan->frame_count && low->return_address == address ? low : NULL;
+    if (!plan->frame_count)
+        return NULL;
+    const struct plan_frame *frame = plan_frames(plan), *end = frame + plan->frame_count;
+    frame += plan_stretches(plan)[(address - plan->code_start) / PLAN_STRETCH_BYTES];
+    while (frame < end && frame->return_address < address)
+        frame++;
+    return frame < end && frame->return_address == address ? frame : NULL;
 }
 
 struct known_frame modules_find_frame(uintptr_t return_address)
 {
     for (const struct module *module = modules, *end = modules_end(); module < end; module++) {
-        uintptr_t address = return_address - module->bias;
-        if (address >= module->plan->code_start && address <= module->plan->code_end)
-            return (struct known_frame){module, search_frames(module->plan, address)};
+        if (return_address >= module->code_start && return_address <= module->code_end)
+            return (struct known_frame){module,
+                                        search_frames(module->plan, return_address - module->bias)};
     }
     return (struct known_frame){0};
 }

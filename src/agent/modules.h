@@ -9,7 +9,7 @@
 struct module {
     const struct link_map *loaded;
     const struct plan *plan;
-    uintptr_t bias;
+    uintptr_t bias, code_start, code_end;
     uint32_t first_countdown, countdown_count; /* each site has one, in order */
 
     /* Set by patching_prepare. */

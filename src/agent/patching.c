@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { PAGE_BYTES = 4096 };
+enum { PAGE_BYTES = 4096, HUGE_PAGE_BYTES = 2 << 20 };
 
 void *patching_originals[PLAN_MAX_SYMBOLS];
 
@@ -24,7 +24,8 @@ static bool has_detours;
 static uint8_t *map_near(const struct module *module, size_t size)
 {
     enum { STEP_BYTES = 64 << 20, STEPS = 24 };
-    intptr_t start = (intptr_t)(module->bias + module->plan->image_start) & -PAGE_BYTES;
+    intptr_t alignment = size % HUGE_PAGE_BYTES ? PAGE_BYTES : HUGE_PAGE_BYTES;
+    intptr_t start = (intptr_t)(module->bias + module->plan->image_start) & -alignment;
     intptr_t end = (intptr_t)(module->bias + module->plan->image_end);
     for (intptr_t step = 0; step < 2 * STEPS; step++) {
         intptr_t hint = step < STEPS ? start - (intptr_t)size - step * STEP_BYTES
@@ -75,10 +76,15 @@ bool patching_prepare(struct module *module, void *const *wrappers)
     size_t offsets_at = detours_at + (wrappers ? SYMBOL_WRAPPED_COUNT * DETOUR_MAX_BYTES : 0);
     size_t cold_at = offsets_at + count * sizeof *module->trampoline_offsets;
     size_t hot_at = roundup(cold_at + count * TRAMPOLINE_COLD_BYTES, 64);
-    size_t size = roundup(hot_at + count * TRAMPOLINE_MAX_BYTES, PAGE_BYTES);
+    size_t size = hot_at + count * TRAMPOLINE_MAX_BYTES;
+    /* The few hot trampolines of a large program lie far apart, and would each need a TLB entry. */
+    bool wants_huge_pages = wrappers && size >= HUGE_PAGE_BYTES / 4;
+    size = roundup(size, wants_huge_pages ? HUGE_PAGE_BYTES : PAGE_BYTES);
     uint8_t *area = map_near(module, size);
     if (!area)
         return false;
+    if (wants_huge_pages)
+        madvise(area, size, MADV_HUGEPAGE);
     madvise(area, size, MADV_POPULATE_WRITE); /* one call instead of a fault a page */
 
     module->trampoline_offsets = (uint32_t *)(area + offsets_at);

@@ -19,10 +19,11 @@ struct profile_index {
         uint64_t value;
     } * frames;
     size_t indexed_frames;
-    /* Stacks come by the million, so they get a bare open-addressed table of indexes. */
+    /* Stacks come by the million, and most have one callee, added right after them. Only the
+     * others go into a table, which is bare and open-addressed. */
+    uint32_t *first_callees; /* stb_ds array, by stack */
     uint32_t *stack_slots;
-    size_t stack_slot_count;
-    size_t indexed_stacks;
+    size_t stack_slot_count, used_stack_slots;
 };
 
 void profile_init(struct profile *profile)
@@ -39,6 +40,7 @@ void profile_free(struct profile *profile)
         shfree(profile->index->strings);
         hmfree(profile->index->frames);
         free(profile->index->stack_slots);
+        arrfree(profile->index->first_callees);
         free(profile->index);
     }
     arreach (string, profile->strings)
@@ -98,38 +100,51 @@ static uint32_t *find_stack_slot(const struct profile *profile, struct stack sta
     }
 }
 
+static void grow_stack_slots(struct profile *profile)
+{
+    struct profile_index *index = profile->index;
+    uint32_t *old = index->stack_slots;
+    size_t old_count = index->stack_slot_count;
+    index->stack_slot_count = MAX(2 * old_count, 1 << 14);
+    index->stack_slots = memory_zeroed(index->stack_slot_count, sizeof *old);
+    for (size_t i = 0; i < old_count; i++)
+        if (old[i])
+            *find_stack_slot(profile, profile->stacks[old[i]]) = old[i];
+    free(old);
+}
+
 static void index_stacks(struct profile *profile)
 {
     struct profile_index *index = profile->index;
-    size_t count = arrlenu(profile->stacks);
-    if (2 * count >= index->stack_slot_count) {
-        while (2 * count >= index->stack_slot_count)
-            index->stack_slot_count = MAX(4 * index->stack_slot_count, 1024);
-        free(index->stack_slots);
-        index->stack_slots = memory_zeroed(index->stack_slot_count, sizeof *index->stack_slots);
-        index->indexed_stacks = 1;
+    for (size_t next; (next = arrlenu(index->first_callees)) < arrlenu(profile->stacks);) {
+        arrput(index->first_callees, 0);
+        if (2 * index->used_stack_slots >= index->stack_slot_count)
+            grow_stack_slots(profile);
+        uint32_t *slot = &index->first_callees[profile->stacks[next].caller];
+        if (*slot) {
+            slot = find_stack_slot(profile, profile->stacks[next]);
+            index->used_stack_slots++;
+        }
+        *slot = (uint32_t)next;
     }
-    for (; index->indexed_stacks < count; index->indexed_stacks++)
-        *find_stack_slot(profile, profile->stacks[index->indexed_stacks]) =
-            (uint32_t)index->indexed_stacks;
-}
-
-uint64_t profile_intern_stack(struct profile *profile, uint64_t frame, uint64_t caller)
-{
-    index_stacks(profile);
-    struct stack stack = {.frame = frame, .caller = caller};
-    uint32_t *slot = find_stack_slot(profile, stack);
-    if (!*slot) {
-        *slot = (uint32_t)profile->index->indexed_stacks++;
-        arrput(profile->stacks, stack);
-    }
-    return *slot;
 }
 
 uint64_t profile_find_stack(struct profile *profile, uint64_t frame, uint64_t caller)
 {
     index_stacks(profile);
+    uint32_t first = profile->index->first_callees[caller];
+    if (!first || profile->stacks[first].frame == frame)
+        return first;
     return *find_stack_slot(profile, (struct stack){.frame = frame, .caller = caller});
+}
+
+uint64_t profile_intern_stack(struct profile *profile, uint64_t frame, uint64_t caller)
+{
+    uint64_t found = profile_find_stack(profile, frame, caller);
+    if (found)
+        return found;
+    arrput(profile->stacks, ((struct stack){.frame = frame, .caller = caller}));
+    return arrlenu(profile->stacks) - 1;
 }
 
 void profile_add_gap(struct profile *profile, const char *format, ...)

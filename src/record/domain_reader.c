@@ -61,10 +61,9 @@ struct collection {
     struct interval *out;
 };
 
-static bool add_site(struct collection *collection, uint32_t frame_id, unsigned block,
-                     struct site_words row)
+static bool add_site(struct collection *collection, uint64_t site, struct site_words row)
 {
-    row.site = stack_builder_site(collection->builder, frame_id, block);
+    row.site = site;
     row.domain = collection->reader->ring.domain;
     collection->reader->attributed_minor_words += row.minor_words;
     collection->reader->attributed_direct_words += row.direct_words;
@@ -83,15 +82,22 @@ static bool collect_allocation_point(struct collection *collection, const struct
     uint64_t runs = advance(&seen->executions, executions);
     if (!runs)
         return true;
+    if (seen->site)
+        return add_site(collection, seen->site,
+                        (struct site_words){.minor_words = runs * seen->site_words});
     uint32_t frame_id = tally->frame_id;
     struct known_frame known = binaries_find_frame(collection->builder->binaries, frame_id);
     if (!known.frame || !known.frame->site)
         return false;
     const struct plan_site *site = &plan_sites(known.binary->plan)[known.frame->site - 1];
     const uint16_t *words = plan_block_words(known.binary->plan) + site->first_block;
-    for (unsigned block = 0; block < site->block_count; block++)
-        add_site(collection, frame_id, block,
-                 (struct site_words){.minor_words = runs * words[block]});
+    for (unsigned block = 0; block < site->block_count; block++) {
+        uint64_t stack = stack_builder_site(collection->builder, frame_id, block);
+        add_site(collection, stack, (struct site_words){.minor_words = runs * words[block]});
+        if (site->block_count == 1)
+            *seen = (struct tally_progress){
+                .executions = seen->executions, .site = (uint32_t)stack, .site_words = words[0]};
+    }
     return true;
 }
 
@@ -105,7 +111,8 @@ static bool collect_c_call(struct collection *collection, const struct tally *ta
     uint64_t all_bits = row.minor_words | row.direct_words | row.off_heap_bytes / 8;
     if (all_bits / MAX_WORDS_PER_NS > collection->elapsed_ns)
         return false;
-    return !(all_bits | row.off_heap_bytes) || add_site(collection, tally->frame_id, 0, row);
+    return !(all_bits | row.off_heap_bytes) ||
+           add_site(collection, stack_builder_site(collection->builder, tally->frame_id, 0), row);
 }
 
 static bool collect_sites(struct collection *collection)

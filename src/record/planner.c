@@ -33,6 +33,20 @@ static void append(struct plan **plan, const void *items, size_t size_bytes)
         memcpy((char *)*plan + held_bytes, items, size_bytes);
 }
 
+static void append_stretches(struct plan **plan)
+{
+    uint32_t count = plan_stretch_count(*plan), first = 0;
+    uint32_t *stretches = memory_zeroed(count, sizeof *stretches);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t start = (*plan)->code_start + i * PLAN_STRETCH_BYTES;
+        while (first < (*plan)->frame_count && plan_frames(*plan)[first].return_address < start)
+            first++;
+        stretches[i] = first;
+    }
+    append(plan, stretches, count * sizeof *stretches);
+    free(stretches);
+}
+
 struct plan *planner_plan(const struct plan *header, const struct elf_file *file,
                           const struct ocaml_code *code, const struct runtime_layout *layout,
                           size_t *unmatched_sites)
@@ -75,6 +89,7 @@ struct plan *planner_plan(const struct plan *header, const struct elf_file *file
     plan->frame_count = (uint32_t)frame_count;
     plan->site_count = (uint32_t)arrlenu(sites);
     plan->block_count = (uint32_t)arrlenu(block_words);
+    append_stretches(&plan);
     append(&plan, sites, arrlenu(sites) * sizeof *sites);
     append(&plan, block_words, arrlenu(block_words) * sizeof *block_words);
     arrfree(sites);

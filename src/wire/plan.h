@@ -4,7 +4,12 @@
 
 #include <stdint.h>
 
-enum { PATCH_BYTES = 5, DETOUR_MAX_PATCH_BYTES = 6, PLAN_MAX_SYMBOLS = 96 };
+enum {
+    PATCH_BYTES = 5,
+    DETOUR_MAX_PATCH_BYTES = 6,
+    PLAN_MAX_SYMBOLS = 96,
+    PLAN_STRETCH_BYTES = 256
+};
 
 enum plan_frame_role {
     ROLE_CALL,
@@ -84,9 +89,20 @@ static inline const struct plan_frame *plan_frames(const struct plan *plan)
     return (const struct plan_frame *)(plan + 1);
 }
 
+/* For each stretch of the code, the position of the first frame that is not before it. */
+static inline const uint32_t *plan_stretches(const struct plan *plan)
+{
+    return (const uint32_t *)(plan_frames(plan) + plan->frame_count);
+}
+
+static inline uint32_t plan_stretch_count(const struct plan *plan)
+{
+    return plan->frame_count ? (plan->code_end - plan->code_start) / PLAN_STRETCH_BYTES + 1 : 0;
+}
+
 static inline const struct plan_site *plan_sites(const struct plan *plan)
 {
-    return (const struct plan_site *)(plan_frames(plan) + plan->frame_count);
+    return (const struct plan_site *)(plan_stretches(plan) + plan_stretch_count(plan));
 }
 
 /* The words of each block of each site, by rising address. */

@@ -57,6 +57,30 @@ FUNCTION stub_site_slow_path
 1:      jmp     *%r11
 END stub_site_slow_path
 
+/* C has lowered the allocation pointer by %r11 bytes, to %r10. Charges that to the caller, unless it
+ * is not a known one or is due for a sample. */
+.macro CHARGE_KNOWN_CALLER otherwise
+        movq    %r12, %rdx
+        movq    %gs:BLOCK_FIBER, %rcx
+        jrcxz   4f
+        movq    (%rcx), %rcx                    /* the fiber */
+        movq    (%rcx), %rcx                    /* its saved sp */
+        addq    %gs:BLOCK_FIBER_PC_OFFSET, %rcx
+        movq    (%rcx), %rdx
+4:      movl    %edx, %ecx
+        andl    $(KNOWN_CALLER_COUNT - 1), %ecx
+        shll    $5, %ecx
+        cmpq    %gs:KNOWN_CALLERS(%rcx), %rdx
+        jne     \otherwise
+        shrq    $3, %r11
+        cmpq    %gs:KNOWN_CALLERS + 8(%rcx), %r11
+        ja      \otherwise
+        subq    %r11, %gs:KNOWN_CALLERS + 8(%rcx)
+        movq    %gs:KNOWN_CALLERS + 16(%rcx), %rcx
+        addq    %r11, (%rcx)
+        movq    %r10, %gs:BLOCK_YOUNG_MARK
+.endm
+
 /* %rax holds the C function. The return address waits in %r12, which OCaml gives up at such a call
  * and C preserves, so that arguments on the stack stay where the function expects them. */
 .macro C_CALL young_ptr
@@ -70,16 +94,20 @@ FUNCTION stub_c_call_young_ptr_\young_ptr
         .globl  stub_c_return_\young_ptr
         .hidden stub_c_return_\young_ptr
 stub_c_return_\young_ptr:
-        movq    \young_ptr(%r14), %r10
-        cmpq    %gs:BLOCK_YOUNG_MARK, %r10
-        jne     2f
         movq    %gs:BLOCK_MAJOR_WORDS, %r10
         movq    (%r10), %r10
         cmpq    %gs:BLOCK_MAJOR_WORDS_SEEN, %r10
         jne     2f
+        movq    \young_ptr(%r14), %r10
+        movq    %gs:BLOCK_YOUNG_MARK, %r11
+        subq    %r10, %r11
+        jnz     3f
 1:      pushq   %r12
         .cfi_def_cfa_offset 8
         ret
+        .cfi_def_cfa_offset 0
+3:      CHARGE_KNOWN_CALLER 2f
+        jmp     1b
         .cfi_undefined %rip
 2:      cmpq    $0, %gs:BLOCK_SLOW_STACK
         je      1b

@@ -8,6 +8,12 @@
 #define BLOCK_SLOW_STACK 24
 #define BLOCK_SELF 32
 #define BLOCK_SCRATCH 40
+#define BLOCK_FIBER 48
+#define BLOCK_FIBER_PC_OFFSET 56
+
+/* From the thread block to an array of struct known_caller, indexed by the low bits of a pc. */
+#define KNOWN_CALLERS 4096
+#define KNOWN_CALLER_COUNT 1024
 
 #ifndef __ASSEMBLER__
 
@@ -25,6 +31,16 @@ struct thread_block {
     void *slow_stack;             /* its upper end; NULL to skip the slow paths */
     void *self;                   /* their first argument */
     uintptr_t scratch;
+    const volatile void *fiber; /* 5.x: the runtime's pointer to the current fiber; else NULL */
+    uintptr_t fiber_pc_offset;  /* from a fiber's saved sp to the return address of its call to C */
+};
+
+/* A call to C that has allocated before, which the stubs can charge by themselves. */
+struct known_caller {
+    uintptr_t pc;
+    uint64_t quiet_words; /* that it may allocate before its next sample */
+    uint64_t *minor_words;
+    uint32_t tally, mean_gap_words; /* that `quiet_words` was drawn with */
 };
 
 /* The program's registers at a site whose countdown has run out. The first two can be changed. */
