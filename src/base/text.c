@@ -25,7 +25,9 @@ char *text_printable(const char *text)
     char *copy = memory_zeroed(left + 1, sizeof "\\xNN" - 1);
     for (char *end = copy; left > 0;) {
         wchar_t code;
-        size_t length = mbrtowc(&code, text, left, &(mbstate_t){0});
+        size_t length = 1;
+        if ((code = (unsigned char)*text) >= 0x80)
+            length = mbrtowc(&code, text, left, &(mbstate_t){0});
         if (length <= left && is_printable(code)) {
             end = mempcpy(end, text, length);
         } else {

@@ -20,7 +20,7 @@
 
 /* At its busiest, an agent takes some 100 ms to fill its ring. */
 static const uint64_t drain_period_ns = 25 * NS_PER_MS;
-static const uint64_t shortest_interval_ns = 100 * NS_PER_MS, longest_interval_ns = NS_PER_S;
+static const uint64_t shortest_interval_ns = 50 * NS_PER_MS, longest_interval_ns = NS_PER_S;
 
 struct recorder {
     struct recorder_options options;
@@ -55,7 +55,7 @@ static void schedule(struct recorder *recorder, uint64_t now_ns)
     if (now_ns >= recorder->next_interval_ns)
         recorder->next_interval_ns =
             fixed_ns ? now_ns - now_ns % fixed_ns + fixed_ns
-                     : now_ns + CLAMP(now_ns / 8, shortest_interval_ns, longest_interval_ns);
+                     : now_ns + CLAMP(now_ns / 16, shortest_interval_ns, longest_interval_ns);
     recorder->next_drain_ns = MIN(now_ns + drain_period_ns, recorder->next_interval_ns);
     if (recorder->options.duration_ns)
         recorder->next_drain_ns = MIN(recorder->next_drain_ns, recorder->options.duration_ns);
