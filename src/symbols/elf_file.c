@@ -83,7 +83,9 @@ bool elf_file_open(struct elf_file *out, int descriptor, struct error *err)
     elf_version(EV_CURRENT);
     *out = (struct elf_file){.elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL)};
     const Elf64_Ehdr *header = out->elf ? elf64_getehdr(out->elf) : NULL;
-    bool ok = header && header->e_machine == EM_X86_64
+    /* libelf hands out pointers into the file, aligned or not. */
+    bool ok = header && header->e_machine == EM_X86_64 &&
+                      (header->e_phoff | header->e_shoff) % sizeof(Elf64_Off) == 0
                   ? read_segments(out, err)
                   : error_set(err, "it is not an x86-64 ELF file");
     if (ok)

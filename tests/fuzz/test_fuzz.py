@@ -41,6 +41,11 @@ def test_frame_tables(tmp_path):
     for version in BOTH_RUNTIMES:
         for number, flags in enumerate([("-g", *plugin), ("-compact", *plugin), ("-g",)]):
             shutil.copy(build(version, SEED, flags=flags), tmp_path / f"{version}-{number}")
+    # Once found: a table of segments or of sections at an odd offset.
+    for field in (32, 40):
+        odd = bytearray((tmp_path / f"{MULTICORE}-0").read_bytes() + bytes(8))
+        odd[field] += 1
+        (tmp_path / f"odd-{field}").write_bytes(odd)
     fuzz("frame_tables", tmp_path)
 
 
