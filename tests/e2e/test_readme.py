@@ -10,8 +10,8 @@ from harness import GCBLAME, INDEXER, ROOT, SYSTEM_VERSION, build, run
 def test_the_commands_of_the_readme(tmp_path):
     demo, tests, use = re.findall(r"^```sh\n(.*?)^```", (ROOT / "README.md").read_text(),
                                   re.M | re.S)
-    # The first is run by test_install.py, and the second is how this test is run.
-    assert (demo, tests) == ("scripts/demo\n", "scripts/test\n")
+    assert tests == "scripts/test\n"  # which is how this test is run
+    assert "index.ml:14" in run("bash", "-ec", demo, cwd=ROOT, timeout=1200).stderr
     shutil.copy(build(SYSTEM_VERSION, *INDEXER), tmp_path / "program")
     result = run("bash", "-ec", use, cwd=tmp_path, timeout=600,
                  env={"PATH": f"{GCBLAME.parent}:{os.environ['PATH']}"})
