@@ -16,6 +16,8 @@ struct thread_timer {
     uint64_t changed_ns;  /* wall clock */
     uint64_t edge_cpu_ns; /* when it last entered or left the collector */
     uint64_t pause_ns;
+    uint64_t sync_cpu_ns; /* whole only while not waiting */
+    bool is_waiting;
     bool is_claimed;
     bool is_prolonged;
 };
@@ -97,13 +99,25 @@ static uint64_t cpu_since_edge_ns(void)
     return thread.edge_cpu_ns - previous_ns;
 }
 
-/* A domain that waits for others goes to sleep, so what the CPU clock lacks comes out of that
- * first. The rest is preemption, which could have struck any phase. */
+/* Waiting for other domains mixes spinning with sleep, so it has the CPU clock to itself. */
+static void time_waiting(void)
+{
+    bool is_waiting = thread.depth > 0 && *innermost() == PHASE_SYNC;
+    if (is_waiting == thread.is_waiting)
+        return;
+    thread.is_waiting = is_waiting;
+    uint64_t cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    thread.sync_cpu_ns += is_waiting ? -cpu_ns : cpu_ns;
+}
+
+/* What else the CPU clock lacks is preemption, which could have struck any phase. */
 static void split_cpu(uint64_t cpu_ns, uint64_t wall_ns)
 {
-    uint64_t asleep_ns = MIN(wall_ns - MIN(cpu_ns, wall_ns), thread.phase_wall_ns[PHASE_SYNC]);
-    thread.phase_wall_ns[PHASE_SYNC] -= asleep_ns;
-    double cpu_per_wall = (double)cpu_ns / (double)MAX(wall_ns - asleep_ns, 1U);
+    wall_ns -= thread.phase_wall_ns[PHASE_SYNC];
+    uint64_t sync_ns = wall_ns ? MIN(thread.sync_cpu_ns, cpu_ns) : cpu_ns;
+    phase_cpu_ns[PHASE_SYNC] += sync_ns;
+    thread.phase_wall_ns[PHASE_SYNC] = thread.sync_cpu_ns = 0;
+    double cpu_per_wall = (double)(cpu_ns - sync_ns) / (double)MAX(wall_ns, 1U);
     for (int phase = 0; phase < PHASE_COUNT; phase++) {
         if (thread.phase_wall_ns[phase])
             phase_cpu_ns[phase] += (uint64_t)((double)thread.phase_wall_ns[phase] * cpu_per_wall);
@@ -137,6 +151,7 @@ void gcblame_timer_enter(enum phase phase)
     }
     thread.depth++;
     *innermost() = phase;
+    time_waiting();
 }
 
 void gcblame_timer_leave(void)
@@ -144,7 +159,9 @@ void gcblame_timer_leave(void)
     if (thread.depth == 0)
         return; /* another library replaced a begin hook without chaining it */
     charge_innermost();
-    if (--thread.depth == 0)
+    thread.depth--;
+    time_waiting();
+    if (thread.depth == 0)
         leave_collector();
     thread.is_prolonged = false;
 }
@@ -165,6 +182,7 @@ void gcblame_timer_relabel(enum phase phase)
 {
     if (thread.depth > 0)
         *innermost() = phase;
+    time_waiting();
 }
 
 void gcblame_timer_claim_pause(void)

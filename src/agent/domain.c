@@ -6,6 +6,7 @@
 #include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -55,7 +56,8 @@ static bool map_shared_part(struct domain *domain, int memory)
 
 static void start_measuring(struct domain *domain)
 {
-    madvise(&domain->measures, sizeof domain->measures, MADV_DONTNEED);
+    if (madvise(&domain->measures, sizeof domain->measures, MADV_DONTNEED)) /* after mlockall */
+        memset(&domain->measures, 0, sizeof domain->measures);
     domain->generation = generation;
     domain->block.major_words_seen = UINTPTR_MAX;
     sampler_start(domain);
@@ -65,7 +67,7 @@ static void start_measuring(struct domain *domain)
     if (is_shared) {
         domain->shared->magic = SHARED_MAGIC;
         if (!link_send_domain(domain->number, memory))
-            agent_stand_down();
+            link_give_up("it could not reach gcblame for a while");
     } else {
         link_give_up("it could not share memory with gcblame: %m");
     }
@@ -149,7 +151,7 @@ void domain_bind_thread(struct domain *domain)
 {
     /* A new thread starts with its creator's block, which two domains must never share. */
     const struct thread_block *block = domain ? &domain->block : &nobody->block;
-    if (bound_block != block) {
+    if (bound_block != block && (domain || !bound_block)) {
         bound_block = block;
         thread_set_block(block);
     }

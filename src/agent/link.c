@@ -1,6 +1,6 @@
 #include "agent/link.h"
 
-#include "agent/agent.h"
+#include "agent/domain.h"
 #include "agent/mapping.h"
 #include "base/clock.h"
 
@@ -158,6 +158,8 @@ bool link_give_up(const char *format, ...)
     va_start(arguments, format);
     send_text(MESSAGE_GAVE_UP, format, arguments);
     va_end(arguments);
+    for (struct domain *domain = NULL; (domain = domain_after(domain));)
+        domain->shared->has_given_up = true;
     agent_stand_down();
     return false;
 }

@@ -2,7 +2,7 @@
  * allocates or collects. Without those flags none ever is. */
 #pragma once
 
-#include "agent/counters.h"
+#include "agent/perf_events.h"
 
 struct domain;
 struct cpu_workspace;

@@ -11,9 +11,21 @@ static void book_elapsed(struct timing *timing)
     timing->last_edge_ns = now_ns;
 }
 
+/* Waiting mixes spinning with sleep, so its CPU time cannot be told from its wall time. */
+static void time_waiting(struct timing *timing)
+{
+    bool is_waiting = timing->depth && timing->open[timing->depth - 1].phase == PHASE_SYNC;
+    if (is_waiting == timing->is_waiting)
+        return;
+    timing->is_waiting = is_waiting;
+    uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    timing->sync_cpu_ns += is_waiting ? -cpu_ns : cpu_ns;
+}
+
 static void announce_phase(struct domain *domain)
 {
-    const struct timing *timing = &domain->measures.timing;
+    struct timing *timing = &domain->measures.timing;
+    time_waiting(timing);
     if (agent.watches_threads)
         threads_note_activity(domain, timing->depth ? timing->open[timing->depth - 1].phase
                                                     : CPU_IN_PROGRAM);
@@ -51,17 +63,17 @@ unsigned timing_enter(struct domain *domain, enum gc_phase phase, enum timing_so
     return depth;
 }
 
-/* Time off the CPU is taken from waiting first, and then from all phases alike. */
+/* Other time off the CPU is taken from all phases alike. */
 static void split_cpu(const struct timing *timing, uint64_t cpu_ns, uint64_t out[PHASE_COUNT + 1])
 {
-    uint64_t wall_ns = timing->last_edge_ns - timing->start_ns;
-    uint64_t asleep_ns = MIN(wall_ns - MIN(cpu_ns, wall_ns), timing->wall_ns[PHASE_SYNC]);
-    double busy_share =
-        cpu_ns < wall_ns - asleep_ns ? (double)cpu_ns / (double)(wall_ns - asleep_ns) : 1;
-    uint64_t left_ns = cpu_ns;
+    out[PHASE_SYNC] = MIN(timing->sync_cpu_ns, cpu_ns);
+    uint64_t left_ns = cpu_ns - out[PHASE_SYNC];
+    uint64_t wall_ns = timing->last_edge_ns - timing->start_ns - timing->wall_ns[PHASE_SYNC];
+    double busy_share = left_ns < wall_ns ? (double)left_ns / (double)wall_ns : 1;
     for (int phase = 0; phase < PHASE_COUNT; phase++) {
-        uint64_t awake_ns = timing->wall_ns[phase] - (phase == PHASE_SYNC ? asleep_ns : 0);
-        out[phase] = MIN((uint64_t)((double)awake_ns * busy_share), left_ns);
+        if (phase == PHASE_SYNC)
+            continue;
+        out[phase] = MIN((uint64_t)((double)timing->wall_ns[phase] * busy_share), left_ns);
         left_ns -= out[phase];
     }
     out[PHASE_AGENT] = left_ns; /* which includes reading the clocks */

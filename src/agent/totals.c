@@ -24,6 +24,7 @@ void totals_start_from_now(struct domain *domain)
     domain->measures.settled_direct_words = before.direct;
     domain->block.young_mark = STATE_FIELD(&agent.runtime, domain->state, young_ptr);
     collections_before = runtime_collections(&agent.runtime, domain->state);
+    domain->measures.totals.own_minors_before = collections_before.minor;
 }
 
 static struct word_counts publish_words(struct domain *domain)
@@ -52,7 +53,9 @@ static void publish_process(struct domain *domain, uint64_t now_ns, bool with_sl
 {
     struct process_view *view = &domain->shared->process;
     struct collection_counts collections = runtime_collections(&agent.runtime, domain->state);
-    view->minor_collections = collections.minor - collections_before.minor;
+    view->minor_collections = collections.minor - (agent.runtime.layout.state.minor_collections
+                                                       ? domain->measures.totals.own_minors_before
+                                                       : collections_before.minor);
     view->major_cycles = collections.major_cycles - collections_before.major_cycles;
     view->compactions = collections.compactions - collections_before.compactions;
     if (!with_slow_figures)
@@ -83,7 +86,7 @@ static void check_on_recorder(struct domain *domain, uint64_t now_ns)
 void totals_publish(struct domain *domain, uint64_t now_ns)
 {
     struct totals *totals = &domain->measures.totals;
-    domain->shared->is_final = false;
+    domain->shared->is_final = domain->shared->is_leaving = totals->has_ended = false;
     struct word_counts words = publish_words(domain);
     if (!totals->is_self_checked && words.promoted) {
         totals->is_self_checked = true;
@@ -102,16 +105,18 @@ void totals_publish_last(struct domain *domain)
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     domain->shared->process.peak_resident_bytes = (uint64_t)usage.ru_maxrss * 1024;
-    if (!domain->shared->is_final && !timing_is_in_pause(domain)) {
+    if (!domain->measures.totals.has_ended && !timing_is_in_pause(domain)) {
         publish_words(domain);
         domain->shared->is_final = true;
     }
     publish_process(domain, clock_now_ns(), true);
+    domain->shared->is_leaving = true;
 }
 
 void totals_publish_parting(struct domain *domain)
 {
-    publish_words(domain);
+    if (!domain->measures.totals.has_ended)
+        publish_words(domain);
     publish_process(domain, 0, false);
     domain->shared->is_final = true;
 }
@@ -119,6 +124,8 @@ void totals_publish_parting(struct domain *domain)
 void totals_end_domain(struct domain *domain)
 {
     domain->measures.totals.offset = publish_words(domain);
+    domain->measures.totals.has_ended = true;
+    domain->measures.totals.own_minors_before = 0;
     domain->measures.settled_direct_words = 0;
     domain->block.young_mark = 0;
     domain->shared->is_final = true;

@@ -11,7 +11,8 @@ struct totals {
     uint64_t heap_words;
     uint64_t slow_figures_ns; /* when those that cost a system call or a lock were last read */
     uint64_t ring_read_bytes, ring_read_ns; /* the recorder's last sign of life */
-    bool is_self_checked;
+    uint64_t own_minors_before;             /* where each domain counts them for itself */
+    bool is_self_checked, has_ended;
 };
 
 /* The agent's own CPU time before the runtime started. */

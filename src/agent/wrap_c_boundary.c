@@ -14,7 +14,7 @@ struct returned wrappers_enter_ocaml(enum runtime_symbol symbol, WRAPPER_PARAMET
         domain->is_running = true;
         if (agent.watches_threads)
             threads_note_activity(domain, CPU_IN_PROGRAM);
-        domain->shared->is_final = false;
+        domain->shared->is_final = domain->measures.totals.has_ended = false;
     }
     struct returned result = CALL_ORIGINAL(symbol);
     if ((domain = domain_current()))
@@ -74,8 +74,9 @@ WRAPPER(garbage_collection)
     struct known_frame site = modules_find_frame(stack_of_caller(&agent.runtime, domain->state).pc);
     c_words_mark(domain, site.frame ? site.frame->allocated_words : 0);
     sites_recount(domain, site, -1);
+    uint32_t generation = domain->generation; /* after another attach, the plan is gone */
     struct returned result = CALL_ORIGINAL(SYMBOL_GARBAGE_COLLECTION);
-    if ((domain = domain_current()))
+    if ((domain = domain_current()) && domain->generation == generation)
         sites_recount(domain, site, +1);
     return result;
 }

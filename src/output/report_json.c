@@ -277,8 +277,8 @@ json_t *report_json(const struct analysis *analysis, const struct report_options
         json_pack("{si ss so so so so so}", "schema", SCHEMA, "command",
                   profile->strings[profile->session.command], "cpu_event",
                   json_profile_string(profile, profile->session.cpu_event), "gaps", gaps, "notes",
-                  json_notes(notes_limits(analysis)), "hints",
-                  json_notes(notes_hints(analysis)), "processes", processes_of(analysis));
+                  json_notes(notes_limits(analysis)), "hints", json_notes(notes_hints(analysis)),
+                  "processes", processes_of(analysis));
     json_object_update_new(root, report_json_summary(&analysis->summary, profile));
 
     struct cost unblamed = {.value[METRIC_GC_NS] = analysis->unblamed_gc_ns};

@@ -9,8 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PAGE_BYTES = 4096 };
-
 bool address_space_open(struct address_space *out, pid_t pid)
 {
     char path[32];

@@ -75,15 +75,15 @@ struct binary *binaries_get(struct binaries *binaries, int descriptor,
     return binary;
 }
 
-struct known_frame binaries_find_frame(const struct binaries *binaries, uint32_t frame_id)
+struct planned_frame binaries_find_frame(const struct binaries *binaries, uint32_t frame_id)
 {
     arreach (binary, binaries->all) {
         const struct plan *plan = (*binary)->plan;
         if (plan && frame_id - plan->first_frame_id < plan->frame_count)
-            return (struct known_frame){*binary,
-                                        &plan_frames(plan)[frame_id - plan->first_frame_id]};
+            return (struct planned_frame){*binary,
+                                          &plan_frames(plan)[frame_id - plan->first_frame_id]};
     }
-    return (struct known_frame){0};
+    return (struct planned_frame){0};
 }
 
 void binaries_free(struct binaries *binaries)

@@ -31,11 +31,11 @@ struct binaries {
 struct binary *binaries_get(struct binaries *binaries, int descriptor,
                             const struct runtime_layout *runtime, bool wants_lines);
 
-struct known_frame {
+struct planned_frame {
     struct binary *binary;
     const struct plan_frame *frame; /* NULL for an id that was never given out */
 };
 
-struct known_frame binaries_find_frame(const struct binaries *binaries, uint32_t frame_id);
+struct planned_frame binaries_find_frame(const struct binaries *binaries, uint32_t frame_id);
 
 void binaries_free(struct binaries *binaries);

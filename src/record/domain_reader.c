@@ -86,7 +86,7 @@ static bool collect_allocation_point(struct collection *collection, const struct
         return add_site(collection, seen->site,
                         (struct site_words){.minor_words = runs * seen->site_words});
     uint32_t frame_id = tally->frame_id;
-    struct known_frame known = binaries_find_frame(collection->builder->binaries, frame_id);
+    struct planned_frame known = binaries_find_frame(collection->builder->binaries, frame_id);
     if (!known.frame || !known.frame->site)
         return false;
     const struct plan_site *site = &plan_sites(known.binary->plan)[known.frame->site - 1];

@@ -107,9 +107,13 @@ static uint64_t process_cpu_ns(struct image *image, uint64_t published_ns)
         for (int phase = 0; phase < PHASE_COUNT; phase++)
             image->measured_cpu_ns += domain->phase_cpu_ns[phase];
     }
-    uint64_t read_ns = image->cpu_ceiling_ns ? image->cpu_ceiling_ns
-                       : !image->is_gone     ? clock_ns(image->cpu_clock)
-                                             : 0;
+    /* After an exec, the clock runs on for a program that may have no agent to say so. */
+    bool has_left = image->is_gone;
+    arreach (reader, image->domains)
+        has_left |= (*reader)->shared->is_final && (*reader)->shared->is_leaving;
+    uint64_t read_ns = image->cpu_ceiling_ns;
+    if (!read_ns && !has_left)
+        read_ns = clock_ns(image->cpu_clock);
     return MAX(MAX(read_ns, published_ns), image->cpu_before_ns + image->measured_cpu_ns);
 }
 
@@ -183,6 +187,9 @@ static void fill_events(const struct image_context *context, struct image *image
 static void deliver(struct image_context *context, struct image *image, bool is_end)
 {
     image_drain(context, image);
+    for (ptrdiff_t i = 0; i < arrlen(image->domains); i++)
+        if (image->domains[i]->shared->has_given_up)
+            image_give_up(context, image, "it ran out of descriptors or memory for gcblame's use");
     if (!image->domains)
         return;
     /* The slack covers what happens while we read, and a start that came before ours. */

@@ -142,6 +142,15 @@ static struct image *add_image(struct processes *processes, const struct receive
         cpu_before_ns = former->cpu_ceiling_ns = message->cpu_ns;
         processes_end(processes, former);
     }
+    /* A service that keeps calling out to a shell must not use up the rows of its workers. */
+    if (message->type == MESSAGE_HELLO && !message->is_ocaml &&
+        received->pid != processes->launched_pid &&
+        ++processes->others_heard > PROFILE_MAX_OTHER_PROCESSES) {
+        profile_add_gap(profile_of(processes),
+                        "Of the processes that are not OCaml, only the first %d are listed.",
+                        PROFILE_MAX_OTHER_PROCESSES);
+        return NULL;
+    }
     if (arrlen(profile_of(processes)->processes) >= PROFILE_MAX_PROCESSES) {
         profile_add_gap(profile_of(processes), "Processes after the first %d were not profiled.",
                         PROFILE_MAX_PROCESSES);

@@ -4,7 +4,7 @@
 #include "record/image.h"
 #include "record/listener.h"
 
-enum { PROFILE_MAX_PROCESSES = 100000 };
+enum { PROFILE_MAX_PROCESSES = 100000, PROFILE_MAX_OTHER_PROCESSES = 20000 };
 
 struct processes {
     struct image_context context;
@@ -13,6 +13,7 @@ struct processes {
     int poller;         /* not owned; is given each image's pidfd, with its pid as data */
     pid_t launched_pid; /* or attached to */
     bool is_attached;
+    uint64_t others_heard; /* that are not OCaml */
     struct image **images; /* stb_ds array: those that have not ended */
 
     /* A child may be heard from only after its parent has ended. */

@@ -16,21 +16,6 @@ struct parse {
     const uint32_t *items;
 };
 
-struct interval open_interval_take(struct open_interval *interval)
-{
-    struct interval rows = interval->rows;
-    interval->rows = (struct interval){0};
-    hmfree(interval->trigger_rows);
-    hmfree(interval->bucket_rows);
-    hmfree(interval->cpu_rows);
-    return rows;
-}
-
-static uint64_t since_origin(const struct open_interval *interval, uint64_t time_ns)
-{
-    return time_ns - MIN(time_ns, interval->origin_ns);
-}
-
 static void emit_if_awaiting(struct watched_sample *watched, struct interval *out)
 {
     if (watched->is_awaiting_fate)
@@ -109,42 +94,15 @@ static bool read_census(struct parse *parse, const struct census_record *record)
                ((struct live_words){watched->sample.stack, words, 1, (uint64_t)sqrt(variance)}));
     }
     struct usage *usage = &parse->out->rows.usage;
-    usage->census_ns = MAX(since_origin(parse->out, record->time_ns), 1);
+    usage->census_ns = MAX(open_interval_time_ns(parse->out, record->time_ns), 1);
     usage->judged_promoted_words += record->judged_promoted_words;
     usage->short_lived_promoted_words += record->short_lived_promoted_words;
     return true;
 }
 
-static void add_to_trigger(struct open_interval *out, const struct pause *pause)
-{
-    uint64_t key = pause->stack * REASON_COUNT + pause->reason;
-    if (hmgeti(out->trigger_rows, key) < 0) {
-        hmput(out->trigger_rows, key, arrlenu(out->rows.triggers));
-        arrput(out->rows.triggers,
-               ((struct trigger){.stack = pause->stack, .reason = pause->reason}));
-    }
-    struct trigger *trigger = &out->rows.triggers[hmget(out->trigger_rows, key)];
-    trigger->pauses++;
-    trigger->minor_collections += pause->minor_collections;
-    trigger->major_slices += pause->major_slices;
-    trigger->wall_ns += pause->wall_ns;
-    for (int phase = 0; phase < PHASE_COUNT; phase++)
-        trigger->phase_cpu_ns[phase] += pause->phase_cpu_ns[phase];
-}
-
-static void add_to_bucket(struct open_interval *out, uint64_t wall_ns)
-{
-    uint64_t floor_ns = pause_bucket_floor_ns(wall_ns);
-    if (hmgeti(out->bucket_rows, floor_ns) < 0) {
-        hmput(out->bucket_rows, floor_ns, arrlenu(out->rows.pause_buckets));
-        arrput(out->rows.pause_buckets, (struct pause_bucket){.floor_ns = floor_ns});
-    }
-    out->rows.pause_buckets[hmget(out->bucket_rows, floor_ns)].pauses++;
-}
-
 static bool read_pause(struct parse *parse, const struct pause_record *record)
 {
-    struct pause pause = {.start_ns = since_origin(parse->out, record->start_ns),
+    struct pause pause = {.start_ns = open_interval_time_ns(parse->out, record->start_ns),
                           .wall_ns = record->wall_ns,
                           .domain = parse->reader->domain,
                           .reason = record->reason,
@@ -161,10 +119,7 @@ static bool read_pause(struct parse *parse, const struct pause_record *record)
         !stack_builder_follow(parse->builder, &parse->reader->history, record->stack, parse->items,
                               record->header.item_count, 0, &pause.stack, &site))
         return false;
-    interval_keep_pause(&parse->out->rows, &pause);
-    add_to_trigger(parse->out, &pause);
-    if (!pause.is_follower)
-        add_to_bucket(parse->out, pause.wall_ns);
+    open_interval_add_pause(parse->out, &pause);
     return true;
 }
 

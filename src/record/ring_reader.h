@@ -1,20 +1,8 @@
 /* Turns the records of one domain's ring into rows of an interval. */
 #pragma once
 
+#include "record/open_interval.h"
 #include "record/stack_builder.h"
-
-/* An interval in the making, with what finds its rows again. One for all domains of a process. */
-struct open_interval {
-    struct interval rows;
-    uint64_t origin_ns; /* when the recording began, on the monotonic clock */
-    struct {
-        uint64_t key;
-        size_t value;
-    } * trigger_rows, *bucket_rows, *cpu_rows;
-};
-
-/* Gives up the rows, and starts again. */
-struct interval open_interval_take(struct open_interval *interval);
 
 struct watched_sample {
     struct sample sample;

@@ -92,8 +92,10 @@ void signals_close(struct signals *signals)
         kill(signals->witness, SIGKILL); /* it may be stopped */
         waitpid(signals->witness, NULL, 0);
     }
-    if (signals->descriptor >= 0)
+    if (signals->descriptor >= 0) {
+        signals_take(signals, 0); /* one more request to stop must not cost the last write */
         close(signals->descriptor);
+    }
     take_pending(SIGPIPE);
     take_pending(SIGXFSZ);
     sigprocmask(SIG_SETMASK, &signals->original_mask, NULL);

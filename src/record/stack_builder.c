@@ -43,7 +43,7 @@ static uint32_t flagged_site(struct stack_builder *builder, uint32_t frame_id, u
 {
     if (frame_id == NO_FRAME)
         return (uint32_t)stand_in(builder->profile, "(runtime)", FRAME_RUNTIME);
-    struct known_frame known = binaries_find_frame(builder->binaries, frame_id);
+    struct planned_frame known = binaries_find_frame(builder->binaries, frame_id);
     if (!known.frame)
         return 0;
     const struct plan *plan = known.binary->plan;

@@ -47,7 +47,9 @@ struct tally {
 
 struct shared_domain {
     uint64_t magic;
-    uint64_t is_final; /* the totals include every word: the domain or the program has ended */
+    uint64_t is_final;     /* the totals include every word: the domain or the program has ended */
+    uint64_t is_leaving;   /* with is_final: the program is about to exit or exec */
+    uint64_t has_given_up; /* for when the agent could not even send the reason */
     struct domain_totals totals;
     struct process_view process;
     _Atomic uint32_t tally_count;

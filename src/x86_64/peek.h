@@ -1,14 +1,14 @@
 /* Reads this process's memory at addresses that may be anything, without a fault. */
 #pragma once
 
+#include "base/macros.h"
+
 #include <errno.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-enum { PEEK_PAGE_BYTES = 4096 };
 
 /* The pages found readable. Start from zeros, and again once the thread has run other code. */
 struct peek {
@@ -19,12 +19,11 @@ struct peek {
  * EFAULT from EINVAL and does nothing. No sandbox that runs OCaml forbids it. Changes errno. */
 static inline bool peek_page(struct peek *peek, uintptr_t address)
 {
-    uintptr_t page = address / PEEK_PAGE_BYTES, *known = &peek->pages[page % 16];
+    uintptr_t page = address / PAGE_BYTES, *known = &peek->pages[page % 16];
     if (page == 0)
         return false;
     if (*known != page) {
-        if (syscall(SYS_rt_sigprocmask, -1, page * PEEK_PAGE_BYTES, NULL, 8) == 0 ||
-            errno != EINVAL)
+        if (syscall(SYS_rt_sigprocmask, -1, page * PAGE_BYTES, NULL, 8) == 0 || errno != EINVAL)
             return false;
         *known = page;
     }

@@ -133,10 +133,12 @@ END stub_c_call_young_ptr_\young_ptr
 
 /* The original has no room for a patch at its call, so it is given another function to call. */
 FUNCTION stub_c_call_stack_args
-        movq    %rax, %gs:BLOCK_SCRATCH
+        movq    c_function@gottpoff(%rip), %r11
+        movq    %rax, %fs:(%r11)
         leaq    1f(%rip), %rax
         jmp     *stub_original_c_call_stack_args(%rip)
-1:      movq    %gs:BLOCK_SCRATCH, %rax
+1:      movq    c_function@gottpoff(%rip), %rax
+        movq    %fs:(%rax), %rax
         jmp     stub_c_call_young_ptr_8
 END stub_c_call_stack_args
 
@@ -145,6 +147,12 @@ FUNCTION stub_return_to_c
         movq    %r15, %gs:BLOCK_YOUNG_MARK
         jmp     *stub_original_return_to_c(%rip)
 END stub_return_to_c
+
+        /* Per thread: once the agent has stood down, several domains can have one thread block. */
+        .section .tbss, "awT", @nobits
+        .p2align 3
+c_function:
+        .zero   8
 
         .bss
         .globl  stub_original_return_to_c

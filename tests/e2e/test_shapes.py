@@ -135,3 +135,18 @@ def test_a_dune_build_gives_the_same_files_and_the_compilers_lines(tmp_path):
     assert (tmp_path / "_build/default/m3.exe").read_bytes() == plain
     assert any(row["file"] == "typing/ctype.ml" for row in report["lines"])
     assert_reconciled(report)
+
+
+@pytest.mark.parametrize("verb", ["stat", "record"])
+def test_cpu_time_after_an_exec_is_not_the_ocaml_programs(tmp_path, verb):
+    # The shell has no agent, since its environment is empty. It spins for a second of CPU time.
+    spin = "trap exit XCPU; ulimit -S -t 1; while :; do :; done"
+    recording = record(tmp_path, family(MULTICORE), "becomes", spin, verb=verb, status=None)
+    assert 0 < recording.report["cpu_s"] < 0.5 < recording.report["wall_s"]
+
+
+def test_a_domain_spawned_with_no_descriptor_to_spare_is_reported(tmp_path):
+    result = gcblame("record", "--", "sh", "-c", f"ulimit -n 64; exec {parallel()} no-descriptors",
+                     status=None, cwd=tmp_path)
+    assert result.returncode in [0, 125] and result.stdout == "finished\n"
+    assert "ran out of descriptors" in result.stderr

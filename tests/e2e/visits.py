@@ -101,7 +101,8 @@ def attached(pid, folder, verb="record"):
                        or (shares_memory(pid) and not is_traced(pid)))
             yield recording
         finally:
-            recorder.send_signal(signal.SIGINT)
+            if Path(f"/proc/{pid}").exists():  # else the recording ends by itself
+                recorder.send_signal(signal.SIGINT)
             recording.stderr = recorder.communicate()[1]
     assert recorder.returncode == 0, recording.stderr
 

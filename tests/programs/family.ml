@@ -39,6 +39,7 @@ let () =
   match List.tl (Array.to_list Sys.argv) with
   | [ "steps"; count ] -> Work.steps (int_of_string count)
   | [ "children" ] -> children ()
+  | [ "becomes"; script ] -> Work.steps 1_000_000; Unix.execve "/bin/sh" [| "sh"; "-c"; script |] [||]
   | [ "daemon" ] -> daemon ~then_:ignore
   | [ "service"; pid_file; fifo ] -> daemon ~then_:(serve_until_told pid_file fifo)
   | _ -> assert false

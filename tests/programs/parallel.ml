@@ -37,7 +37,12 @@ let running_at_exit () =
   done;
   Work.steps 1_000_000
 
+let no_descriptors () =
+  (try while true do ignore (Unix.dup Unix.stdin) done with Unix.Unix_error (EMFILE, _, _) -> ());
+  four_domains ();
+  print_endline "finished"
+
 let () =
   List.assoc Sys.argv.(1)
     [ "four", four_domains; "short-lived", short_lived; "effects", effects; "idle", idle_domain;
-      "running-at-exit", running_at_exit ] ()
+      "running-at-exit", running_at_exit; "no-descriptors", no_descriptors ] ()

@@ -1,4 +1,4 @@
-#include "agent/counters.h"
+#include "agent/perf_events.h"
 
 #include "agent/agent.h"
 #include "agent/link.h"
