@@ -10,7 +10,6 @@
 #include "output/trace.h"
 #include "profile/file.h"
 
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -70,20 +69,13 @@ static bool write_file(const struct input *input, const struct request *request,
 {
     if (request->format != FORMAT_TRACE && !input_require(input, request->metric, err))
         return false;
-    bool is_stdout = strcmp(request->path, "-") == 0;
-    if (!is_stdout && is_same_file(request->path, input->path))
-        return error_set(err, "%s is the profile itself; choose another file with -o", input->path);
-    if (is_stdout && request->format == FORMAT_PPROF && isatty(STDOUT_FILENO))
+    if (strcmp(request->path, "-") == 0 && request->format == FORMAT_PPROF && isatty(STDOUT_FILENO))
         return error_set(err, "a pprof profile is binary; send it to a file or a pipe");
-    FILE *out = is_stdout ? stdout : fopen(request->path, "wbe");
+    FILE *out = output_open(request->path, (const char *[]){input->path, NULL}, err);
     if (!out)
-        return error_set(err, "cannot write %s: %s; choose another file with -o", request->path,
-                         strerror(errno));
+        return false;
     write_format(out, &input->analysis, request);
-    bool ok = output_flush(out, is_stdout ? "the export" : request->path, err);
-    if (!is_stdout)
-        fclose(out);
-    return ok;
+    return output_close(out, request->path, err);
 }
 
 static int export_main(const struct arguments *arguments)

@@ -25,7 +25,7 @@ static int report_main(const struct arguments *arguments)
 
 const struct command report_command = {
     .name = "report",
-    .summary = "Say what the GC cost in a profile, and which lines caused it",
+    .summary = "say what the GC cost in a profile, and which lines caused it",
     .usage = "[OPTION...] [FILE]",
     .description =
         "Reads FILE, or " PROFILE_DEFAULT_PATH ". The views of --by:\n\n"

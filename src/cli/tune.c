@@ -172,7 +172,7 @@ static const struct flag tune_flags[] = {
 
 const struct command tune_command = {
     .name = "tune",
-    .summary = "Find GC settings that make a command faster, and confirm the gain",
+    .summary = "find GC settings that make a command faster, and confirm the gain",
     .usage = "[OPTIONS] -- COMMAND...",
     .description =
         "Runs COMMAND many times, with its output discarded and with various values of\n"

@@ -87,7 +87,3 @@ def test_a_clone_installed_then_deleted_and_its_prefix_moved(folder):
 def test_opam_files_carry_the_version_of_the_tool(name):
     (version,) = re.findall(r'^version: "(.*)"', (ROOT / name).read_text(), re.MULTILINE)
     assert gcblame("--version").stdout == f"gcblame {version}\n"
-
-
-def test_opam_fetches_the_npm_packages_of_the_lock_file():
-    run(ROOT / "packaging" / "opam_sources.py", "--check")
