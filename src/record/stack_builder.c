@@ -105,11 +105,11 @@ static uint64_t shortened_stack(struct stack_builder *builder, const struct stac
 {
     struct profile *profile = builder->profile;
     stack_builder_note_limit(builder);
-    uint64_t stack = cut_root(profile);
-    uint64_t call = history->depth < 2
-                        ? 0
-                        : stack_builder_site(builder, history->frame_ids[history->depth - 2], 0);
-    return extend(profile, call ? extend(profile, stack, call, true) : stack, site, true);
+    uint64_t root = cut_root(profile);
+    uint64_t call_site =
+        history->depth < 2 ? 0
+                           : stack_builder_site(builder, history->frame_ids[history->depth - 2], 0);
+    return extend(profile, call_site ? extend(profile, root, call_site, true) : root, site, true);
 }
 
 bool stack_builder_follow(struct stack_builder *builder, struct stack_history *history,

@@ -30,8 +30,8 @@ static char *copy_unit(char *to, const char *unit, const char *end)
 char *name_of_scope(const char *scope)
 {
     char *name = memory_zeroed(strlen(scope) + 1, 1);
-    const char *unit_end = strchrnul(scope, '.');
-    stpcpy(copy_unit(name, scope, unit_end), unit_end);
+    const char *rest = strchrnul(scope, '.');
+    stpcpy(copy_unit(name, scope, rest), rest);
     return name;
 }
 
