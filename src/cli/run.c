@@ -17,7 +17,8 @@ static int run(const struct arguments *arguments)
         }
         if (!flag_text(arguments, "json")) {
             fputc('\n', stderr);
-            recording_say_saved(&recording, (const char *[]){"html -o report.html", "report --by line", NULL});
+            recording_say_saved(&recording,
+                                (const char *[]){"html -o report.html", "report --by line", NULL});
         }
     }
     profile_free(&recording.profile);
