@@ -61,7 +61,7 @@ def build(version, *sources, flags=("-g",), libraries=(), compiler="ocamlopt", s
     command += [path.name for path in paths]
 
     key = repr([version, command, strip, [path.read_bytes() for path in paths]])
-    folder = BUILD / "programs" / hashlib.sha1(key.encode()).hexdigest()[:16]
+    folder = (BUILD / "programs").resolve() / hashlib.sha1(key.encode()).hexdigest()[:16]
     folder.mkdir(parents=True, exist_ok=True)
     executable = folder / (paths[-1].stem + (".cmxs" if "-shared" in flags else ""))
     with open(folder / "lock", "w") as lock:

@@ -73,7 +73,7 @@ def test_a_split_of_three_to_one_is_found_in_ocaml_c_callbacks_and_threads(tmp_p
     for place in "c", "noalloc", "many_arguments":
         stacks.assert_three_to_one("Split_main", f"Split.in_{place}")
     assert stacks.share("Split.in_noalloc", "Split.noalloc_leaf", "split_spin",
-                        "(unnamed under split_spin)") > 0.05
+                        "(unnamed under split_spin)") > 0.8 * stacks.share("Split.in_noalloc")
     assert stacks.total("(stack cut)") < 0.01
 
 
