@@ -5,7 +5,8 @@
     print(ratio(cpu_s(runs["stat"]), cpu_s(runs["plain"])))
 
 Noise on a shared machine only ever adds time, so a variant's figure is the mean of the fastest
-quarter of its runs. Intervals hold 95%, and come from resampling whole rounds.
+quarter of its runs. Intervals hold 95%, and come from resampling whole rounds. For
+commands that take a second or more, turns.py is far more precise.
 """
 
 import argparse
@@ -13,14 +14,16 @@ import operator
 import os
 import random
 import re
+import select
 import shlex
+import signal
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
@@ -45,25 +48,64 @@ class Run:
     peak_bytes: int  # resident, of the largest process
 
 
-def run(command: Command, cwd: Path | None = None, env: Mapping[str, str] | None = None) -> Run:
-    """Runs a command with `env` added to the environment. A failure ends the benchmark."""
-    if cwd:  # frama-c finds its input through PWD
-        env = {"PWD": str(cwd), **(env or {})}
-    with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+@dataclass(frozen=True)
+class Launch:
+    command: Command
+    cwd: Path | None = None
+    env: Mapping[str, str] = field(default_factory=dict)  # added to the environment
+
+    def under(self, prefix: Command = (), env: Mapping[str, str] | None = None) -> "Launch":
+        return Launch([*prefix, *self.command], self.cwd, {**self.env, **(env or {})})
+
+    def run(self, prefix: Command = (), env: Mapping[str, str] | None = None) -> Run:
         start = time.monotonic()
-        process = subprocess.Popen(command, cwd=cwd, env={**os.environ, **(env or {})},
-                                   stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr)
-        _, status, usage = os.wait4(process.pid, 0)
-        wall_s = time.monotonic() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        stdout.seek(0)
-        stderr.seek(0)
-        result = Run(usage.ru_utime + usage.ru_stime, wall_s, stdout.read(), stderr.read(),
-                     usage.ru_maxrss * 1024)
-    if process.returncode:
-        sys.exit(f"{shlex.join(map(str, command))} ended with status {process.returncode}:\n"
-                 + result.stderr.decode(errors="replace"))
-    return result
+        with Process(self.under(prefix, env)) as process:
+            select.select([process.pidfd], [], [])
+            return process.finish(time.monotonic() - start)
+
+
+class Process:
+    """A launch that has started. Leaving its `with` block early kills it."""
+
+    def __init__(self, launch: Launch, has_own_group: bool = False) -> None:
+        self.command = launch.command
+        self.stdout, self.stderr = tempfile.TemporaryFile(), tempfile.TemporaryFile()
+        folder = {"PWD": str(launch.cwd)} if launch.cwd else {}  # frama-c finds its input by it
+        self.popen = subprocess.Popen(launch.command, cwd=launch.cwd,
+                                      env={**os.environ, **folder, **launch.env},
+                                      stdin=subprocess.DEVNULL, stdout=self.stdout,
+                                      stderr=self.stderr, start_new_session=has_own_group)
+        self.pid = self.popen.pid
+        self.pidfd = os.pidfd_open(self.pid)
+        self.kill = os.killpg if has_own_group else os.kill
+
+    def __enter__(self) -> "Process":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.popen.returncode is None:
+            self.kill(self.pid, signal.SIGKILL)
+            self.popen.wait()
+        os.close(self.pidfd)
+        self.stdout.close()
+        self.stderr.close()
+
+    def finish(self, wall_s: float) -> Run:
+        """A failure ends the benchmark."""
+        _, status, usage = os.wait4(self.pid, 0)
+        self.popen.returncode = os.waitstatus_to_exitcode(status)
+        self.stdout.seek(0)
+        self.stderr.seek(0)
+        result = Run(usage.ru_utime + usage.ru_stime, wall_s, self.stdout.read(),
+                     self.stderr.read(), usage.ru_maxrss * 1024)
+        if self.popen.returncode:
+            sys.exit(f"{shlex.join(map(str, self.command))} ended with status "
+                     f"{self.popen.returncode}:\n{result.stderr.decode(errors='replace')}")
+        return result
+
+
+def run(command: Command, cwd: Path | None = None, env: Mapping[str, str] | None = None) -> Run:
+    return Launch(command, cwd, env or {}).run()
 
 
 def alternate(variants: Mapping[Name, Callable[[], Result]], rounds: int,
@@ -161,8 +203,9 @@ def argument_parser(description: str | None, rounds: int = 20) -> argparse.Argum
     return parser
 
 
-def print_method(rounds: int) -> None:
+def print_method(rounds: int, method: str = "Mean of the fastest quarter of {} shuffled runs"
+                 ) -> None:
     model = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
     print(f"{len(os.sched_getaffinity(0))} cores of {model}, load {os.getloadavg()[0]:.1f}. "
-          f"Mean of the fastest quarter of {rounds} shuffled runs"
+          + method.format(rounds)
           + (", with 95% intervals." if rounds >= FEWEST_ROUNDS_FOR_INTERVAL else "."))

@@ -1,8 +1,9 @@
 #!/usr/bin/python3
 """What gcblame and its alternatives cost: CPU time, memory, file size and start-up time.
 
-CPU time is that of the whole process tree, profiler included. `control` is the plain run again, so
-its distance from 1 shows the noise. perf samples at 1 kHz and skips its build-id pass.
+CPU time is that of the whole process tree, profiler included. Each mode takes turns with a plain
+run. `control` is the plain run again, so its distance from 1 shows the noise. perf samples at
+1 kHz and skips its build-id pass.
 """
 
 import sys
@@ -13,8 +14,9 @@ from functools import partial
 from pathlib import Path
 
 import measure
-from measure import GCBLAME, Command, Estimate, Run, cpu_s, print_table, wall_s
-from workloads import MULTICORE, PROGRAMS, REAL, WORKLOADS, Launch, Workload, compile_program
+import turns
+from measure import GCBLAME, Command, Estimate, Launch, Run, cpu_s, print_table, wall_s
+from workloads import MULTICORE, PROGRAMS, REAL, WORKLOADS, Workload, compile_program
 
 SCRATCH = tempfile.TemporaryDirectory(prefix="gcblame-bench-")
 PROFILE = Path(SCRATCH.name) / "profile"
@@ -28,9 +30,12 @@ class Mode:
     applies: Callable[[Workload], bool] = lambda _: True
     follows_children: bool = True
 
-    def run(self, launch: Launch, wrapper: Command = ()) -> Run:
+    def apply(self, launch: Launch, wrapper: Command = ()) -> Launch:
         PROFILE.unlink(missing_ok=True)
-        return launch.run([*self.prefix(), *wrapper], self.env)
+        return launch.under([*self.prefix(), *wrapper], self.env)
+
+    def run(self, launch: Launch, wrapper: Command = ()) -> Run:
+        return self.apply(launch, wrapper).run()
 
 
 def event_reader() -> Command:
@@ -62,31 +67,32 @@ class Cost:
     wall_s: float
 
 
-def footprint(mode: Mode, workload: Workload) -> tuple[float | None, float | None]:
-    """The program's peak memory and the profile's size, from a run that also warms the caches."""
+def footprint(mode: Mode, workload: Workload) -> tuple[float | None, float | None, float]:
+    """The program's peak memory, the profile's size and the wall time, from a run on its own."""
     peak = PROFILE.with_name("peak")
     wrapper: Command = ["/usr/bin/time", "-f", "%M", "-o", peak] if mode.follows_children else []
-    mode.run(workload.prepare(), wrapper)
+    result = mode.run(workload.prepare(), wrapper)
     return (int(peak.read_text()) * 1024 / 1e6 if wrapper else None,
-            PROFILE.stat().st_size / 1e6 if PROFILE.exists() else None)
+            PROFILE.stat().st_size / 1e6 if PROFILE.exists() else None, result.wall_s)
+
+
+def measure_mode(name: str, mode: str, rounds: int) -> Cost:
+    workload = WORKLOADS[name]
+    alone = footprint(MODES[mode], workload)  # which also warms the caches
+    if mode == "plain":
+        return Cost(workload.prepare().run().cpu_s, Estimate(1, []), *alone)
+    pairs = turns.pairs(workload.prepare_in,
+                        lambda slot: MODES[mode].apply(workload.prepare_in(slot)), rounds)
+    if any(plain.stdout != variant.stdout for plain, variant in pairs):
+        sys.exit(f"{name} printed something else under {mode} than in a plain run")
+    return Cost(measure.typical([variant.cpu_s for _, variant in pairs]), turns.cpu_ratio(pairs),
+                *alone)
 
 
 def measure_workload(name: str, modes: Sequence[str], rounds: int) -> dict[str, Cost]:
     print(f"Measuring {name}...", file=sys.stderr)
-    workload = WORKLOADS[name]
-    modes = [mode for mode in modes if MODES[mode].applies(workload)]
-    footprints = {mode: footprint(MODES[mode], workload) for mode in modes}
-
-    def once(mode: str) -> Run:
-        return MODES[mode].run(workload.prepare())
-
-    runs = measure.alternate({mode: partial(once, mode) for mode in modes}, rounds)
-    for mode in modes:
-        if any(one.stdout != runs["plain"][0].stdout for one in runs[mode]):
-            sys.exit(f"{name} printed something else under {mode} than in a plain run")
-    return {mode: Cost(measure.typical(cpu_s(runs[mode])),
-                       measure.ratio(cpu_s(runs[mode]), cpu_s(runs["plain"])),
-                       *footprints[mode], measure.typical(wall_s(runs[mode]))) for mode in modes}
+    return {mode: measure_mode(name, mode, rounds)
+            for mode in modes if MODES[mode].applies(WORKLOADS[name])}
 
 
 def print_costs(costs: Mapping[str, Mapping[str, Cost]], modes: Sequence[str]) -> None:
@@ -95,7 +101,7 @@ def print_costs(costs: Mapping[str, Mapping[str, Cost]], modes: Sequence[str]) -
                          for mode in columns)] for name, by_mode in costs.items()]
 
     def cpu(cost: Cost, plain: Cost) -> str:
-        return f"{cost.cpu_s:.2f} s" if cost is plain else str(cost.cpu_ratio)
+        return f"{cost.cpu_s:.2f} s" if cost is plain else f"{cost.cpu_ratio:.3f}"
 
     def memory(cost: Cost, plain: Cost) -> str:
         if cost.peak_mb is None or plain.peak_mb is None:
@@ -108,7 +114,8 @@ def print_costs(costs: Mapping[str, Mapping[str, Cost]], modes: Sequence[str]) -
     cpu_rows = rows(cpu, modes)
     real = [by_mode for name, by_mode in costs.items() if name in REAL]
     if len(real) > 1:
-        means = [str(measure.geometric_mean([by_mode[mode].cpu_ratio for by_mode in real]))
+        means = [format(measure.geometric_mean([by_mode[mode].cpu_ratio for by_mode in real]),
+                        ".3f")
                  if mode in real[0] else "" for mode in modes[1:]]
         cpu_rows.insert(len(real), ["geometric mean of those", "", *means])
     print_table("CPU time against the plain run", ["Workload", *modes], cpu_rows)
@@ -129,7 +136,7 @@ def print_start_up(modes: Sequence[str], rounds: int) -> None:
 
 
 def main() -> None:
-    parser = measure.argument_parser(__doc__)
+    parser = measure.argument_parser(__doc__, rounds=6)
     parser.add_argument("--modes", nargs="+", choices=MODES, default=MODES, metavar="MODE",
                         help="%(choices)s (default: all; plain and control always run)")
     parser.add_argument("--workloads", nargs="+", choices=["real", *WORKLOADS], default=WORKLOADS,
@@ -138,10 +145,10 @@ def main() -> None:
     modes = [mode for mode in MODES if mode in ["plain", "control", *options.modes]]
     chosen = [*options.workloads, *(REAL if "real" in options.workloads else [])]
 
-    measure.print_method(options.rounds)
+    measure.print_method(options.rounds, turns.METHOD)
     print_costs({name: measure_workload(name, modes, options.rounds)
                  for name in WORKLOADS if name in chosen}, modes)
-    print_start_up(modes, options.rounds)
+    print_start_up(modes, 4 * options.rounds)
 
 
 if __name__ == "__main__":

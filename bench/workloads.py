@@ -4,33 +4,27 @@ import functools
 import os
 import shutil
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from measure import BUILD, ROOT, Command, Run, run
+from measure import BUILD, ROOT, Command, Launch, run
 
 PROGRAMS = ROOT / "bench" / "programs"
 TOOLS = Path(os.environ.get("GCBLAME_TOOLS", Path.home() / ".cache" / "gcblame"))
+FOLDERS = os.environ.get("GCBLAME_WORKLOADS", str(ROOT / "build" / "workloads"))
 SYSTEM_VERSION = "4.13.1"
 MULTICORE = "5.3.0"
 
 
 @dataclass(frozen=True)
-class Launch:
-    command: Command
-    cwd: Path | None = None
-    env: Mapping[str, str] = field(default_factory=dict)
-
-    def run(self, prefix: Command = (), env: Mapping[str, str] | None = None) -> Run:
-        return run([*prefix, *self.command], self.cwd, {**self.env, **(env or {})})
-
-
-@dataclass(frozen=True)
 class Workload:
-    prepare: Callable[[], Launch]  # call it before each run
+    prepare_in: Callable[[int], Launch]  # before each run; runs at the same time need a slot each
     has_memprof: bool = False  # linked with programs/memprof_tracker.ml
     has_runtime_events: bool = False
+
+    def prepare(self) -> Launch:
+        return self.prepare_in(0)
 
 
 @functools.cache
@@ -51,8 +45,9 @@ def compile_program(version: str, *sources: Path, flags: tuple[str, ...] = ()) -
     return folder / name
 
 
-def prepare_debian(name: str) -> Launch:
-    listing = run([ROOT / "bench" / "workloads.sh", "prepare", name]).stdout
+def prepare_debian(name: str, slot: int = 0) -> Launch:
+    listing = run([ROOT / "bench" / "workloads.sh", "prepare", name],
+                  env={"GCBLAME_WORKLOADS": f"{FOLDERS}{slot or ''}"}).stdout
     folder, *words = os.fsdecode(listing).splitlines()
     env = {}
     while not words[0].startswith("/"):
@@ -64,19 +59,19 @@ def with_memprof(version: str, sources: Sequence[Path], flags: tuple[str, ...] =
     return compile_program(version, PROGRAMS / "memprof_tracker.ml", *sources, flags=flags)
 
 
-def prepare_relinked_ocamlopt() -> Launch:
-    launch = prepare_debian("ocamlopt")
+def prepare_relinked_ocamlopt(slot: int) -> Launch:
+    launch = prepare_debian("ocamlopt", slot)
     flags = ("-I", "+compiler-libs", "ocamlcommon.cmxa", "ocamloptcomp.cmxa")
     program = with_memprof(SYSTEM_VERSION, [PROGRAMS / "relinked_ocamlopt.ml"], flags)
     return replace(launch, command=[program, *launch.command[1:]])
 
 
 def debian(name: str) -> Workload:
-    return Workload(lambda: prepare_debian(name))
+    return Workload(functools.partial(prepare_debian, name))
 
 
 def rebuilt(version: str, sources: Sequence[Path]) -> Workload:
-    return Workload(lambda: Launch([with_memprof(version, sources)]), has_memprof=True,
+    return Workload(lambda _: Launch([with_memprof(version, sources)]), has_memprof=True,
                     has_runtime_events=version == MULTICORE)
 
 
