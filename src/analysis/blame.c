@@ -12,9 +12,11 @@ enum { WINDOW_MIN_SAMPLES = 64 };
 /* Marking and sweeping take turns, so a price for major work needs a whole cycle: two ends. */
 enum { WINDOW_MIN_CYCLE_ENDS = 2 };
 
-/* Bounds for the regression, and its answer where all collections are alike. */
+/* Bounds for the regression, and its answer where all collections are alike. Copying to fresh pages
+ * pays for their faults, which on a virtual machine can cost far more than the copying. */
 #define MIN_COPY_NS_PER_WORD 0.5
-#define MAX_COPY_NS_PER_WORD 30.0
+#define MAX_COPY_NS_PER_WORD 500.0
+#define MAX_GUESSED_COPY_NS_PER_WORD 30.0
 #define MIN_ROOTS_NS 1000.0
 
 /* Finding room for a promoted block takes as long as copying this many of its words. */
@@ -49,14 +51,14 @@ static struct minor_fit fit_minor_collections(const struct interval *const *inte
         }
     }
     if (words == 0)
-        return (struct minor_fit){n > 0 ? ns / n : MIN_ROOTS_NS, MAX_COPY_NS_PER_WORD};
+        return (struct minor_fit){n > 0 ? ns / n : MIN_ROOTS_NS, MAX_GUESSED_COPY_NS_PER_WORD};
 
     double mean_words = words / n;
     double mean_ns = ns / n;
     double variance = fmax(words_squared / n - mean_words * mean_words, 0);
     double covariance = words_by_ns / n - mean_words * mean_ns;
     /* A ridge: the less the collections differ, the nearer the slope stays to the prior. */
-    double prior = fmin((mean_ns - MIN_ROOTS_NS) / mean_words, MAX_COPY_NS_PER_WORD);
+    double prior = fmin((mean_ns - MIN_ROOTS_NS) / mean_words, MAX_GUESSED_COPY_NS_PER_WORD);
     double ridge = pow(mean_words / 4, 2);
     double slope = (covariance + ridge * prior) / (variance + ridge);
     slope = CLAMP(slope, MIN_COPY_NS_PER_WORD, MAX_COPY_NS_PER_WORD);

@@ -22,7 +22,7 @@ def reason(figures, name):
 
 def test_blame_follows_what_survives_whatever_the_minor_heap(version, tmp_path):
     for size in "256k", "250k":
-        figures = record(tmp_path, build(version, "culprit.ml"),
+        figures = record(tmp_path, build(version, "culprit.ml"), flags=["--seed", 1],
                          env={"OCAMLRUNPARAM": f"s={size}"}).report
         churn, remember = caller(figures, "churn"), caller(figures, "remember")
         assert churn["words"] > 4 * remember["words"]

@@ -1,5 +1,6 @@
 (* [churn] allocates nine words in ten and keeps none; [remember] keeps all it allocates, inside a
-   library's table. The argument adds a third kind of GC work. *)
+   library's table. It rests for several minor collections at a time, so that what those cost without
+   it is measured, whatever the machine. The argument adds a third kind of GC work. *)
 
 module Ints = Set.Make (Int)
 
@@ -21,7 +22,8 @@ let[@inline never] buffer () = Bigarray.(Array1.dim (Array1.create char c_layout
 let () =
   let extra = if Array.length Sys.argv > 1 then Sys.argv.(1) else "" in
   for i = 1 to 400_000 do
-    ignore (churn i + remember i);
+    ignore (churn i);
+    if i / 25_000 mod 2 = 0 then ignore (remember i + remember (-i));
     if extra = "explicit" && i mod 100_000 = 0 then ignore (tidy () + squeeze () + resize (i + 4096));
     if extra = "off-heap" && i mod 1000 = 0 then ignore (buffer ())
   done

@@ -275,22 +275,32 @@ static void words_pay_for_the_cycles_that_they_would_have_paced(void **state)
     assert_near(blame_of(f, "A.tidy"), 0.9, 1e-6);
 }
 
-static void regression_splits_roots_from_copying(void **state)
+/* Roots take 30 ms in all, and 3 million words are copied. A.churn has 98% of the words. */
+static double blame_of_churn(struct fixture *f, uint64_t copy_ns_per_word)
 {
-    enum { ROOTS_NS = 100000, COPY_NS_PER_WORD = 5, COLLECTIONS = 300 };
-    struct fixture *f = *state;
+    enum { ROOTS_NS = 100000, COLLECTIONS = 300 };
     struct interval *interval = add_interval(f);
     allocate(f, "A.churn", 49 * MILLION, 0, 10000);
     allocate(f, "A.keep", MILLION, 1, 1000);
     for (int i = 0; i < COLLECTIONS; i++) {
         struct pause pause = {.promoted_words = i % 10 ? 0 : 100000};
-        pause.phase_cpu_ns[PHASE_MINOR] = ROOTS_NS + COPY_NS_PER_WORD * pause.promoted_words;
+        pause.phase_cpu_ns[PHASE_MINOR] = ROOTS_NS + copy_ns_per_word * pause.promoted_words;
         arrput(interval->pauses, pause);
         interval->domains[0].phase_cpu_ns[PHASE_MINOR] += pause.phase_cpu_ns[PHASE_MINOR];
     }
     interval->usage.minor_collections = COLLECTIONS;
     analyse(f, GROUP_BY_LINE, (struct selection){0});
-    assert_near(blame_of(f, "A.churn"), 0.98 * 30 / 45, 0.01);
+    return blame_of(f, "A.churn");
+}
+
+static void regression_splits_roots_from_copying(void **state)
+{
+    assert_near(blame_of_churn(*state, 5), 0.98 * 30 / (30 + 3 * 5), 0.01);
+}
+
+static void slow_copying_is_not_taken_for_roots(void **state)
+{
+    assert_near(blame_of_churn(*state, 100), 0.98 * 30 / (30 + 3 * 100), 0.01);
 }
 
 static void major_work_that_lags_is_blamed_on_the_earlier_promotion(void **state)
@@ -486,6 +496,7 @@ int main(void)
         TEST(major_time_follows_survival_and_not_the_trigger),
         TEST(words_pay_for_the_cycles_that_they_would_have_paced),
         TEST(regression_splits_roots_from_copying),
+        TEST(slow_copying_is_not_taken_for_roots),
         TEST(major_work_that_lags_is_blamed_on_the_earlier_promotion),
         TEST(each_stage_of_a_run_pays_its_own_price),
         TEST(focus_and_library_patterns_select_by_whole_names),
