@@ -1,8 +1,11 @@
 """Estimates of promoted and live words, against programs whose survival is known by arithmetic."""
 
+import json
+
 import pytest
 
-from harness import BOTH_RUNTIMES, MULTICORE, build, gcblame, line_of, record
+from harness import BOTH_RUNTIMES, MULTICORE, Recording, build, gcblame, line_of, record
+from subjects import start, wait_until
 
 LINE_WORDS = 3_000_000
 SURVIVAL = {"none": 0, "hundredth": 0.01, "tenth": 0.1, "all": 1}
@@ -19,7 +22,7 @@ def test_survival_and_live_sets_are_within_their_stated_error_over_many_seeds(ve
     program = build(version, "survival.ml")
     seeds = range(1, 21)
     promoted, live = [], []
-    mean_tenth = 0
+    mean_tenth = capped_runs = 0
     for seed in seeds:
         recording = record(tmp_path, program, *["compact"] * (seed % 2),
                            flags=["--seed", seed, "--sample-words", 3000])
@@ -27,6 +30,12 @@ def test_survival_and_live_sets_are_within_their_stated_error_over_many_seeds(ve
         assert all(row["promoted_words"] <= row["minor_words"] for row in lines)
         assert sum(row["promoted_words"] for row in lines) == pytest.approx(
             recording.report["totals"]["promoted_words"], abs=len(lines))
+        # A line's estimate stops at the words that it allocated. The sum of the samples does not.
+        assert all(row["live_words"] <= row["words"] for row in lines)
+        excess = recording.report["selected"]["live_words"] - sum(r["live_words"] for r in lines)
+        is_capped = any(0 < row["live_words"] == row["words"] for row in lines)
+        assert excess == 0 or (excess > 0 and is_capped)
+        capped_runs += excess > 0
         for marker, rate in SURVIVAL.items():
             truth = rate * LINE_WORDS
             promoted.append(errors_off(recording, "survival.ml", marker, "promoted_words", truth))
@@ -39,20 +48,35 @@ def test_survival_and_live_sets_are_within_their_stated_error_over_many_seeds(ve
     for distances in promoted, live:
         assert sum(distance > 2 for distance in distances) <= 10
         assert max(distances) < 5
+    assert capped_runs > 0
     assert mean_tenth == pytest.approx(0.1 * LINE_WORDS, rel=0.05)
 
 
 def test_fates_are_followed_across_domains_and_their_end(tmp_path):
     source = "survival_domains.ml"
-    recording = record(tmp_path, build(MULTICORE, source), flags=["--sample-words", 3000])
+    recording = record(tmp_path, build(MULTICORE, source),
+                       flags=["--sample-words", 3000, "--seed", 1])
     for key in "promoted_words", "live_words":
         assert errors_off(recording, source, "tenth", key, 3 * 0.1 * LINE_WORDS) < 5
         assert recording.line(source, "tenth", key + "_error") < 0.03 * LINE_WORDS
 
 
+def cycles_saved(path):
+    result = gcblame("report", "--json", path, status=None)
+    return 0 if result.returncode else json.loads(result.stdout)["gc"]["major_cycles"]
+
+
 @pytest.mark.parametrize("version", BOTH_RUNTIMES)
 def test_a_leak_that_starts_late_at_a_hot_line_is_the_only_one_growing(version, tmp_path):
-    recording = record(tmp_path, build(version, "late_leak.ml"), 1.2)
+    recording = Recording(tmp_path / "profile.gcb", "", "")
+    with start("record", "-o", recording.path, "--sample-words", 3000, "--seed", 1, "--",
+               build(version, "late_leak.ml")) as recorder:
+        # An interval keeps one census, so each batch gets an interval of its own.
+        for order in ["renew"] * 15 + ["leak"] * 5:
+            print(order, file=recorder.stdin)
+            cycles = int(recorder.stdout.readline())
+            wait_until(lambda: cycles_saved(recording.path) >= cycles)
+        recorder.communicate()
     hot = line_of("late_leak.ml", "hot")
     (growing,) = recording.report["growing"]
     assert growing["line"] == hot
