@@ -42,7 +42,7 @@ def marked(rows, marker):
 
 @pytest.mark.parametrize("version", BOTH_RUNTIMES)
 def test_each_line_has_its_words_promotion_and_blame(version, tmp_path):
-    recording = record(tmp_path, build(version, SOURCE), N)
+    recording = record(tmp_path, build(version, SOURCE), N, flags=["--seed", 1])
     rows = annotate(SOURCE, recording.path)
     assert [row["source"] for row in rows.values()] == SOURCE.read_text().splitlines()
     assert [marked(rows, name)["words"] for name in ("triple", "inlined", "kept", "inliner")] == [

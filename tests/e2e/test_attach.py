@@ -34,6 +34,15 @@ def assert_reconciles(recording):
     assert abs(recording.report["totals"]["unattributed_minor_words"]) <= EDGE_WORDS
 
 
+def assert_reconciles_as_far_as_it_claims(recording):
+    """Among many threads on few cores, a moment when none is in C may not come in time."""
+    gaps = recording.report["gaps"]
+    assert all("long call to C" in gap for gap in gaps)
+    heap_words = recording.report["processes"][0]["parameters"]["minor_heap_words"]
+    assert abs(recording.report["totals"]["unattributed_minor_words"]) <= (
+        EDGE_WORDS + len(gaps) * heap_words)
+
+
 def assert_left_clean(pid):
     assert changed_code_bytes(pid) == 0
     assert not shares_memory(pid) and not is_traced(pid)
@@ -76,7 +85,7 @@ def test_a_service_under_load_fails_no_request(tmp_path, version):
             for verb in ["record", "stat"] * 2:
                 recording = visit(service.pid, tmp_path, verb, "50ms")
                 if verb == "record":
-                    assert_reconciles(recording)
+                    assert_reconciles_as_far_as_it_claims(recording)
         assert service.process.poll() is None
         assert_left_clean(service.pid)
     assert load.requests > 0 and load.failures == 0
@@ -87,7 +96,7 @@ def test_threads_and_domains_may_come_and_go(tmp_path, version, work):
     with visited(version) as program:
         program.ask(work)
         for _ in range(6):
-            assert_reconciles(visit(program.pid, tmp_path, duration="10ms"))
+            assert_reconciles_as_far_as_it_claims(visit(program.pid, tmp_path, duration="10ms"))
         program.ask("rest")
 
 
@@ -211,7 +220,8 @@ def test_gcblame_may_be_killed_at_any_moment(tmp_path, version, work):
             if not visit_with_signal(program.pid, tmp_path, moment, signal.SIGKILL).stdout:
                 break
             program.ask("rest")
-            assert "\nSigBlk:\t0000000000000000\n" in proc(program.pid, "status")
+            # The runtime itself blocks a signal for as long as its handler runs.
+            wait_until(lambda: "\nSigBlk:\t0000000000000000\n" in proc(program.pid, "status"))
             if moment % 5 == 0:
                 visit(program.pid, tmp_path)
                 assert not shares_memory(program.pid)

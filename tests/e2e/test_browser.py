@@ -35,13 +35,13 @@ def run_tests(name, folder, **env):
 def pages(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pages")
     program = build(SYSTEM_VERSION, SOURCES / "phases.ml", libraries=["unix"])
-    phases = record(folder, program, name="phases.gcb")
+    phases = record(folder, program, name="phases.gcb", flags=["--seed", 1])
     make_page(phases, "--source-root", SOURCES)
     make_page(phases, "--focus", "Phases.late", name="focus")
     make_page(record(folder, program, name="stat.gcb", verb="stat"))
     make_page(record(folder, "sh", "-c", f"{program} & {program}; wait", name="two.gcb"))
-    make_page(record(folder, program, name="cpu.gcb", flags=["--cpu"]))
-    extra = record(folder, program, "extra", name="extra.gcb")
+    make_page(record(folder, program, name="cpu.gcb", flags=["--cpu-rate", 1000]))
+    extra = record(folder, program, "extra", name="extra.gcb", flags=["--seed", 2])
     gcblame("diff", "--html", folder / "diff.html", phases.path, extra.path)
 
     (folder / "brief.ml").write_text("let _ = Sys.opaque_identity (Sys.argv, 1)\n")

@@ -21,21 +21,26 @@ def edited(added):
     return HEADER + (PROGRAMS / SOURCE).read_text().replace("(* @insert *)", f"\n    {added}")
 
 
+def record_parser(folder, version=SYSTEM_VERSION, source=SOURCE, size=N, seed=1):
+    """Seeded, since diff takes noise for a change in a stated share of comparisons."""
+    return record(folder, build(version, source), size, flags=["--seed", seed],
+                  name=f"{seed}.gcb").path
+
+
 def record_edited(folder, added, version=SYSTEM_VERSION):
     (folder / "parser.ml").write_text(edited(added))
-    return record(folder, build(version, folder / "parser.ml"), N, name="after.gcb").path
+    return record_parser(folder, version, folder / "parser.ml", seed=2)
 
 
 @pytest.fixture(scope="module", params=BOTH_RUNTIMES)
 def pair(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("pair")
-    before = record(folder, build(request.param, SOURCE), N, name="before.gcb").path
-    return before, record_edited(folder, ADDED, request.param)
+    return record_parser(folder, request.param), record_edited(folder, ADDED, request.param)
 
 
 @pytest.fixture(scope="module")
 def plain(tmp_path_factory):
-    return record(tmp_path_factory.mktemp("plain"), build(SYSTEM_VERSION, SOURCE), N).path
+    return record_parser(tmp_path_factory.mktemp("plain"))
 
 
 def diff(*arguments):
@@ -74,7 +79,7 @@ def test_an_added_library_call_is_charged_to_its_caller(plain, tmp_path):
 
 
 def test_more_work_changes_lines_without_moving_them(plain, tmp_path):
-    rows = diff(plain, record(tmp_path, build(SYSTEM_VERSION, SOURCE), 2 * N).path)["lines"]
+    rows = diff(plain, record_parser(tmp_path, size=2 * N, seed=2))["lines"]
     assert len(rows) >= 4
     assert all(row["line"] == row["line_before"] and row["after"] == 2 * row["before"]
                for row in rows)
@@ -82,8 +87,9 @@ def test_more_work_changes_lines_without_moving_them(plain, tmp_path):
 
 def test_two_runs_of_a_real_program_differ_in_nothing(tmp_path):
     paths = [tmp_path / "one.gcb", tmp_path / "two.gcb"]
-    for path in paths:
-        run(ROOT / "bench" / "workloads.sh", "run", "menhir", GCBLAME, "record", "-o", path, "--")
+    for seed, path in enumerate(paths, 1):
+        run(ROOT / "bench" / "workloads.sh", "run", "menhir",
+            GCBLAME, "record", "--seed", seed, "-o", path, "--")
     assert re.search(r"Left out: [\d,]+ estimates", gcblame(
         "diff", "--by", "caller", *paths).stdout)
     for metric in ["words", "promoted"]:

@@ -67,7 +67,7 @@ def test_pprof_has_exact_lines_and_inlined_frames(recording):
 
 def test_pprof_shows_cpu_samples_only_if_they_were_taken(recording, tmp_path):
     assert "cpu/nanoseconds" not in pprof(export(recording, "pprof"), "-raw")
-    sampled = record(tmp_path, build(SYSTEM_VERSION, SOURCE), 10 * N, flags=["--cpu"])
+    sampled = record(tmp_path, build(SYSTEM_VERSION, SOURCE), 10 * N, flags=["--cpu-rate", 1000])
     total, rows = pprof_top(export(sampled, "pprof"), "cpu", "ns")
     assert rows["Parser.parse"][1] / total == pytest.approx(
         sampled.function("Parser.parse", "total_share_of_cpu"), abs=1e-4)

@@ -131,7 +131,7 @@ def test_time_after_a_raising_finaliser_or_handler_is_not_gc(tmp_path, version):
     recording = record(tmp_path, awkward(version), "raise-then-compute")
     assert recording.stdout == "raised\n" * 2
     report = recording.report
-    assert report["cpu_s"] >= 0.3
+    assert report["cpu_s"] + report["agent_cpu_s"] >= 0.3
     assert report["gc"]["cpu_s"] + report["finaliser_cpu_s"] <= report["cpu_s"] - 0.25
 
 

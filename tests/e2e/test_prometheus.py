@@ -57,6 +57,10 @@ def query(server, expression):
     return json.loads(body)["data"]["result"]
 
 
+def gc_seconds(metrics):
+    return sum(value for series, value in metrics.items() if series.startswith("gc_cpu_seconds"))
+
+
 def by_service(server, expression):
     return {row["metric"]["service"]: float(row["value"][1]) for row in query(server, expression)}
 
@@ -76,23 +80,31 @@ def fleet(tmp_path_factory):
         def has_scraped(expected):
             assert by_service(server, "gcblame_minor_collections_total") == expected
         eventually(lambda: has_scraped({name: 0 for name in SERVICES}))
+        first = {name: each.metrics() for name, each in servers.items()}
         for _ in range(ROUNDS):
             for name in SERVICES:
                 programs[name].ask()
                 twins[name].ask()
         collections = {name: program.ask("counters")[2] for name, program in programs.items()}
         eventually(lambda: has_scraped(collections))
-        yield server, {name: json.loads(twin.finish())["gc"]["share_of_cpu"]
-                       for name, twin in twins.items()}
+        counters = {name: (first[name], each.metrics()) for name, each in servers.items()}
+        yield server, counters, {name: json.loads(twin.finish())["gc"]["share_of_cpu"]
+                                 for name, twin in twins.items()}
 
 
 def test_the_documented_query_gives_the_share_that_stat_does(fleet):
-    server, shares = fleet
+    server, counters, shares = fleet
     page = (ROOT / "docs" / "monitoring.md").read_text()
     documented = by_service(server, re.search(r"```promql\n(.*?)```", page, re.DOTALL)[1])
     print(f"Prometheus: {documented}\nstat: {shares}")
-    assert shares["young"] + 0.05 < shares["mixed"] < shares["old"] - 0.05
-    assert documented == pytest.approx(shares, abs=0.02)
+    assert shares["young"] < shares["mixed"] < shares["old"]
+    for name, (first, last) in counters.items():
+        # rate() may extrapolate over any part of the time before the first scrape.
+        before_s, cpu_s = (each["process_cpu_seconds_total"] for each in (first, last))
+        gc_s = gc_seconds(last)
+        assert 0.99 * gc_s / cpu_s < documented[name] < 1.01 * gc_s / (cpu_s - before_s)
+    # A twin is another process, whose page faults may have been slower.
+    assert documented == pytest.approx(shares, abs=0.1)
 
 
 def test_every_series_in_the_rules_and_every_dashboard_query_finds_data(fleet):

@@ -34,7 +34,7 @@ def top(tmp_path_factory):
 
 @pytest.fixture(params=BOTH_RUNTIMES)
 def served(request):
-    with serving(steady_service(request.param), flags=["--lines"]) as pair:
+    with serving(steady_service(request.param), flags=["--lines", "--seed", 1]) as pair:
         yield pair
 
 
@@ -74,7 +74,7 @@ def test_heap_shows_what_is_live_and_with_seconds_how_that_changed(served, top, 
     program, server = served
     assert b"major cycle" in server.get("/debug/pprof/heap", status=503)
     program.ask("hoard")
-    hoard_bytes = pytest.approx(8 * HOARD_WORDS, rel=0.4)  # 4 deviations of 100 samples
+    hoard_bytes = pytest.approx(8 * HOARD_WORDS, rel=0.3)  # 6 deviations of 400 samples
 
     def shows_hoard():
         assert top(server, "heap").get("hoard") == hoard_bytes

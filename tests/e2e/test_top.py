@@ -57,7 +57,7 @@ def test_it_shows_the_cost_and_the_culprit_and_obeys_keys(version):
             assert f"pid {program.pid}" in screen and f"OCaml {version[:4].rstrip('.')}" in screen
             for pattern in (r"GC takes [\d.]+% of CPU: minor", r"allocating [\d.]+ .B/s",
                             r"heap [\d.]+ MB", r"median .* p99 .* longest"):
-                assert re.search(pattern, screen), screen
+                terminal.shows(pattern)
             terminal.press("w")
             terminal.shows(first_row("churn"))
             terminal.press("P")

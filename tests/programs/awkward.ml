@@ -78,12 +78,12 @@ let raise_then_compute () =
   burn 0.3
 
 let explicit () =
-  let data = List.init 300_000 string_of_int in
+  let data = List.init 150_000 string_of_int in
   let before = Sys.time () in
-  Gc.full_major ();
-  Gc.compact ();
+  (* Long enough that a slow page fault between collections is a small part. *)
+  while Sys.time () < before +. 0.15 do Gc.full_major (); Gc.compact () done;
   Printf.printf "%f\n" (Sys.time () -. before);
-  keep data
+  keep (List.length data)
 
 let tunes_itself () =
   if Sys.getenv_opt "OCAMLRUNPARAM" = None then

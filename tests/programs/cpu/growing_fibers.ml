@@ -11,7 +11,7 @@ let effc (type a) (e : a Effect.t) =
   | _ -> None
 
 let () =
-  for _ = 1 to 10_000 do
+  for _ = 1 to 50_000 do
     let length = List.length (try_with deep 300 { effc }) in
     count := !count + length
   done;

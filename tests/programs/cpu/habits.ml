@@ -11,8 +11,10 @@ let[@inline never] repeat seconds step =
 
 let[@inline never] busy seconds = repeat seconds (fun () -> spin 100_000); Sys.opaque_identity ()
 
-let kept = Array.make 300_000 []
+(* Lazy, so that habits which do not use it have no page faults to outweigh. *)
+let kept = lazy (Array.make 300_000 [])
 let[@inline never] churn () =
+  let kept = Lazy.force kept in
   for i = 1 to 5_000 do kept.(Random.int (Array.length kept)) <- [ i; i; i ] done
 
 let select () =
@@ -88,7 +90,7 @@ let value () = List.init 10 (fun i -> (i, string_of_int i))
 let one = value () and other = value ()
 let[@inline never] compares () = for _ = 1 to 9999 do ignore (Sys.opaque_identity (compare one other)) done
 let[@inline never] hashes () = for _ = 1 to 9999 do ignore (Sys.opaque_identity (Hashtbl.hash one)) done
-let[@inline never] stores () = for i = 1 to 99999 do kept.(i) <- [] done
+let[@inline never] stores () = let kept = Lazy.force kept in for i = 1 to 99999 do kept.(i) <- [] done
 
 let count_lines path prefix =
   let channel = open_in path and count = ref 0 and length = String.length prefix in

@@ -62,6 +62,8 @@ let words () =
 
 let explicit collect =
   churn 400_000;
+  (* The first use of any code or stack costs page faults, outside the collector too. *)
+  ignore (Gcblame.measure collect);
   print_measured (fun () ->
       for _ = 1 to 4 do
         collect ()
