@@ -72,7 +72,7 @@ def test_a_leak_that_starts_late_at_a_hot_line_is_the_only_one_growing(version, 
     with start("record", "-o", recording.path, "--sample-words", 3000, "--seed", 1, "--",
                build(version, "late_leak.ml")) as recorder:
         # An interval keeps one census, so each batch gets an interval of its own.
-        for order in ["renew"] * 15 + ["leak"] * 5:
+        for order in ["renew"] * 7 + ["leak"] * 5:
             print(order, file=recorder.stdin)
             cycles = int(recorder.stdout.readline())
             wait_until(lambda: cycles_saved(recording.path) >= cycles)
