@@ -12,7 +12,8 @@ from functools import partial
 from pathlib import Path
 
 import measure
-from measure import GCBLAME, Command, Run, cpu_s, wall_s
+import turns
+from measure import GCBLAME, Command, Launch, Run, cpu_s, wall_s
 
 MODULE = """\
 module Table = Map.Make (String)
@@ -39,6 +40,7 @@ STARTS = 20
 
 def generate(project: Path, modules: int) -> None:
     """Module n uses module n / 2, so that the build can run in parallel."""
+    project.mkdir()
     (project / "dune-project").write_text("(lang dune 2.9)\n")
     (project / "dune").write_text("(executable (name main))\n")
     for number in range(1, modules + 1):
@@ -53,28 +55,29 @@ def artefacts(project: Path) -> frozenset[tuple[Path, bytes]]:
                      for path in (project / "_build" / "default").rglob("*") if path.is_file())
 
 
-def print_build(project: Path, prefixes: dict[str, Command], rounds: int) -> None:
-    def build(prefix: Command) -> Run:
-        shutil.rmtree(project / "_build", ignore_errors=True)
-        return measure.run([*prefix, "dune", "build"], project, {"DUNE_CACHE": "disabled"})
+def print_build(projects: list[Path], prefixes: dict[str, Command], rounds: int) -> None:
+    def prepare(mode: str, slot: int) -> Launch:
+        shutil.rmtree(projects[slot] / "_build", ignore_errors=True)
+        return Launch([*prefixes[mode], "dune", "build"], projects[slot],
+                      {"DUNE_CACHE": "disabled"})
 
-    build([])
-    expected = artefacts(project)
+    plain = turns.take_turns([prepare("plain", slot) for slot in (0, 1)])[0]
+    expected = [artefacts(project) for project in projects]
 
-    def checked_build(mode: str) -> Run:
-        result = build(prefixes[mode])
-        if different := artefacts(project) ^ expected:
-            sys.exit(f"the {mode} build differs from the first plain one in {min(different)[0]}")
+    def checked_pair(mode: str, number: int) -> turns.Pair:
+        result = turns.pair(partial(prepare, "plain"), partial(prepare, mode), number)
+        for project, files in zip(projects, expected):
+            if different := artefacts(project) ^ files:
+                sys.exit(f"a {mode} build differs from the first plain one in {min(different)[0]}")
         return result
 
-    runs = measure.alternate({mode: partial(checked_build, mode) for mode in prefixes}, rounds)
-    plain = runs.pop("plain")
+    pairs = {mode: [checked_pair(mode, number) for number in range(rounds)]
+             for mode in list(prefixes)[1:]}
     measure.print_table(
-        f"dune build, against plain. All builds made the same {len(expected)} files.",
-        ["Time", "plain", *runs],
-        [[name, f"{measure.typical(time(plain)):.1f} s",
-          *(measure.ratio(time(ones), time(plain)) for ones in runs.values())]
-         for name, time in [("CPU", cpu_s), ("wall", wall_s)]])
+        f"dune build, against plain. All builds made the same {len(expected[0])} files.",
+        ["Time", "plain", *pairs],
+        [["CPU", f"{plain.cpu_s:.1f} s", *map(turns.cpu_ratio, pairs.values())],
+         ["wall", f"{plain.wall_s:.1f} s", *map(turns.wall_ratio, pairs.values())]])
 
 
 def print_starts(project: Path, prefixes: dict[str, Command], rounds: int) -> None:
@@ -102,18 +105,18 @@ def print_starts(project: Path, prefixes: dict[str, Command], rounds: int) -> No
 
 
 def main() -> None:
-    parser = measure.argument_parser(__doc__, rounds=8)
+    parser = measure.argument_parser(__doc__, rounds=5)
     parser.add_argument("--modules", type=measure.positive, default=200)
     options = parser.parse_args()
-    measure.print_method(options.rounds)
+    measure.print_method(options.rounds, turns.METHOD)
     with tempfile.TemporaryDirectory(prefix="gcblame-bench-") as folder:
-        project = Path(folder) / "project"
-        project.mkdir()
-        generate(project, options.modules)
+        projects = [Path(folder) / f"project{slot}" for slot in (0, 1)]
+        for project in projects:
+            generate(project, options.modules)
         prefixes: dict[str, Command] = {
             "plain": [], "control": [], "run": [GCBLAME, "run", "-o", f"{folder}/profile", "--"]}
-        print_build(project, prefixes, options.rounds)
-        print_starts(project, prefixes, options.rounds)
+        print_build(projects, prefixes, options.rounds)
+        print_starts(projects[0], prefixes, 3 * options.rounds)
 
 
 if __name__ == "__main__":
