@@ -63,9 +63,11 @@ bool agent_prepare(const struct recorder_key *recorder)
     agent.image = random_seed();
     struct link_map *holder = module_holding(RUNTIME_ANY_MARKER);
     const struct plan *plan = link_request_plan(MESSAGE_HELLO, holder, &agent.settings);
-    struct module *module = plan ? modules_add(holder, plan) : NULL;
-    if (!module)
+    if (!plan)
         return false;
+    struct module *module = modules_add(holder, plan);
+    if (!module)
+        return link_give_up("its code is over the limit of 128 MB; gcblame stat still works");
     learn_runtime(module);
     agent.counts_lines = agent.settings.wants_lines;
     const void *own_block = thread_get_block();

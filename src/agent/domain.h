@@ -86,13 +86,8 @@ static inline bool domain_push(struct domain *domain, const void *record, size_t
                      record_bytes, items, header->item_count * sizeof(uint32_t));
 }
 
-/* From the thread block to a countdown, and back. */
+/* From the thread block to a countdown. */
 static inline uint32_t domain_countdown_offset(uint32_t countdown)
 {
     return (uint32_t)(offsetof(struct domain, shared[0].countdowns) + countdown * sizeof(int32_t));
-}
-
-static inline uint32_t domain_countdown_at(uint32_t offset)
-{
-    return (offset - domain_countdown_offset(0)) / sizeof(int32_t);
 }

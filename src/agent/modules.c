@@ -30,12 +30,13 @@ struct module *modules_add(const struct link_map *loaded, const struct plan *pla
     if (former == modules + MAX_MODULES)
         return NULL;
     struct module module = *former;
-    if (plan->site_count && plan->site_count != module.countdown_count) {
-        if (plan->site_count > PROCESS_MAX_SITES - countdowns_given)
+    uint32_t countdowns = plan_countdown_count(plan);
+    if (countdowns && countdowns != module.countdown_count) {
+        if (countdowns > PROCESS_MAX_COUNTDOWNS - countdowns_given)
             return NULL;
-        module = (struct module){.first_countdown = countdowns_given,
-                                 .countdown_count = plan->site_count};
-        countdowns_given += plan->site_count;
+        module =
+            (struct module){.first_countdown = countdowns_given, .countdown_count = countdowns};
+        countdowns_given += countdowns;
     }
     module.loaded = loaded;
     module.plan = plan;
@@ -66,9 +67,11 @@ struct module *modules_end(void)
     return modules + module_count;
 }
 
-static const struct plan_frame *search_frames(const struct plan *plan, uintptr_t address)
+const struct plan_frame *module_find_frame(const struct module *module, uintptr_t return_address)
 {
-    if (!plan->frame_count)
+    const struct plan *plan = module->plan;
+    uintptr_t address = return_address - module->bias;
+    if (!plan->frame_count || address < plan->code_start || address > plan->code_end)
         return NULL;
     const struct plan_frame *frame = plan_frames(plan), *end = frame + plan->frame_count;
     frame += plan_stretches(plan)[(address - plan->code_start) / PLAN_STRETCH_BYTES];
@@ -81,16 +84,15 @@ struct known_frame modules_find_frame(uintptr_t return_address)
 {
     for (const struct module *module = modules, *end = modules_end(); module < end; module++) {
         if (return_address >= module->code_start && return_address <= module->code_end)
-            return (struct known_frame){module,
-                                        search_frames(module->plan, return_address - module->bias)};
+            return (struct known_frame){module, module_find_frame(module, return_address)};
     }
     return (struct known_frame){0};
 }
 
-const struct module *modules_find_countdown(uint32_t countdown)
+const struct module *modules_find_generated(uintptr_t pc)
 {
-    const struct module *module = modules;
-    while (countdown - module->first_countdown >= module->plan->site_count)
-        module++;
-    return module;
+    for (const struct module *module = modules, *end = modules_end(); module < end; module++)
+        if (module->common && pc >= (uintptr_t)module->common && pc < (uintptr_t)module->loops_end)
+            return module;
+    return NULL;
 }

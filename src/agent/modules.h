@@ -2,6 +2,7 @@
 #pragma once
 
 #include "wire/plan.h"
+#include "x86_64/trampoline.h"
 
 #include <link.h>
 #include <stdbool.h>
@@ -10,11 +11,11 @@ struct module {
     const struct link_map *loaded;
     const struct plan *plan;
     uintptr_t bias, code_start, code_end;
-    uint32_t first_countdown, countdown_count; /* each site has one, in order */
+    uint32_t first_countdown, countdown_count; /* see countdown_of */
 
-    /* Set by patching_prepare. */
-    uint8_t *trampolines; /* what they share comes first */
-    uint32_t *trampoline_offsets;
+    /* Set by patching_prepare: the parts of its generated code, in order. */
+    uint8_t *common, *detours, *trampolines;
+    struct loop_copy *loops, *loops_end;
     bool is_patched;
 };
 
@@ -39,7 +40,18 @@ struct known_frame {
 
 struct known_frame modules_find_frame(uintptr_t return_address);
 
-const struct module *modules_find_countdown(uint32_t countdown);
+/* NULL unless it is a return address in this module. */
+const struct plan_frame *module_find_frame(const struct module *module, uintptr_t return_address);
+
+/* The module whose generated code holds `pc`, or NULL. */
+const struct module *modules_find_generated(uintptr_t pc);
+
+/* Of the sites that call the trampoline that holds `pc`. */
+static inline enum plan_site_form module_form_at(const struct module *module, uintptr_t pc)
+{
+    size_t position = (pc - (uintptr_t)module->trampolines) / TRAMPOLINE_BYTES;
+    return plan_trampolines(module->plan)[position].form;
+}
 
 static inline uint32_t module_frame_id(const struct module *module, const struct plan_frame *frame)
 {

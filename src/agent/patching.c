@@ -10,8 +10,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { HUGE_PAGE_BYTES = 2 << 20 };
-
 void *patching_originals[PLAN_MAX_SYMBOLS];
 
 static struct {
@@ -24,8 +22,7 @@ static bool has_detours;
 static uint8_t *map_near(const struct module *module, size_t size)
 {
     enum { STEP_BYTES = 64 << 20, STEPS = 24 };
-    intptr_t alignment = size % HUGE_PAGE_BYTES ? PAGE_BYTES : HUGE_PAGE_BYTES;
-    intptr_t start = (intptr_t)(module->bias + module->plan->image_start) & -alignment;
+    intptr_t start = (intptr_t)(module->bias + module->plan->image_start) & -PAGE_BYTES;
     intptr_t end = (intptr_t)(module->bias + module->plan->image_end);
     for (intptr_t step = 0; step < 2 * STEPS; step++) {
         intptr_t hint = step < STEPS ? start - (intptr_t)size - step * STEP_BYTES
@@ -60,46 +57,50 @@ static bool write_detours(const struct module *module, void *const *wrappers, ui
     return true;
 }
 
+static struct trampoline_context context_of(const struct module *module, uint8_t *common)
+{
+    return (struct trampoline_context){common, module->bias, module->code_start,
+                                       domain_countdown_offset(module->first_countdown),
+                                       (uint8_t)agent.runtime.layout.state.young_limit};
+}
+
 bool patching_prepare(struct module *module, void *const *wrappers)
 {
     for (size_t i = 0; wrappers && i < SYMBOL_WRAPPED_COUNT; i++) {
         detour_patches[i].is_wanted = wrappers[i] && agent.runtime.symbols[i];
         if (detour_patches[i].is_wanted && !patching_originals[i])
-            module->trampolines = NULL;
+            module->common = NULL;
     }
     /* Those of an earlier recording are never rewritten: a thread may yet return into them. */
-    if (module->trampolines)
+    if (module->common)
         return true;
 
-    size_t count = module->plan->site_count;
+    const struct plan *plan = module->plan;
     size_t detours_at = TRAMPOLINE_COMMON_BYTES;
-    size_t offsets_at = detours_at + (wrappers ? SYMBOL_WRAPPED_COUNT * DETOUR_MAX_BYTES : 0);
-    size_t cold_at = offsets_at + count * sizeof *module->trampoline_offsets;
-    size_t hot_at = roundup(cold_at + count * TRAMPOLINE_COLD_BYTES, 64);
-    size_t size = hot_at + count * TRAMPOLINE_MAX_BYTES;
-    /* The few hot trampolines of a large program lie far apart, and would each need a TLB entry. */
-    bool wants_huge_pages = wrappers && size >= HUGE_PAGE_BYTES / 4;
-    size = roundup(size, wants_huge_pages ? HUGE_PAGE_BYTES : PAGE_BYTES);
+    size_t trampolines_at = detours_at + (wrappers ? SYMBOL_WRAPPED_COUNT * DETOUR_MAX_BYTES : 0);
+    size_t loops_at = roundup(trampolines_at + (size_t)plan->trampoline_count * TRAMPOLINE_BYTES,
+                              LOOP_COPY_BYTES);
+    size_t size = roundup(loops_at + plan->loop_count * sizeof *module->loops, PAGE_BYTES);
     uint8_t *area = map_near(module, size);
     if (!area)
         return false;
-    if (wants_huge_pages)
-        madvise(area, size, MADV_HUGEPAGE);
     madvise(area, size, MADV_POPULATE_WRITE); /* one call instead of a fault a page */
 
-    module->trampoline_offsets = (uint32_t *)(area + offsets_at);
-    struct trampoline_writer writer = {area + hot_at, area + cold_at, area, module->bias,
-                                       (uint8_t)agent.runtime.layout.state.young_limit};
-    trampoline_write_common(&writer, stub_site_slow_path);
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t countdown = domain_countdown_offset(module->first_countdown + i);
-        module->trampoline_offsets[i] =
-            (uint32_t)(trampoline_write(&writer, &plan_sites(module->plan)[i], countdown) - area);
-    }
-    if ((wrappers && !write_detours(module, wrappers, area + detours_at)) ||
+    module->detours = area + detours_at;
+    module->trampolines = area + trampolines_at;
+    module->loops = (struct loop_copy *)(area + loops_at);
+    module->loops_end = module->loops + plan->loop_count;
+    struct trampoline_context context = context_of(module, area);
+    trampoline_write_common(&context, stub_site_slow_path);
+    for (size_t i = 0; i < plan->trampoline_count; i++)
+        trampoline_write(&context, module->trampolines + i * TRAMPOLINE_BYTES,
+                         &plan_trampolines(plan)[i]);
+    for (size_t i = 0; i < plan->loop_count; i++)
+        trampoline_write_loop(&context, &module->loops[i], &plan_loops(plan)[i]);
+    if ((wrappers && !write_detours(module, wrappers, module->detours)) ||
         mprotect(area, size, PROT_READ | PROT_EXEC))
         return false;
-    module->trampolines = area;
+    module->common = area;
     return true;
 }
 
@@ -130,14 +131,20 @@ static bool detours_are_as_planned(const struct module *module)
 /* Returns how many sites did not hold what they should, and were left alone. */
 static size_t switch_sites(struct module *module, bool to_patched)
 {
+    struct trampoline_context context = context_of(module, module->common);
+    const struct plan_site *site = plan_sites(module->plan);
+    const struct plan_trampoline *trampolines = plan_trampolines(module->plan);
     size_t skipped = 0;
-    for (size_t i = 0; i < module->plan->site_count; i++) {
-        const struct plan_site *site = &plan_sites(module->plan)[i];
-        uint8_t *code = (uint8_t *)(module->bias + site->address), patch[PATCH_BYTES];
-        trampoline_patch(patch, site, module->bias,
-                         module->trampolines + module->trampoline_offsets[i]);
-        if (memcmp(code, to_patched ? site->original : patch, PATCH_BYTES) == 0)
-            memcpy(code, to_patched ? patch : site->original, PATCH_BYTES);
+    for (size_t left = module->plan->site_count; left > 0; left--, site++) {
+        uint8_t *code = (uint8_t *)(module->bias + site->address);
+        uint8_t original[SITE_MAX_PATCH_BYTES], patch[SITE_MAX_PATCH_BYTES];
+        site_write_original(&context, original, site, &trampolines[site->trampoline]);
+        site_write_patch(&context, patch, site,
+                         site->loop
+                             ? module->loops[site->loop - 1].code
+                             : module->trampolines + (size_t)site->trampoline * TRAMPOLINE_BYTES);
+        if (memcmp(code, to_patched ? original : patch, site->patch_bytes) == 0)
+            memcpy(code, to_patched ? patch : original, site->patch_bytes);
         else
             skipped++;
     }

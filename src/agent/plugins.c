@@ -73,7 +73,7 @@ static void before_unit_runs(void *handle, const char *unit)
 void plugins_start(void)
 {
     for (struct module *module = modules_first() + 1; module < modules_end(); module++)
-        if (module->trampolines && !patching_apply(module))
+        if (module->common && !patching_apply(module))
             report_failure(module->loaded);
     static bool is_chained;
     void (**hook)(void *, const char *) = agent.runtime.symbols[SYMBOL_DYNLINK_HOOK];

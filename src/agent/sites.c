@@ -8,7 +8,9 @@
 struct site {
     const struct module *module;
     const struct plan_site *planned;
-    uint32_t tally;
+    enum plan_site_form form;
+    const struct loop_copy *loop; /* that it is running in, or NULL */
+    uint32_t countdown, tally;
 };
 
 /* Draws how many executions pass before the next sample. */
@@ -42,14 +44,13 @@ static bool allocate_and_sample(struct domain *domain, const struct site *site,
                                 struct site_registers *registers)
 {
     const struct plan_site *planned = site->planned;
-    uintptr_t lowest =
-        registers->allocation_pointer -
-        (planned->form == SITE_SUBTRACT_AND_CALL ? 0 : planned->words * sizeof lowest);
+    uintptr_t lowest = registers->allocation_pointer -
+                       (site->form == SITE_SUBTRACT_AND_CALL ? 0 : planned->words * sizeof lowest);
     if (lowest < STATE_FIELD(&agent.runtime, domain->state, young_limit))
         return false;
     registers->allocation_pointer = lowest;
-    registers->next =
-        (const uint8_t *)trampoline_exit(site->module->trampolines, planned, site->module->bias);
+    registers->next = site->loop ? site->loop->code + site->loop->map.offsets[0]
+                                 : trampoline_exit(site->module->common);
 
     struct taken_sample sample = {
         .kind = SAMPLE_MINOR,
@@ -60,20 +61,43 @@ static bool allocate_and_sample(struct domain *domain, const struct site *site,
     pick_block(domain, site, (uintptr_t *)lowest, &sample);
     uintptr_t pc =
         site->module->bias + plan_frames(site->module->plan)[planned->frame].return_address;
-    char *sp = registers->sp + (planned->form == SITE_INLINE ? 0 : RETURN_ADDRESS_BYTES);
+    char *sp = registers->sp + (site->loop ? 0 : RETURN_ADDRESS_BYTES);
     sampler_take(domain, &sample, stack_at(&agent.runtime, domain->state, pc, sp));
     return true;
 }
 
+/* Leaves `planned` NULL if the agent has stood down. */
+static struct site identify(const struct module *module, const struct site_registers *registers)
+{
+    struct site site = {.module = module, .form = SITE_INLINE, .tally = NO_TALLY};
+    const uint8_t *patch_end;
+    if (registers->next >= (const uint8_t *)module->loops) {
+        site.loop = (const struct loop_copy *)loop_copy_holding((uintptr_t)registers->next);
+        patch_end = (const uint8_t *)(module->bias + site.loop->map.patch_end);
+    } else {
+        patch_end = *(const uint8_t **)registers->sp;
+        site.form = module_form_at(module, (uintptr_t)registers->next);
+    }
+    site.countdown =
+        module->first_countdown + countdown_of((uintptr_t)patch_end, module->code_start);
+    const struct plan_frame *frame =
+        agent.is_active ? module_find_frame(module, site_return_address(site.form, patch_end))
+                        : NULL;
+    if (frame && frame->site)
+        site.planned = &plan_sites(module->plan)[frame->site - 1];
+    return site;
+}
+
 void sites_on_countdown(struct domain *domain, struct site_registers *registers)
 {
-    uint32_t position = domain_countdown_at(trampoline_countdown_offset(registers->next));
-    _Atomic int32_t *countdown = &domain->shared->countdowns[position];
-    struct site site = {.module = modules_find_countdown(position), .tally = NO_TALLY};
-    const struct plan *plan = site.module->plan;
-    site.planned = &plan_sites(plan)[position - site.module->first_countdown];
-    if (agent.is_active)
-        site.tally = tallies_find(domain, plan->first_frame_id + site.planned->frame, position + 1);
+    const struct module *module = modules_find_generated((uintptr_t)registers->next);
+    if (!module)
+        return;
+    struct site site = identify(module, registers);
+    _Atomic int32_t *countdown = &domain->shared->countdowns[site.countdown];
+    if (site.planned)
+        site.tally = tallies_find(domain, module->plan->first_frame_id + site.planned->frame,
+                                  site.countdown + 1);
     if (site.tally == NO_TALLY) {
         atomic_store_explicit(countdown, INT32_MAX, memory_order_relaxed);
         return;
@@ -90,6 +114,10 @@ void sites_on_countdown(struct domain *domain, struct site_registers *registers)
 
 void sites_recount(struct domain *domain, struct known_frame site, int change)
 {
-    if (site.frame && site.frame->site && site.module->is_patched)
-        domain->shared->countdowns[site.module->first_countdown + site.frame->site - 1] -= change;
+    if (!site.frame || !site.frame->site || !site.module->is_patched)
+        return;
+    const struct plan *plan = site.module->plan;
+    const struct plan_site *planned = &plan_sites(plan)[site.frame->site - 1];
+    uint32_t countdown = countdown_of(planned->address + planned->patch_bytes, plan->code_start);
+    domain->shared->countdowns[site.module->first_countdown + countdown] -= change;
 }

@@ -59,22 +59,6 @@ static bool is_outermost_entry(struct unwinder *unwinder, uintptr_t sp)
     return link == 0;
 }
 
-static const struct plan_site *site_of_trampoline(const struct module *module, size_t offset)
-{
-    const uint32_t *starts = module->trampoline_offsets;
-    size_t count = module->plan->site_count, low = 0;
-    size_t cold_offset = (size_t)((const uint8_t *)(starts + count) - module->trampolines);
-    if (count == 0 || offset < cold_offset || offset >= starts[count - 1] + TRAMPOLINE_MAX_BYTES)
-        return NULL;
-    if (offset < starts[0])
-        low = MIN((offset - cold_offset) / TRAMPOLINE_COLD_BYTES, count - 1);
-    else
-        for (; count > 1; count -= count / 2)
-            if (starts[low + count / 2] <= offset)
-                low += count / 2;
-    return &plan_sites(module->plan)[low];
-}
-
 /* Moved code goes on as the code that it was moved from. */
 static enum cfi_result leave_detour(struct unwinder *unwinder, const struct module *module,
                                     size_t offset)
@@ -90,29 +74,37 @@ static enum cfi_result leave_detour(struct unwinder *unwinder, const struct modu
     return CFI_STEPPED;
 }
 
+/* The stack is as it is at the site, all the way round the loop. */
+static enum cfi_result leave_loop(struct unwinder *unwinder, uintptr_t pc)
+{
+    const struct loop_copy *copy = (const struct loop_copy *)loop_copy_holding(pc);
+    uintptr_t origin = loop_copy_origin(copy, pc);
+    unwinder->is_in_agent |= pc - (uintptr_t)copy <= LOOP_COUNTING_BYTES;
+    unwinder->frame.registers[CFI_PC] = origin ? origin : copy->bias + copy->map.resume;
+    unwinder->frame.is_interrupted = true;
+    return CFI_STEPPED;
+}
+
 static enum cfi_result leave_generated_code(struct unwinder *unwinder)
 {
+    uintptr_t pc = unwinder->frame.registers[CFI_PC];
+    const struct module *module = modules_find_generated(pc);
+    if (!module)
+        return CFI_UNKNOWN;
+    if (pc >= (uintptr_t)module->loops)
+        return leave_loop(unwinder, pc);
+    if (pc >= (uintptr_t)module->detours && pc < (uintptr_t)module->trampolines)
+        return leave_detour(unwinder, module, pc - (uintptr_t)module->detours);
+    /* A loop jumps to the common code, with no return address; that is for one instruction. */
+    if (pc == (uintptr_t)module->common)
+        return CFI_UNKNOWN;
+    unwinder->is_in_agent = true;
     uintptr_t *registers = unwinder->frame.registers;
-    for (const struct module *module = modules_first(); module < modules_end(); module++) {
-        if (!module->trampolines)
-            continue;
-        size_t offset = registers[CFI_PC] - (uintptr_t)module->trampolines;
-        const struct plan_site *site = site_of_trampoline(module, offset);
-        if (site || offset < TRAMPOLINE_COMMON_BYTES)
-            unwinder->is_in_agent = true;
-        if (site && site->form == SITE_INLINE) {
-            registers[CFI_PC] =
-                module->bias + plan_frames(module->plan)[site->frame].return_address;
-            unwinder->frame.is_interrupted = false;
-            return CFI_STEPPED;
-        }
-        if (site || offset < TRAMPOLINE_COMMON_BYTES)
-            return return_to(unwinder, registers[CFI_SP] + RETURN_ADDRESS_BYTES);
-        if (registers[CFI_PC] < (uintptr_t)module->trampoline_offsets &&
-            registers[CFI_PC] > (uintptr_t)module->trampolines)
-            return leave_detour(unwinder, module, offset - TRAMPOLINE_COMMON_BYTES);
-    }
-    return CFI_UNKNOWN;
+    enum cfi_result result = return_to(unwinder, registers[CFI_SP] + RETURN_ADDRESS_BYTES);
+    if (result == CFI_STEPPED && pc >= (uintptr_t)module->trampolines)
+        registers[CFI_PC] =
+            site_return_address(module_form_at(module, pc), (const uint8_t *)registers[CFI_PC]);
+    return result;
 }
 
 /* The agent's frames are left out. Its wrappers only call the runtime, and its stubs any C

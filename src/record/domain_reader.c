@@ -126,7 +126,7 @@ static bool collect_sites(struct collection *collection)
     for (uint32_t i = 0; i < count; i++) {
         const struct tally *tally = &reader->shared->tallies[i];
         uint32_t countdown = *(const volatile uint32_t *)&tally->countdown;
-        if (countdown > PROCESS_MAX_SITES ||
+        if (countdown > PROCESS_MAX_COUNTDOWNS ||
             !(countdown
                   ? collect_allocation_point(collection, tally, countdown - 1, &reader->tallies[i])
                   : collect_c_call(collection, tally, &reader->tallies[i])))

@@ -2,9 +2,22 @@
 
 #include "base/containers.h"
 #include "runtime/block.h"
-#include "x86_64/sites.h"
+#include "x86_64/loops.h"
 
 #include <string.h>
+
+enum { MAX_TRAMPOLINES = 1024, MAX_LOOPS = 4096 };
+
+/* The plan's arrays, in the making. */
+struct parts {
+    const struct span *code;
+    uint8_t young_limit_offset;
+    bool *is_countdown_taken;
+    struct plan_site *sites;
+    struct plan_trampoline *trampolines;
+    struct plan_loop *loops;
+    uint16_t *block_words;
+};
 
 static enum plan_frame_role role_of(const struct ocaml_code *code,
                                     const struct descriptor *descriptor)
@@ -24,6 +37,72 @@ static unsigned allocated_words(const struct descriptor *descriptor)
     return words;
 }
 
+/* Adds it if need be. Returns MAX_TRAMPOLINES at the limit. */
+static size_t find_trampoline(struct parts *parts, const struct matched_site *site, unsigned words)
+{
+    struct plan_trampoline wanted = {
+        .routine = site->form == SITE_INLINE ? 0 : site->collect,
+        .words = (uint16_t)(site->form == SITE_SUBTRACT_AND_CALL ? 0 : words),
+        .form = site->form};
+    size_t at = 0, count = arrlenu(parts->trampolines);
+    while (at < count && memcmp(&parts->trampolines[at], &wanted, sizeof wanted) != 0)
+        at++;
+    if (at == count && count < MAX_TRAMPOLINES)
+        arrput(parts->trampolines, wanted);
+    return at;
+}
+
+static bool add_site(struct parts *parts, const struct descriptor *descriptor, uint32_t frame)
+{
+    unsigned words = allocated_words(descriptor);
+    struct matched_site found;
+    if (words > MAX_YOUNG_WORDS || !site_match(parts->code, (uint32_t)descriptor->return_address,
+                                               words, parts->young_limit_offset, &found))
+        return false;
+    bool *is_taken = &parts->is_countdown_taken[countdown_of(found.address + found.patch_bytes,
+                                                             parts->code->address)];
+    size_t trampoline = find_trampoline(parts, &found, words);
+    if (*is_taken || trampoline == MAX_TRAMPOLINES)
+        return false;
+    *is_taken = true;
+
+    struct plan_site site = {.address = found.address,
+                             .frame = frame,
+                             .first_block = (uint32_t)arrlenu(parts->block_words),
+                             .words = (uint16_t)words,
+                             .trampoline = (uint16_t)trampoline,
+                             .block_count = descriptor->block_count,
+                             .patch_bytes = (uint8_t)found.patch_bytes};
+    struct plan_loop loop;
+    if (arrlen(parts->loops) < MAX_LOOPS && loop_plan(parts->code, &found, &loop)) {
+        arrput(parts->loops, loop);
+        site.loop = (uint16_t)arrlenu(parts->loops);
+    }
+    arrput(parts->sites, site);
+    for (unsigned block = 0; block < descriptor->block_count; block++)
+        arrput(parts->block_words, (uint16_t)descriptor_block_words(descriptor, block));
+    return true;
+}
+
+static void fill_stretches(struct plan *plan)
+{
+    uint32_t *stretches = (uint32_t *)plan_stretches(plan), first = 0;
+    for (uint32_t i = 0, count = plan_stretch_count(plan); i < count; i++) {
+        uint32_t start = plan->code_start + i * PLAN_STRETCH_BYTES;
+        while (first < plan->frame_count && plan_frames(plan)[first].return_address < start)
+            first++;
+        stretches[i] = first;
+    }
+}
+
+/* Moves an stb_ds array to the end of the plan, and gives its length. */
+#define APPEND(plan, array, count)                                                                 \
+    do {                                                                                           \
+        append(&(plan), array, arrlenu(array) * sizeof *(array));                                  \
+        (plan)->count = (uint32_t)arrlenu(array);                                                  \
+        arrfree(array);                                                                            \
+    } while (0)
+
 static void append(struct plan **plan, const void *items, size_t size_bytes)
 {
     size_t held_bytes = (*plan)->size_bytes;
@@ -33,66 +112,41 @@ static void append(struct plan **plan, const void *items, size_t size_bytes)
         memcpy((char *)*plan + held_bytes, items, size_bytes);
 }
 
-static void append_stretches(struct plan **plan)
-{
-    uint32_t count = plan_stretch_count(*plan), first = 0;
-    uint32_t *stretches = memory_zeroed(count, sizeof *stretches);
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t start = (*plan)->code_start + i * PLAN_STRETCH_BYTES;
-        while (first < (*plan)->frame_count && plan_frames(*plan)[first].return_address < start)
-            first++;
-        stretches[i] = first;
-    }
-    append(plan, stretches, count * sizeof *stretches);
-    free(stretches);
-}
-
 struct plan *planner_plan(const struct plan *header, const struct elf_file *file,
                           const struct ocaml_code *code, const struct runtime_layout *layout,
                           size_t *unmatched_sites)
 {
-    size_t frame_count = arrlenu(code->descriptors);
-    size_t size_bytes = sizeof *header + frame_count * sizeof(struct plan_frame);
-    struct plan *plan = memcpy(memory_zeroed(1, size_bytes), header, sizeof *header);
-    struct plan_site *sites = NULL;
-    uint16_t *block_words = NULL;
-    for (size_t i = 0; i < frame_count; i++) {
-        struct descriptor descriptor = ocaml_code_descriptor(code, i);
-        unsigned words = allocated_words(&descriptor);
-        struct plan_frame *frame = (struct plan_frame *)plan_frames(plan) + i;
-        *frame = (struct plan_frame){.return_address = (uint32_t)descriptor.return_address,
-                                     .frame_bytes = descriptor.frame_bytes,
-                                     .allocated_words = (uint16_t)words,
-                                     .role = (uint8_t)role_of(code, &descriptor)};
-        if (frame->role != ROLE_ALLOCATION)
-            continue;
-        struct plan_site site = {.frame = (uint32_t)i,
-                                 .first_block = (uint32_t)arrlenu(block_words),
-                                 .words = (uint16_t)words,
-                                 .block_count = descriptor.block_count};
-        if (words > MAX_YOUNG_WORDS || !site_match(&file->code, frame->return_address,
-                                                   (uint8_t)layout->state.young_limit, &site)) {
-            ++*unmatched_sites;
-            continue;
-        }
-        arrput(sites, site);
-        frame->site = (uint32_t)arrlenu(sites);
-        for (unsigned block = 0; block < descriptor.block_count; block++)
-            arrput(block_words, (uint16_t)descriptor_block_words(&descriptor, block));
-    }
-
-    plan->size_bytes = size_bytes;
+    struct plan *plan = memcpy(memory_resize(NULL, sizeof *header), header, sizeof *header);
     plan->image_start = (uint32_t)file->image_start;
     plan->image_end = (uint32_t)file->image_end;
     plan->code_start = (uint32_t)file->code.address;
     plan->code_end = (uint32_t)(file->code.address + file->code.size);
-    plan->frame_count = (uint32_t)frame_count;
-    plan->site_count = (uint32_t)arrlenu(sites);
-    plan->block_count = (uint32_t)arrlenu(block_words);
-    append_stretches(&plan);
-    append(&plan, sites, arrlenu(sites) * sizeof *sites);
-    append(&plan, block_words, arrlenu(block_words) * sizeof *block_words);
-    arrfree(sites);
-    arrfree(block_words);
+    plan->frame_count = (uint32_t)arrlenu(code->descriptors);
+    plan->size_bytes = sizeof *plan + plan->frame_count * sizeof(struct plan_frame) +
+                       plan_stretch_count(plan) * sizeof(uint32_t);
+    plan = memory_resize(plan, plan->size_bytes);
+
+    struct parts parts = {.code = &file->code,
+                          .young_limit_offset = (uint8_t)layout->state.young_limit,
+                          .is_countdown_taken =
+                              memory_zeroed(plan_countdown_count(plan), sizeof(bool))};
+    for (uint32_t i = 0; i < plan->frame_count; i++) {
+        struct descriptor descriptor = ocaml_code_descriptor(code, i);
+        struct plan_frame *frame = (struct plan_frame *)plan_frames(plan) + i;
+        *frame = (struct plan_frame){.return_address = (uint32_t)descriptor.return_address,
+                                     .frame_bytes = descriptor.frame_bytes,
+                                     .allocated_words = (uint16_t)allocated_words(&descriptor),
+                                     .role = (uint8_t)role_of(code, &descriptor)};
+        if (frame->role == ROLE_ALLOCATION && add_site(&parts, &descriptor, i))
+            frame->site = (uint32_t)arrlenu(parts.sites);
+        else
+            *unmatched_sites += frame->role == ROLE_ALLOCATION;
+    }
+    free(parts.is_countdown_taken);
+    fill_stretches(plan);
+    APPEND(plan, parts.sites, site_count);
+    APPEND(plan, parts.trampolines, trampoline_count);
+    APPEND(plan, parts.loops, loop_count);
+    APPEND(plan, parts.block_words, block_count);
     return plan;
 }

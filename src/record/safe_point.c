@@ -47,6 +47,19 @@ static bool is_in_detour(const struct safe_point_search *search, uint64_t pc)
     return false;
 }
 
+/* A thread can stay in the copy of a loop for good. It runs the same from the original. */
+static void lead_out_of_loop(const struct address_space *space, struct traced_thread *thread)
+{
+    uint64_t pc = stopped_pc(&thread->registers);
+    struct loop_copy copy;
+    if (address_space_file_at(space, pc) ||
+        !address_space_read(space, loop_copy_holding(pc), &copy, sizeof copy) ||
+        copy.magic != LOOP_COPY_MAGIC || !loop_copy_origin(&copy, pc))
+        return;
+    stopped_set_pc(&thread->registers, loop_copy_origin(&copy, pc));
+    tracee_commit(thread);
+}
+
 static enum place place_of(const struct attempt *attempt, const struct traced_thread *thread)
 {
     const struct address_space *space = &attempt->search->tracee->space;
@@ -86,6 +99,7 @@ static bool judge_threads(struct attempt *attempt, struct safe_point *out)
     *out = (struct safe_point){0};
     bool are_all_fit = true, has_stray = false;
     arreach (thread, tracee->threads) {
+        lead_out_of_loop(&tracee->space, thread);
         enum place place = place_of(attempt, thread);
         bool is_in_c = is_in_long_c_call(attempt, thread->id, place);
         bool is_stray = tracee_is_on_errand(tracee, thread);

@@ -2,13 +2,17 @@
  * It travels as a sealed memfd: this header, then the arrays. Addresses are as linked. */
 #pragma once
 
+#include "wire/loop_copy.h"
+
 #include <stdint.h>
 
 enum {
     PATCH_BYTES = 5,
     DETOUR_MAX_PATCH_BYTES = 6,
+    DETOUR_MAX_CODE_BYTES = 48,
     PLAN_MAX_SYMBOLS = 96,
-    PLAN_STRETCH_BYTES = 256
+    PLAN_STRETCH_BYTES = 256,
+    COUNTDOWN_SHIFT = 4, /* sites lie over 16 bytes apart: each writes a header and a field */
 };
 
 enum plan_frame_role {
@@ -34,17 +38,23 @@ enum plan_site_form {
     SITE_SUBTRACT_AND_CALL /* subtracts, then calls a routine that compares */
 };
 
+/* What sites of one kind call instead. It has no padding, so that two can be compared. */
+struct plan_trampoline {
+    uint32_t routine; /* that they call; 0 if they are inline */
+    uint16_t words;   /* that it subtracts */
+    uint16_t form;
+};
+
 /* An allocation point whose code was recognised. */
 struct plan_site {
     uint32_t address;     /* of the bytes to patch */
-    uint32_t resume;      /* where the program goes on with the memory in hand */
-    uint32_t collect;     /* where it goes if the minor heap is full */
     uint32_t frame;       /* position among the frames */
     uint32_t first_block; /* position among the block lengths */
     uint16_t words;
+    uint16_t trampoline; /* position among those */
+    uint16_t loop;       /* position among those, plus 1; 0 if it is in none */
     uint8_t block_count;
-    uint8_t form;
-    uint8_t original[PATCH_BYTES];
+    uint8_t patch_bytes;
 };
 
 /* A 32-bit displacement in moved code, to be aimed at `target` again from its new place. */
@@ -54,16 +64,25 @@ struct plan_fixup {
     uint8_t instruction_end;
 };
 
+/* Instructions that will run at another address than they were linked at. */
+struct plan_code {
+    uint8_t size_bytes, fixup_count;
+    uint8_t bytes[250];
+    struct plan_fixup fixups[12];
+};
+
+struct plan_loop {
+    struct plan_code code;
+    struct loop_map map;
+};
+
 /* How to divert a place in the runtime to the agent, and carry on from there. */
 struct plan_detour {
     uint32_t address; /* 0 if the code cannot be diverted */
     uint8_t original[DETOUR_MAX_PATCH_BYTES];
     uint8_t is_call; /* the patch is a call one byte longer, in place of a call that ends there */
     uint8_t displaced_bytes;
-    uint8_t code_bytes;
-    uint8_t fixup_count;
-    uint8_t code[48]; /* the displaced instructions, and a jump to the rest */
-    struct plan_fixup fixups[4];
+    struct plan_code code; /* the displaced instructions, and a jump to the rest */
 };
 
 /* Only for the module that holds the runtime. Indexed by enum runtime_symbol. */
@@ -80,7 +99,7 @@ struct plan {
     uint32_t image_start, image_end;
     uint32_t code_start, code_end;
     uint32_t first_frame_id;
-    uint32_t frame_count, site_count, block_count;
+    uint32_t frame_count, site_count, trampoline_count, loop_count, block_count;
     struct plan_runtime runtime;
 };
 
@@ -105,8 +124,29 @@ static inline const struct plan_site *plan_sites(const struct plan *plan)
     return (const struct plan_site *)(plan_stretches(plan) + plan_stretch_count(plan));
 }
 
+static inline const struct plan_trampoline *plan_trampolines(const struct plan *plan)
+{
+    return (const struct plan_trampoline *)(plan_sites(plan) + plan->site_count);
+}
+
+static inline const struct plan_loop *plan_loops(const struct plan *plan)
+{
+    return (const struct plan_loop *)(plan_trampolines(plan) + plan->trampoline_count);
+}
+
 /* The words of each block of each site, by rising address. */
 static inline const uint16_t *plan_block_words(const struct plan *plan)
 {
-    return (const uint16_t *)(plan_sites(plan) + plan->site_count);
+    return (const uint16_t *)(plan_loops(plan) + plan->loop_count);
+}
+
+/* A site's position among its module's countdowns, by where its patch ends. */
+static inline uint32_t countdown_of(uintptr_t patch_end, uintptr_t code_start)
+{
+    return (uint32_t)((patch_end - code_start) >> COUNTDOWN_SHIFT);
+}
+
+static inline uint32_t plan_countdown_count(const struct plan *plan)
+{
+    return plan->frame_count ? countdown_of(plan->code_end, plan->code_start) + 1 : 0;
 }

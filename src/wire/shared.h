@@ -10,7 +10,7 @@
 #define SHARED_MAGIC 0x656d616c62636701ULL
 
 enum {
-    PROCESS_MAX_SITES = 1 << 20,
+    PROCESS_MAX_COUNTDOWNS = 1 << 23, /* enough for 128 MB of code */
     DOMAIN_MAX_TALLIES = 1 << 17,
     PARAMETER_COUNT = 8,
 };
@@ -55,7 +55,7 @@ struct shared_domain {
     _Atomic uint32_t tally_count;
 
     /* A site's trampoline subtracts 1 from its countdown, and calls the agent below 0. */
-    _Alignas(4096) _Atomic int32_t countdowns[PROCESS_MAX_SITES];
+    _Alignas(4096) _Atomic int32_t countdowns[PROCESS_MAX_COUNTDOWNS];
     struct tally tallies[DOMAIN_MAX_TALLIES]; /* in order of first use */
     struct ring ring;
     struct shared_cpu cpu;

@@ -37,23 +37,20 @@ static int64_t jump_target(const struct span *code, int64_t address)
  *        cmp young_limit(%r14), %r15            jmp resume          <- the return address
  *        jb stub
  * resume:                                                                                   */
-static bool match_inline(const struct span *code, int64_t stub, int64_t resume,
-                         uint8_t young_limit_offset, struct plan_site *site)
+static bool match_inline(const struct span *code, int64_t stub, int64_t resume, unsigned words,
+                         uint8_t young_limit_offset, struct matched_site *out)
 {
     uint8_t wanted[32];
     int64_t distance = stub - resume, start = resume;
+    uint8_t *jump =
+        encode_compare_with_limit(encode_subtract(wanted, words), REGISTER_R15, young_limit_offset);
     for (int is_short = 0; is_short <= (distance == (int8_t)distance); is_short++) {
-        uint8_t *end = encode_subtract(wanted, site->words);
-        end = encode_compare_with_limit(end, REGISTER_R15, young_limit_offset);
-        if (is_short)
-            end = ENCODE(end, 0x70 | IF_BELOW, (uint8_t)distance);
-        else
-            end = encode_int32(ENCODE(end, 0x0f, 0x80 | IF_BELOW), (int32_t)distance);
+        uint8_t *end = is_short
+                           ? ENCODE(jump, 0x70 | IF_BELOW, (uint8_t)distance)
+                           : encode_int32(ENCODE(jump, 0x0f, 0x80 | IF_BELOW), (int32_t)distance);
         if (step_back_over(code, &start, wanted, end)) {
-            site->form = SITE_INLINE;
-            site->address = (uint32_t)start;
-            site->resume = (uint32_t)resume;
-            site->collect = (uint32_t)stub;
+            *out = (struct matched_site){SITE_INLINE, (uint32_t)start, (uint32_t)(jump - wanted),
+                                         (uint32_t)resume, (uint32_t)stub};
             return true;
         }
     }
@@ -61,17 +58,15 @@ static bool match_inline(const struct span *code, int64_t stub, int64_t resume,
 }
 
 /* `call caml_alloc1`, 2 or 3 for up to 4 words; else `sub $bytes, %r15; call caml_allocN`. */
-static bool match_call(const struct span *code, int64_t call, int64_t routine,
-                       struct plan_site *site)
+static bool match_call(const struct span *code, int64_t call, int64_t routine, unsigned words,
+                       struct matched_site *out)
 {
     uint8_t wanted[8];
     int64_t start = call;
-    site->form = site->words <= 4 ? SITE_CALL : SITE_SUBTRACT_AND_CALL;
-    site->address = (uint32_t)call;
-    site->resume = (uint32_t)(call + 5);
-    site->collect = (uint32_t)routine;
-    return site->form == SITE_CALL ||
-           step_back_over(code, &start, wanted, encode_subtract(wanted, site->words));
+    *out = (struct matched_site){words <= 4 ? SITE_CALL : SITE_SUBTRACT_AND_CALL, (uint32_t)call,
+                                 PATCH_BYTES, (uint32_t)(call + PATCH_BYTES), (uint32_t)routine};
+    return out->form == SITE_CALL ||
+           step_back_over(code, &start, wanted, encode_subtract(wanted, words));
 }
 
 /* A stub that was not recognised must not be taken for a call to an allocating routine. */
@@ -82,8 +77,8 @@ static bool could_be_stub(const struct span *code, int64_t resume)
            ((near[0] == 0x0f && near[1] == (0x80 | IF_BELOW)) || near[4] == (0x70 | IF_BELOW));
 }
 
-bool site_match(const struct span *code, uint32_t return_address, uint8_t young_limit_offset,
-                struct plan_site *site)
+bool site_match(const struct span *code, uint32_t return_address, unsigned words,
+                uint8_t young_limit_offset, struct matched_site *out)
 {
     int64_t call = (int64_t)return_address - 5;
     const uint8_t *bytes = span_at(code, call, 5);
@@ -91,10 +86,7 @@ bool site_match(const struct span *code, uint32_t return_address, uint8_t young_
         return false;
     int64_t resume = jump_target(code, return_address);
     int64_t routine = (int64_t)return_address + read_int32(bytes + 1);
-    bool is_matched = resume >= 0 && could_be_stub(code, resume)
-                          ? match_inline(code, call, resume, young_limit_offset, site)
-                          : span_at(code, routine, 1) && match_call(code, call, routine, site);
-    if (is_matched)
-        memcpy(site->original, span_at(code, site->address, PATCH_BYTES), PATCH_BYTES);
-    return is_matched;
+    return resume >= 0 && could_be_stub(code, resume)
+               ? match_inline(code, call, resume, words, young_limit_offset, out)
+               : span_at(code, routine, 1) && match_call(code, call, routine, words, out);
 }

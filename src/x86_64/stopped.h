@@ -10,6 +10,11 @@ static inline uint64_t stopped_pc(const struct user_regs_struct *registers)
     return registers->rip;
 }
 
+static inline void stopped_set_pc(struct user_regs_struct *registers, uint64_t pc)
+{
+    registers->rip = pc;
+}
+
 static inline uint64_t stopped_thread_pointer(const struct user_regs_struct *registers)
 {
     return registers->fs_base;

@@ -2,85 +2,123 @@
 
 #include "x86_64/encode.h"
 
-enum { FAR_JUMP_BYTES = 14, JUMP_IF_BYTES = 6 };
+enum { FAR_JUMP_BYTES = 14, ADDRESS_SIZE_PREFIX = 0x67 /* which a call or jump ignores */ };
 
-void trampoline_write_common(struct trampoline_writer *writer, void (*slow_path)(void))
+void trampoline_write_common(const struct trampoline_context *context, void (*slow_path)(void))
 {
-    *encode_far_jump(writer->common, (uintptr_t)slow_path) = OPCODE_RETURN;
+    /* clc: an inline site then finds that the heap had room. */
+    ENCODE(encode_far_jump(context->common, (uintptr_t)slow_path), 0xf8, OPCODE_RETURN);
 }
 
-static uint8_t *write_allocation(uint8_t *at, const struct plan_site *site, uintptr_t bias,
-                                 uint8_t limit)
+const uint8_t *trampoline_exit(const uint8_t *common)
 {
-    if (site->form == SITE_INLINE) {
-        at = encode_compare_with_limit(encode_subtract(at, site->words), REGISTER_R15, limit);
-        at = encode_jump_if(at, IF_NOT_BELOW, bias + site->resume);
-        return encode_jump(at, bias + site->collect);
+    return common + FAR_JUMP_BYTES;
+}
+
+static uint8_t *write_allocation(const struct trampoline_context *context, uint8_t *at,
+                                 const struct plan_trampoline *trampoline)
+{
+    uint8_t limit = context->young_limit_offset;
+    if (trampoline->form == SITE_INLINE) { /* the site's own jump follows */
+        at = encode_compare_with_limit(encode_subtract(at, trampoline->words), REGISTER_R15, limit);
+        return ENCODE(at, OPCODE_RETURN);
     }
     /* When the heap is full, the runtime's routine does it all again, and collects. */
-    if (site->form == SITE_SUBTRACT_AND_CALL) {
+    uintptr_t routine = context->bias + trampoline->routine;
+    if (trampoline->form == SITE_SUBTRACT_AND_CALL) {
         at = encode_compare_with_limit(at, REGISTER_R15, limit);
-        return ENCODE(encode_jump_if(at, IF_BELOW, bias + site->collect), OPCODE_RETURN);
+        return ENCODE(encode_jump_if(at, IF_BELOW, routine), OPCODE_RETURN);
     }
-    at = ENCODE(at, 0x4d, 0x8d, 0x5f, (uint8_t)(-8 * site->words)); /* lea -bytes(%r15), %r11 */
-    at = encode_compare_with_limit(at, REGISTER_R11, limit);
-    at = encode_jump_if(at, IF_BELOW, bias + site->collect);
+    at = ENCODE(at, 0x4d, 0x8d, 0x5f, (uint8_t)(-8 * trampoline->words)); /* lea -n(%r15), %r11 */
+    at = encode_jump_if(encode_compare_with_limit(at, REGISTER_R11, limit), IF_BELOW, routine);
     return ENCODE(at, 0x4d, 0x89, 0xdf, OPCODE_RETURN); /* mov %r11, %r15 */
 }
 
-uint8_t *trampoline_write(struct trampoline_writer *writer, const struct plan_site *site,
-                          uint32_t countdown_offset)
+static void write_way_to_slow_path(const struct trampoline_context *context, uint8_t *at,
+                                   const uint8_t *next)
 {
-    uint8_t *start = writer->hot;
-    uint8_t *next = ENCODE(start, 0x65, 0xff, 0x0c, 0x25); /* decl %gs:countdown_offset */
-    next = encode_int32(next, (int32_t)countdown_offset);
-    next = encode_jump_if(next, IF_NEGATIVE, (uintptr_t)writer->cold);
-    writer->hot = write_allocation(next, site, writer->bias, writer->young_limit_offset);
-
-    uint8_t *cold = ENCODE(writer->cold, 0x4c, 0x8d, 0x1d); /* lea next(%rip), %r11 */
-    writer->cold = encode_jump(encode_distance(cold, (uintptr_t)next), (uintptr_t)writer->common);
-    return start;
+    at = encode_distance(ENCODE(at, 0x4c, 0x8d, 0x1d), (uintptr_t)next); /* lea next(%rip), %r11 */
+    encode_jump(at, (uintptr_t)context->common);
 }
 
-uint32_t trampoline_countdown_offset(const uint8_t *next)
+void trampoline_write(const struct trampoline_context *context, uint8_t *at,
+                      const struct plan_trampoline *trampoline)
 {
-    uint32_t offset;
-    memcpy(&offset, next - JUMP_IF_BYTES - sizeof offset, sizeof offset);
-    return offset;
+    at = ENCODE(at, 0x44, 0x8b, 0x1c, 0x24); /* mov (%rsp), %r11d */
+    at = encode_int32(ENCODE(at, 0x41, 0x81, 0xeb), (int32_t)context->code_start); /* sub */
+    at = ENCODE(at, 0x41, 0xc1, 0xeb, COUNTDOWN_SHIFT);                            /* shr */
+    at = ENCODE(at, 0x65, 0x42, 0xff, 0x0c, 0x9d); /* decl %gs:countdowns_offset(, %r11, 4) */
+    at = encode_int32(at, (int32_t)context->countdowns_offset);
+    uint8_t *next = ENCODE(at, 0x70 | IF_NEGATIVE, 0);
+    uint8_t *end = write_allocation(context, next, trampoline);
+    next[-1] = (uint8_t)(end - next);
+    write_way_to_slow_path(context, end, next);
 }
 
-uintptr_t trampoline_exit(const uint8_t *common, const struct plan_site *site, uintptr_t bias)
+static void place_code(uint8_t *at, const struct plan_code *code, uintptr_t bias)
 {
-    return site->form == SITE_INLINE ? bias + site->resume : (uintptr_t)common + FAR_JUMP_BYTES;
+    memcpy(at, code->bytes, code->size_bytes);
+    for (const struct plan_fixup *fixup = code->fixups; fixup < code->fixups + code->fixup_count;
+         fixup++)
+        encode_int32(at + fixup->at,
+                     (int32_t)(bias + fixup->target - (uintptr_t)(at + fixup->instruction_end)));
 }
 
-static void write_transfer(uint8_t *out, uint8_t opcode, uintptr_t from, const uint8_t *to)
+void trampoline_write_loop(const struct trampoline_context *context, struct loop_copy *at,
+                           const struct plan_loop *loop)
 {
-    encode_int32(ENCODE(out, opcode), (int32_t)((uintptr_t)to - (from + PATCH_BYTES)));
+    *at = (struct loop_copy){.magic = LOOP_COPY_MAGIC, .bias = context->bias, .map = loop->map};
+    place_code(at->code, &loop->code, context->bias);
+    uint8_t *end = at->code + loop->code.size_bytes;
+    uint32_t countdown = countdown_of(context->bias + loop->map.patch_end, context->code_start);
+    uint8_t *next = ENCODE(at->code, 0x65, 0xff, 0x0c, 0x25); /* decl %gs:offset */
+    next = encode_int32(next, (int32_t)(context->countdowns_offset + countdown * sizeof(int32_t)));
+    write_way_to_slow_path(context, end, encode_jump_if(next, IF_NEGATIVE, (uintptr_t)end));
 }
 
-void trampoline_patch(uint8_t out[PATCH_BYTES], const struct plan_site *site, uintptr_t bias,
-                      const uint8_t *trampoline)
+uintptr_t site_return_address(enum plan_site_form form, const uint8_t *patch_end)
 {
-    uint8_t opcode = site->form == SITE_INLINE ? OPCODE_JUMP : OPCODE_CALL;
-    write_transfer(out, opcode, bias + site->address, trampoline);
+    if (form != SITE_INLINE)
+        return (uintptr_t)patch_end;
+    int32_t distance = (int8_t)patch_end[1] + 2; /* of the jump to the collector's stub */
+    if (patch_end[0] == 0x0f) {
+        memcpy(&distance, patch_end + 2, sizeof distance);
+        distance += 6;
+    }
+    return (uintptr_t)(patch_end + distance + PATCH_BYTES);
+}
+
+/* A call or jump that fills `size` bytes at `from`. */
+static void write_transfer(uint8_t *out, size_t size, uint8_t opcode, uintptr_t from, uintptr_t to)
+{
+    for (size_t i = PATCH_BYTES; i < size; i++)
+        *out++ = ADDRESS_SIZE_PREFIX;
+    encode_int32(ENCODE(out, opcode), (int32_t)(to - (from + size)));
+}
+
+void site_write_original(const struct trampoline_context *context, uint8_t *out,
+                         const struct plan_site *site, const struct plan_trampoline *trampoline)
+{
+    if (trampoline->form == SITE_INLINE)
+        encode_compare_with_limit(encode_subtract(out, site->words), REGISTER_R15,
+                                  context->young_limit_offset);
+    else
+        write_transfer(out, PATCH_BYTES, OPCODE_CALL, site->address, trampoline->routine);
+}
+
+void site_write_patch(const struct trampoline_context *context, uint8_t *out,
+                      const struct plan_site *site, const void *destination)
+{
+    write_transfer(out, site->patch_bytes, site->loop ? OPCODE_JUMP : OPCODE_CALL,
+                   context->bias + site->address, (uintptr_t)destination);
 }
 
 void *detour_write(uint8_t *at, const struct plan_detour *detour, uintptr_t bias,
                    const void *replacement, uint8_t patch[DETOUR_MAX_PATCH_BYTES])
 {
     encode_far_jump(at, (uintptr_t)replacement);
-    if (detour->is_call) /* an address-size prefix pads the call */
-        write_transfer(ENCODE(patch, 0x67), OPCODE_CALL, bias + detour->address + 1, at);
-    else
-        write_transfer(patch, OPCODE_JUMP, bias + detour->address, at);
-
-    uint8_t *original = at + DETOUR_CODE_OFFSET;
-    memcpy(original, detour->code, detour->code_bytes);
-    for (const struct plan_fixup *fixup = detour->fixups;
-         fixup < detour->fixups + detour->fixup_count; fixup++)
-        encode_int32(
-            original + fixup->at,
-            (int32_t)(bias + fixup->target - (uintptr_t)(original + fixup->instruction_end)));
-    return original;
+    write_transfer(patch, detour_patch_bytes(detour), detour->is_call ? OPCODE_CALL : OPCODE_JUMP,
+                   bias + detour->address, (uintptr_t)at);
+    place_code(at + DETOUR_CODE_OFFSET, &detour->code, bias);
+    return at + DETOUR_CODE_OFFSET;
 }

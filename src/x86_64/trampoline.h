@@ -1,6 +1,10 @@
 /* Writes the code that the agent diverts the program to. It all lies within 2 GB of the module
- * whose load address is `bias`, and none of it touches the stack: OCaml 4 only turns a fault into
- * Stack_overflow in its own code, and a fiber has no room to spare. */
+ * whose load address is `bias`, and none of it writes to the stack: OCaml 4 only turns a fault into
+ * Stack_overflow in its own code, and a fiber has no room to spare.
+ *
+ * A site calls a trampoline that all sites of its size share, and its return address picks the
+ * countdown. A trampoline for each site would crowd the program out of the instruction cache. A
+ * site in a tight loop, where a call would double the time, jumps to a copy of the loop instead. */
 #pragma once
 
 #include "wire/plan.h"
@@ -8,38 +12,41 @@
 #include <stddef.h>
 
 enum {
-    TRAMPOLINE_MAX_BYTES = 36,
-    TRAMPOLINE_COLD_BYTES = 12,
-    TRAMPOLINE_COMMON_BYTES = 16,
-    DETOUR_MAX_BYTES = 80,
+    TRAMPOLINE_BYTES = 64,
+    TRAMPOLINE_COMMON_BYTES = 64,
+    SITE_MAX_PATCH_BYTES = 11,
     DETOUR_CODE_OFFSET = 16, /* of the displaced code */
+    DETOUR_MAX_BYTES = DETOUR_CODE_OFFSET + DETOUR_MAX_CODE_BYTES,
 };
 
-struct trampoline_writer {
-    uint8_t *hot;  /* where the next trampoline goes */
-    uint8_t *cold; /* and its way to the slow path */
+struct trampoline_context {
     uint8_t *common;
-    uintptr_t bias;
+    uintptr_t bias, code_start;
+    uint32_t countdowns_offset; /* of the module's first, in the thread's block */
     uint8_t young_limit_offset;
 };
 
-/* Writes what all of a module's trampolines share, at `writer->common`. */
-void trampoline_write_common(struct trampoline_writer *writer, void (*slow_path)(void));
+/* Writes what all of a module's trampolines share, at `context->common`. */
+void trampoline_write_common(const struct trampoline_context *context, void (*slow_path)(void));
 
-/* Writes a trampoline that counts down at `countdown_offset` in the thread's block, then allocates
- * as the site would have. Returns its address. */
-uint8_t *trampoline_write(struct trampoline_writer *writer, const struct plan_site *site,
-                          uint32_t countdown_offset);
+/* Writes code that counts down for its caller, then allocates as that would have. */
+void trampoline_write(const struct trampoline_context *context, uint8_t *at,
+                      const struct plan_trampoline *trampoline);
 
-/* For the slow path, which is given the address that the trampoline would have gone on from. */
-uint32_t trampoline_countdown_offset(const uint8_t *next);
+void trampoline_write_loop(const struct trampoline_context *context, struct loop_copy *at,
+                           const struct plan_loop *loop);
 
-/* Where to go on from instead, once the slow path has done the site's allocation itself. */
-uintptr_t trampoline_exit(const uint8_t *common, const struct plan_site *site, uintptr_t bias);
+/* Where a shared trampoline goes on from, once the slow path has done its allocation. */
+const uint8_t *trampoline_exit(const uint8_t *common);
 
-/* The bytes that lead from a site to its trampoline. */
-void trampoline_patch(uint8_t out[PATCH_BYTES], const struct plan_site *site, uintptr_t bias,
-                      const uint8_t *trampoline);
+/* The return address in the descriptor of the site whose patch ends at `patch_end`. */
+uintptr_t site_return_address(enum plan_site_form form, const uint8_t *patch_end);
+
+/* Each writes `site->patch_bytes`: the site's own code, or the way to its trampoline or loop. */
+void site_write_original(const struct trampoline_context *context, uint8_t *out,
+                         const struct plan_site *site, const struct plan_trampoline *trampoline);
+void site_write_patch(const struct trampoline_context *context, uint8_t *out,
+                      const struct plan_site *site, const void *destination);
 
 /* Writes DETOUR_MAX_BYTES at `at`: a way on to `replacement`, and the displaced code. Gives the
  * bytes that lead there, and returns what to call to run the original function. */

@@ -13,7 +13,9 @@ static void check_plan(const struct plan *plan)
 {
     for (uint32_t i = 0; i < plan->site_count; i++) {
         const struct plan_site *site = &plan_sites(plan)[i];
-        REQUIRE(site->address >= plan->code_start && site->address <= plan->code_end - PATCH_BYTES);
+        REQUIRE(site->address >= plan->code_start &&
+                site->address <= plan->code_end - site->patch_bytes);
+        REQUIRE(site->trampoline < plan->trampoline_count && site->loop <= plan->loop_count);
         REQUIRE(site->frame < plan->frame_count);
         REQUIRE(site->first_block + site->block_count <= plan->block_count);
     }

@@ -1,0 +1,125 @@
+#include "x86_64/loops.h"
+
+#include "base/macros.h"
+#include "x86_64/encode.h"
+#include "x86_64/moving.h"
+
+enum { MAX_DECODED = 2 * LOOP_MAX_INSTRUCTIONS };
+
+struct search {
+    const struct span *code;
+    uint32_t site;
+    unsigned decoded;
+    uint32_t path[LOOP_MAX_INSTRUCTIONS]; /* addresses; it ends with the site's */
+};
+
+/* Decoding at every site would slow the start. A tight loop closes with a two-byte jump. */
+static bool may_jump_back(const struct span *code, const struct matched_site *site)
+{
+    uint32_t end = MIN(site->collect, site->address - INT8_MIN);
+    const uint8_t *bytes = span_at(code, site->resume, end - site->resume);
+    int site_bytes = (int)(site->resume - site->address);
+    for (int at = 0; bytes && at + 2 <= (int)(end - site->resume); at++)
+        if ((bytes[at] == OPCODE_JUMP_SHORT || (bytes[at] & 0xf0) == 0x70) &&
+            at + 2 + (int8_t)bytes[at + 1] <= -site_bytes)
+            return true;
+    return false;
+}
+
+static bool is_jump(const ZydisDecodedInstruction *instruction)
+{
+    return instruction_is_branch(instruction) && instruction->mnemonic == ZYDIS_MNEMONIC_JMP;
+}
+
+static bool is_jump_if(const ZydisDecodedInstruction *instruction)
+{
+    unsigned first = instruction->opcode_map == ZYDIS_OPCODE_MAP_0F ? 0x80 : 0x70;
+    return instruction_is_branch(instruction) && (instruction->opcode & 0xf0U) == first;
+}
+
+/* A write to the stack may overflow it, and one to r15 allocates. */
+static bool can_be_copied(const ZydisDecodedInstruction *instruction,
+                          const ZydisDecodedOperand *operands)
+{
+    for (const ZydisDecodedOperand *it = operands; it < operands + instruction->operand_count;
+         it++) {
+        if (!(it->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+            continue;
+        ZydisRegister base = it->type == ZYDIS_OPERAND_TYPE_MEMORY ? it->mem.base : it->reg.value;
+        if (base == ZYDIS_REGISTER_RSP || base == ZYDIS_REGISTER_R15 || base == ZYDIS_REGISTER_RIP)
+            return false;
+    }
+    return true;
+}
+
+static bool find_way_back(struct search *search, uint32_t address, unsigned depth)
+{
+    if (depth == LOOP_MAX_INSTRUCTIONS || ++search->decoded > MAX_DECODED)
+        return false;
+    search->path[depth] = address;
+    if (address == search->site)
+        return true;
+    ZydisDecodedInstruction instruction;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+    if (!instruction_decode(search->code, address, &instruction, operands))
+        return false;
+    uint32_t next = address + instruction.length;
+    if (is_jump(&instruction))
+        return find_way_back(search, instruction_target(&instruction, address), depth + 1);
+    if (!is_jump_if(&instruction))
+        return can_be_copied(&instruction, operands) && find_way_back(search, next, depth + 1);
+    uint32_t target = instruction_target(&instruction, address);
+    bool is_promising = target <= search->site;
+    return find_way_back(search, is_promising ? target : next, depth + 1) ||
+           find_way_back(search, is_promising ? next : target, depth + 1);
+}
+
+static bool append_to_top(struct plan_code *out, const uint8_t *opcode, size_t opcode_bytes)
+{
+    int32_t distance = -(int32_t)(out->size_bytes + opcode_bytes + sizeof distance);
+    return moved_append_bytes(out, opcode, opcode_bytes) &&
+           moved_append_bytes(out, (const uint8_t *)&distance, sizeof distance);
+}
+
+/* Appends the instruction at `step[0]`, after which the loop goes on at `step[1]`. */
+static bool append_step(struct plan_loop *out, const struct search *search, const uint32_t *step)
+{
+    ZydisDecodedInstruction instruction;
+    instruction_decode(search->code, step[0], &instruction, NULL);
+    bool is_last = step[1] == search->site;
+    if (is_last || !is_jump(&instruction)) {
+        out->map.addresses[out->map.count] = step[0];
+        out->map.offsets[out->map.count++] = out->code.size_bytes;
+    }
+    if (!is_jump_if(&instruction))
+        return (is_jump(&instruction) ||
+                moved_append(&out->code, search->code, &instruction, step[0])) &&
+               (!is_last || append_to_top(&out->code, (const uint8_t[]){OPCODE_JUMP}, 1));
+
+    uint32_t next = step[0] + instruction.length;
+    bool is_taken = step[1] != next;
+    unsigned stays_if = (instruction.opcode & 0x0fU) ^ !is_taken; /* the low bit negates */
+    uint32_t way_out = is_taken ? next : instruction_target(&instruction, step[0]);
+    if (!is_last)
+        return moved_append_jump_if(&out->code, stays_if ^ 1, way_out);
+    return append_to_top(&out->code, (const uint8_t[]){0x0f, (uint8_t)(0x80 | stays_if)}, 2) &&
+           moved_append_jump(&out->code, way_out);
+}
+
+bool loop_plan(const struct span *code, const struct matched_site *site, struct plan_loop *out)
+{
+    if (site->form != SITE_INLINE || !may_jump_back(code, site))
+        return false;
+    struct search search = {.code = code, .site = site->address};
+    if (!find_way_back(&search, site->resume, 0))
+        return false;
+    *out = (struct plan_loop){
+        .code.size_bytes = LOOP_COUNTING_BYTES,
+        .map = {.patch_end = site->address + site->patch_bytes, .resume = site->resume}};
+    bool fits = moved_append_bytes(&out->code, span_at(code, site->address, site->patch_bytes),
+                                   site->patch_bytes) &&
+                moved_append_jump_if(&out->code, IF_BELOW, site->collect);
+    for (const uint32_t *step = search.path; fits && *step != site->address; step++)
+        fits = append_step(out, &search, step);
+    return fits;
+}
