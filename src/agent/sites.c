@@ -49,7 +49,7 @@ static bool allocate_and_sample(struct domain *domain, const struct site *site,
     if (lowest < STATE_FIELD(&agent.runtime, domain->state, young_limit))
         return false;
     registers->allocation_pointer = lowest;
-    registers->next = site->loop ? site->loop->code + site->loop->map.offsets[0]
+    registers->next = site->loop ? (const uint8_t *)(site->module->bias + site->loop->map.resume)
                                  : trampoline_exit(site->module->common);
 
     struct taken_sample sample = {

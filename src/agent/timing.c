@@ -4,6 +4,18 @@
 
 static THREAD_LOCAL uint64_t thread_pause_cpu_ns;
 
+/* The thread's CPU clock. So soon after a reading, it is taken to have kept up with the wall. */
+static uint64_t thread_cpu_ns(uint64_t now_ns)
+{
+    const uint64_t fresh_ns = 25000;
+    static THREAD_LOCAL uint64_t read_at_ns, read_ns;
+    if (now_ns > read_at_ns + fresh_ns) {
+        read_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        read_at_ns = now_ns = clock_now_ns();
+    }
+    return read_ns + (now_ns - MIN(now_ns, read_at_ns));
+}
+
 static void book_elapsed(struct timing *timing)
 {
     uint64_t now_ns = clock_now_ns();
@@ -18,7 +30,7 @@ static void time_waiting(struct timing *timing)
     if (is_waiting == timing->is_waiting)
         return;
     timing->is_waiting = is_waiting;
-    uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    int64_t cpu_ns = (int64_t)thread_cpu_ns(timing->last_edge_ns);
     timing->sync_cpu_ns += is_waiting ? -cpu_ns : cpu_ns;
 }
 
@@ -53,8 +65,9 @@ unsigned timing_enter(struct domain *domain, enum gc_phase phase, enum timing_so
     } else {
         *timing = (struct timing){.explicit_pc = timing->explicit_pc,
                                   .thread = __builtin_thread_pointer()};
-        timing->start_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        thread_cpu_ns(clock_now_ns()); /* so that a system call comes before the pause */
         timing->start_ns = timing->last_edge_ns = clock_now_ns();
+        timing->start_cpu_ns = thread_cpu_ns(timing->start_ns);
     }
     timing->open[depth].phase = (uint8_t)phase;
     timing->open[depth].source = (uint8_t)source;
@@ -66,7 +79,7 @@ unsigned timing_enter(struct domain *domain, enum gc_phase phase, enum timing_so
 /* Other time off the CPU is taken from all phases alike. */
 static void split_cpu(const struct timing *timing, uint64_t cpu_ns, uint64_t out[PHASE_COUNT + 1])
 {
-    out[PHASE_SYNC] = MIN(timing->sync_cpu_ns, cpu_ns);
+    out[PHASE_SYNC] = MIN((uint64_t)MAX(timing->sync_cpu_ns, 0), cpu_ns);
     uint64_t left_ns = cpu_ns - out[PHASE_SYNC];
     uint64_t wall_ns = timing->last_edge_ns - timing->start_ns - timing->wall_ns[PHASE_SYNC];
     double busy_share = left_ns < wall_ns ? (double)left_ns / (double)wall_ns : 1;
@@ -109,7 +122,8 @@ static void end_pause(struct domain *domain)
 {
     const struct timing *timing = &domain->measures.timing;
     struct domain_totals *totals = &domain->shared->totals;
-    uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - timing->start_cpu_ns;
+    uint64_t end_cpu_ns = thread_cpu_ns(timing->last_edge_ns);
+    uint64_t cpu_ns = end_cpu_ns - MIN(end_cpu_ns, timing->start_cpu_ns);
     uint64_t phase_cpu_ns[PHASE_COUNT + 1];
     split_cpu(timing, cpu_ns, phase_cpu_ns);
     thread_pause_cpu_ns += cpu_ns;

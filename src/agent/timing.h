@@ -1,6 +1,7 @@
 /* Times the collector. Phases nest, and time goes to the innermost. A pause is one outermost phase.
  * The thread's CPU clock is a system call, so it is read only at the edges of a pause and of
- * waiting for other domains; the rest is split among the phases by the wall clock. */
+ * waiting for other domains, and not twice within microseconds; the rest is split among the phases
+ * by the wall clock. */
 #pragma once
 
 #include "wire/records.h"
@@ -32,7 +33,7 @@ struct timing {
     const void *thread; /* that began the pause */
     uint64_t start_ns, start_cpu_ns, last_edge_ns;
     uint64_t wall_ns[PHASE_COUNT + 1];
-    uint64_t sync_cpu_ns; /* whole only while not waiting */
+    int64_t sync_cpu_ns; /* whole only while not waiting */
     bool is_waiting;
     struct pause_facts facts;
     uintptr_t explicit_pc; /* the last call to a Gc function that may collect */

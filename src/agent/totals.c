@@ -5,7 +5,7 @@
 
 #include <sys/resource.h>
 
-static const uint64_t slow_figures_period_ns = 2 * NS_PER_MS;
+static const uint64_t slow_figures_period_ns = 5 * NS_PER_MS;
 static const uint64_t recorder_silence_ns = NS_PER_S;
 
 static struct collection_counts collections_before;

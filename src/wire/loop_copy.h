@@ -8,7 +8,8 @@
 
 enum {
     LOOP_MAX_INSTRUCTIONS = 32,
-    LOOP_COUNTING_BYTES = 14, /* at the top of a copy, before the site's own code */
+    LOOP_TOP_OFFSET = 9,      /* where each turn begins, after the countdown is first loaded */
+    LOOP_COUNTING_BYTES = 27, /* before the site's own code */
     LOOP_COPY_BYTES = 512,
 };
 
@@ -22,7 +23,7 @@ struct loop_map {
 };
 
 struct loop_copy {
-    _Alignas(LOOP_COPY_BYTES) uint8_t code[272];
+    _Alignas(LOOP_COPY_BYTES) uint8_t code[288];
     uint64_t magic, bias;
     struct loop_map map;
 };

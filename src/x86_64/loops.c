@@ -37,7 +37,7 @@ static bool is_jump_if(const ZydisDecodedInstruction *instruction)
     return instruction_is_branch(instruction) && (instruction->opcode & 0xf0U) == first;
 }
 
-/* A write to the stack may overflow it, and one to r15 allocates. */
+/* A write to the stack may overflow it, one to r15 allocates, and r11 holds the countdown. */
 static bool can_be_copied(const ZydisDecodedInstruction *instruction,
                           const ZydisDecodedOperand *operands)
 {
@@ -45,8 +45,8 @@ static bool can_be_copied(const ZydisDecodedInstruction *instruction,
          it++) {
         if (!(it->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
             continue;
-        ZydisRegister base = it->type == ZYDIS_OPERAND_TYPE_MEMORY ? it->mem.base : it->reg.value;
-        if (base == ZYDIS_REGISTER_RSP || base == ZYDIS_REGISTER_R15 || base == ZYDIS_REGISTER_RIP)
+        ZydisRegister base = it->type == ZYDIS_OPERAND_TYPE_MEMORY ? it->mem.base : ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, it->reg.value);
+        if (base == ZYDIS_REGISTER_RSP || base == ZYDIS_REGISTER_R15 || base == ZYDIS_REGISTER_R11 || (it->type == ZYDIS_OPERAND_TYPE_REGISTER && it->reg.value == ZYDIS_REGISTER_RIP))
             return false;
     }
     return true;
@@ -76,7 +76,7 @@ static bool find_way_back(struct search *search, uint32_t address, unsigned dept
 
 static bool append_to_top(struct plan_code *out, const uint8_t *opcode, size_t opcode_bytes)
 {
-    int32_t distance = -(int32_t)(out->size_bytes + opcode_bytes + sizeof distance);
+    int32_t distance = LOOP_TOP_OFFSET - (int32_t)(out->size_bytes + opcode_bytes + sizeof distance);
     return moved_append_bytes(out, opcode, opcode_bytes) &&
            moved_append_bytes(out, (const uint8_t *)&distance, sizeof distance);
 }

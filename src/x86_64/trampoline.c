@@ -2,6 +2,8 @@
 
 #include "x86_64/encode.h"
 
+#include <stdbool.h>
+
 enum { FAR_JUMP_BYTES = 14, ADDRESS_SIZE_PREFIX = 0x67 /* which a call or jump ignores */ };
 
 void trampoline_write_common(const struct trampoline_context *context, void (*slow_path)(void))
@@ -34,11 +36,11 @@ static uint8_t *write_allocation(const struct trampoline_context *context, uint8
     return ENCODE(at, 0x4d, 0x89, 0xdf, OPCODE_RETURN); /* mov %r11, %r15 */
 }
 
-static void write_way_to_slow_path(const struct trampoline_context *context, uint8_t *at,
-                                   const uint8_t *next)
+static uint8_t *write_way_to_slow_path(const struct trampoline_context *context, uint8_t *at,
+                                       const uint8_t *next)
 {
     at = encode_distance(ENCODE(at, 0x4c, 0x8d, 0x1d), (uintptr_t)next); /* lea next(%rip), %r11 */
-    encode_jump(at, (uintptr_t)context->common);
+    return encode_jump(at, (uintptr_t)context->common);
 }
 
 void trampoline_write(const struct trampoline_context *context, uint8_t *at,
@@ -64,16 +66,28 @@ static void place_code(uint8_t *at, const struct plan_code *code, uintptr_t bias
                      (int32_t)(bias + fixup->target - (uintptr_t)(at + fixup->instruction_end)));
 }
 
+/* mov %gs:offset, %r11d; or the reverse */
+static uint8_t *write_countdown_move(uint8_t *at, bool is_load, uint32_t offset)
+{
+    return encode_int32(ENCODE(at, 0x65, 0x44, is_load ? 0x8b : 0x89, 0x1c, 0x25), (int32_t)offset);
+}
+
+/* The countdown stays in r11, so that no turn waits for the last one's store. */
 void trampoline_write_loop(const struct trampoline_context *context, struct loop_copy *at,
                            const struct plan_loop *loop)
 {
+    enum { WAY_TO_SLOW_PATH_BYTES = 12 };
     *at = (struct loop_copy){.magic = LOOP_COPY_MAGIC, .bias = context->bias, .map = loop->map};
     place_code(at->code, &loop->code, context->bias);
-    uint8_t *end = at->code + loop->code.size_bytes;
     uint32_t countdown = countdown_of(context->bias + loop->map.patch_end, context->code_start);
-    uint8_t *next = ENCODE(at->code, 0x65, 0xff, 0x0c, 0x25); /* decl %gs:offset */
-    next = encode_int32(next, (int32_t)(context->countdowns_offset + countdown * sizeof(int32_t)));
-    write_way_to_slow_path(context, end, encode_jump_if(next, IF_NEGATIVE, (uintptr_t)end));
+    uint32_t offset = context->countdowns_offset + countdown * (uint32_t)sizeof(int32_t);
+
+    uint8_t *top = write_countdown_move(at->code, true, offset);
+    uint8_t *next = write_countdown_move(ENCODE(top, 0x41, 0xff, 0xcb), false, offset); /* dec */
+    uint8_t *cold = at->code + loop->code.size_bytes;
+    next = encode_jump_if(next, IF_NEGATIVE, (uintptr_t)cold);
+    cold = write_way_to_slow_path(context, cold, cold + WAY_TO_SLOW_PATH_BYTES);
+    encode_jump(write_countdown_move(cold, true, offset), (uintptr_t)next);
 }
 
 uintptr_t site_return_address(enum plan_site_form form, const uint8_t *patch_end)
