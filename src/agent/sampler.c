@@ -9,19 +9,19 @@ enum { MAX_GAP_WORDS = 1 << 26, SURVIVAL_MEMORY_SAMPLES = 32 };
 /* A site that has never been sampled counts as this many samples of this survival. */
 static const float prior_samples = 2, prior_survival = 0.1F;
 
-/* Sampling may take this share of a domain's time. A recording that has gone on for longer than
- * `generous_ns` has samples enough, and its budget falls with its age, down to the floor. */
-static const float budget = 0.01F, budget_floor = 0.001F;
+/* Sampling may take this share of the time that a domain is busy. One that has been so for longer
+ * than `generous_ns` has samples enough, and its budget falls with that time, down to the floor. */
+static const float budget = 0.005F, budget_floor = 0.001F;
 static const uint64_t generous_ns = 4 * NS_PER_S, window_ns = 20 * NS_PER_MS;
 
 void sampler_start(struct domain *domain)
 {
     uint64_t seed = agent.settings.seed ? agent.settings.seed : agent.image;
-    uint64_t now_ns = clock_now_ns();
-    domain->measures.sampler = (struct sampler){.random = random_bits(&seed) + domain->number,
-                                                .thrift = 1,
-                                                .first_ns = now_ns,
-                                                .window_start_ns = now_ns};
+    domain->measures.sampler =
+        (struct sampler){.random = random_bits(&seed) + domain->number,
+                         .thrift = 1,
+                         .window_start_ns = clock_now_ns(),
+                         .window_start_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID)};
 }
 
 /* Spreading samples by the root of the survival minimises the error of promoted words. */
@@ -68,11 +68,15 @@ static void keep_to_budget(struct sampler *sampler, uint64_t now_ns)
     uint64_t elapsed_ns = now_ns - sampler->window_start_ns;
     if (agent.settings.is_rate_fixed || elapsed_ns < window_ns)
         return;
-    float allowed = CLAMP(budget * (float)generous_ns / (float)(now_ns - sampler->first_ns),
-                          budget_floor, budget);
-    float excess = (float)sampler->window_cost_ns / (float)elapsed_ns / allowed;
+    uint64_t cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    uint64_t busy_ns = CLAMP(cpu_ns - sampler->window_start_cpu_ns, 1, elapsed_ns);
+    sampler->busy_ns += busy_ns;
+    float allowed =
+        CLAMP(budget * (float)generous_ns / (float)sampler->busy_ns, budget_floor, budget);
+    float excess = (float)sampler->window_cost_ns / (float)busy_ns / allowed;
     sampler->thrift = CLAMP(sampler->thrift * CLAMP(excess, 0.5F, 2), 1, 1000);
     sampler->window_start_ns = now_ns;
+    sampler->window_start_cpu_ns = cpu_ns;
     sampler->window_cost_ns = 0;
 }
 

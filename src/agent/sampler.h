@@ -10,7 +10,7 @@ struct domain;
 struct sampler {
     uint64_t random;
     float thrift; /* widens every gap, while sampling costs more than its budget */
-    uint64_t first_ns, window_start_ns, window_cost_ns;
+    uint64_t busy_ns, window_start_ns, window_start_cpu_ns, window_cost_ns;
 };
 
 struct taken_sample {

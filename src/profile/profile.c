@@ -3,6 +3,7 @@
 #include "base/containers.h"
 #include "base/macros.h"
 #include "base/text.h"
+#include "profile/row_index.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -14,17 +15,13 @@ struct profile_index {
         uint64_t value;
     } * strings;
     size_t indexed_strings;
-    struct {
-        struct frame key;
-        uint64_t value;
-    } * frames;
-    size_t indexed_frames;
-    /* Stacks come by the million, and most have one callee, added right after them. Only the
-     * others go into a table, which is bare and open-addressed. */
+    struct row_index frames;
+    /* Most stacks have one callee, added right after them. Only the others need the index. */
     uint32_t *first_callees; /* stb_ds array, by stack */
-    uint32_t *stack_slots;
-    size_t stack_slot_count, used_stack_slots;
+    struct row_index stacks;
 };
+
+#define TABLE_OF(array) ((struct row_table){array, sizeof *(array)})
 
 void profile_init(struct profile *profile)
 {
@@ -38,8 +35,8 @@ void profile_free(struct profile *profile)
 {
     if (profile->index) {
         shfree(profile->index->strings);
-        hmfree(profile->index->frames);
-        free(profile->index->stack_slots);
+        free(profile->index->frames.slots);
+        free(profile->index->stacks.slots);
         arrfree(profile->index->first_callees);
         free(profile->index);
     }
@@ -77,40 +74,15 @@ uint64_t profile_intern_string(struct profile *profile, const char *text)
 
 uint64_t profile_intern_frame(struct profile *profile, struct frame frame)
 {
-    struct profile_index *index = profile->index;
-    for (; index->indexed_frames < arrlenu(profile->frames); index->indexed_frames++)
-        hmput(index->frames, profile->frames[index->indexed_frames], index->indexed_frames);
+    struct row_index *index = &profile->index->frames;
+    while (index->row_count + 1 < arrlenu(profile->frames))
+        row_index_add(index, TABLE_OF(profile->frames), (uint32_t)index->row_count + 1);
 
-    ptrdiff_t found = hmgeti(index->frames, frame);
-    if (found >= 0)
-        return index->frames[found].value;
+    uint32_t found = row_index_find(index, TABLE_OF(profile->frames), &frame);
+    if (found)
+        return found;
     arrput(profile->frames, frame);
     return arrlenu(profile->frames) - 1;
-}
-
-static uint32_t *find_stack_slot(const struct profile *profile, struct stack stack)
-{
-    const struct profile_index *index = profile->index;
-    uint64_t hash = (stack.frame << 32 | stack.caller) * 0x9e3779b97f4a7c15ULL;
-    for (size_t at = hash >> 32;; at++) {
-        uint32_t *slot = &index->stack_slots[at & (index->stack_slot_count - 1)];
-        const struct stack *held = &profile->stacks[*slot];
-        if (!*slot || (held->frame == stack.frame && held->caller == stack.caller))
-            return slot;
-    }
-}
-
-static void grow_stack_slots(struct profile *profile)
-{
-    struct profile_index *index = profile->index;
-    uint32_t *old = index->stack_slots;
-    size_t old_count = index->stack_slot_count;
-    index->stack_slot_count = MAX(2 * old_count, 1 << 14);
-    index->stack_slots = memory_zeroed(index->stack_slot_count, sizeof *old);
-    for (size_t i = 0; i < old_count; i++)
-        if (old[i])
-            *find_stack_slot(profile, profile->stacks[old[i]]) = old[i];
-    free(old);
 }
 
 static void index_stacks(struct profile *profile)
@@ -118,14 +90,11 @@ static void index_stacks(struct profile *profile)
     struct profile_index *index = profile->index;
     for (size_t next; (next = arrlenu(index->first_callees)) < arrlenu(profile->stacks);) {
         arrput(index->first_callees, 0);
-        if (2 * index->used_stack_slots >= index->stack_slot_count)
-            grow_stack_slots(profile);
-        uint32_t *slot = &index->first_callees[profile->stacks[next].caller];
-        if (*slot) {
-            slot = find_stack_slot(profile, profile->stacks[next]);
-            index->used_stack_slots++;
-        }
-        *slot = (uint32_t)next;
+        uint32_t *first = &index->first_callees[profile->stacks[next].caller];
+        if (*first)
+            row_index_add(&index->stacks, TABLE_OF(profile->stacks), (uint32_t)next);
+        else
+            *first = (uint32_t)next;
     }
 }
 
@@ -135,7 +104,8 @@ uint64_t profile_find_stack(struct profile *profile, uint64_t frame, uint64_t ca
     uint32_t first = profile->index->first_callees[caller];
     if (!first || profile->stacks[first].frame == frame)
         return first;
-    return *find_stack_slot(profile, (struct stack){.frame = frame, .caller = caller});
+    return row_index_find(&profile->index->stacks, TABLE_OF(profile->stacks),
+                          &(struct stack){.frame = frame, .caller = caller});
 }
 
 uint64_t profile_intern_stack(struct profile *profile, uint64_t frame, uint64_t caller)

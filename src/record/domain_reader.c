@@ -117,6 +117,7 @@ static bool collect_c_call(struct collection *collection, const struct tally *ta
 
 static bool collect_sites(struct collection *collection)
 {
+    enum { PREFETCH_DISTANCE = 16 };
     struct domain_reader *reader = collection->reader;
     uint32_t count = atomic_load_explicit(&reader->shared->tally_count, memory_order_acquire);
     if (count > DOMAIN_MAX_TALLIES || count < arrlenu(reader->tallies))
@@ -125,6 +126,10 @@ static bool collect_sites(struct collection *collection)
         arrput(reader->tallies, (struct tally_progress){0});
     for (uint32_t i = 0; i < count; i++) {
         const struct tally *tally = &reader->shared->tallies[i];
+        if (i + PREFETCH_DISTANCE < count) /* countdowns lie as far apart as their sites */
+            __builtin_prefetch(
+                &reader->shared->countdowns[(tally[PREFETCH_DISTANCE].countdown - 1) %
+                                            PROCESS_MAX_COUNTDOWNS]);
         uint32_t countdown = *(const volatile uint32_t *)&tally->countdown;
         if (countdown > PROCESS_MAX_COUNTDOWNS ||
             !(countdown

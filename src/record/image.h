@@ -16,6 +16,7 @@ struct image_context {
     struct cpu_recording cpu;
     uint64_t event_names[MAX_EVENTS]; /* strings; 0 past the last */
     uint64_t origin_ns;               /* when the recording began, on the monotonic clock */
+    bool is_a_ring_busy; /* set by image_drain, for whoever decides when to drain again */
     void (*on_interval)(void *context, struct interval *interval);
     void *sink_context;
 };

@@ -18,8 +18,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* At its busiest, an agent takes some 100 ms to fill its ring. */
-static const uint64_t drain_period_ns = 25 * NS_PER_MS;
+/* At its busiest, an agent takes some 100 ms to fill its ring. Most take seconds. */
+static const uint64_t busy_drain_period_ns = 25 * NS_PER_MS, calm_drain_period_ns = 100 * NS_PER_MS;
 static const uint64_t shortest_interval_ns = 50 * NS_PER_MS, longest_interval_ns = NS_PER_S;
 
 struct recorder {
@@ -42,7 +42,9 @@ static uint64_t elapsed_ns(const struct recorder *recorder)
     return clock_now_ns() - recorder->processes.context.origin_ns;
 }
 
-/* An event's data is the pid of a process that has ended, or 0. */
+/* An event's data is the pid of a process that has ended, this, or 0. */
+enum { TIMER_EVENT = -1 };
+
 static void watch(const struct recorder *recorder, int descriptor, pid_t pid)
 {
     epoll_ctl(recorder->poller, EPOLL_CTL_ADD, descriptor,
@@ -56,6 +58,9 @@ static void schedule(struct recorder *recorder, uint64_t now_ns)
         recorder->next_interval_ns =
             fixed_ns ? now_ns - now_ns % fixed_ns + fixed_ns
                      : now_ns + CLAMP(now_ns / 16, shortest_interval_ns, longest_interval_ns);
+    bool *is_busy = &recorder->processes.context.is_a_ring_busy;
+    uint64_t drain_period_ns = *is_busy ? busy_drain_period_ns : calm_drain_period_ns;
+    *is_busy = false;
     recorder->next_drain_ns = MIN(now_ns + drain_period_ns, recorder->next_interval_ns);
     if (recorder->options.duration_ns)
         recorder->next_drain_ns = MIN(recorder->next_drain_ns, recorder->options.duration_ns);
@@ -164,8 +169,9 @@ struct recorder *recorder_start(const struct recorder_options *options, struct p
     /* A descriptor for each process and binary; only now, so that the program keeps its limit. */
     rlim_t most = recorder->descriptor_limit.rlim_max;
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most});
-    watch(recorder, recorder->timer, 0);
+    watch(recorder, recorder->timer, TIMER_EVENT);
     watch(recorder, recorder->signals.descriptor, 0);
+    recorder->processes.context.is_a_ring_busy = true; /* for all we know */
     schedule(recorder, 0);
     return recorder;
 }
@@ -253,11 +259,8 @@ static void do_timed_work(struct recorder *recorder)
     schedule(recorder, now_ns);
 }
 
-bool recorder_step(struct recorder *recorder, int timeout_ms)
+static void handle_events(struct recorder *recorder, const struct epoll_event *events, int count)
 {
-    struct epoll_event events[64];
-    int count = epoll_wait(recorder->poller, events, COUNT_OF(events), timeout_ms);
-
     int heard = signals_take(&recorder->signals, recorder->command);
     if (heard) {
         recorder->result.signal_heard = heard;
@@ -267,8 +270,16 @@ bool recorder_step(struct recorder *recorder, int timeout_ms)
     listener_serve(&recorder->listener, processes_handle, &recorder->processes);
     processes_end_vanished(&recorder->processes);
     for (int i = 0; i < count; i++)
-        if (events[i].data.u64)
+        if ((pid_t)events[i].data.u64 > 0)
             handle_end(recorder, (pid_t)events[i].data.u64);
+}
+
+bool recorder_step(struct recorder *recorder, int timeout_ms)
+{
+    struct epoll_event events[64];
+    int count = epoll_wait(recorder->poller, events, COUNT_OF(events), timeout_ms);
+    if (count != 1 || (pid_t)events[0].data.u64 != TIMER_EVENT)
+        handle_events(recorder, events, count);
     do_timed_work(recorder);
 
     bool is_running = processes_are_running(&recorder->processes);
