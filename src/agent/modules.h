@@ -2,6 +2,7 @@
 #pragma once
 
 #include "wire/plan.h"
+#include "x86_64/site_patch.h"
 #include "x86_64/trampoline.h"
 
 #include <link.h>

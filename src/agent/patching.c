@@ -3,6 +3,7 @@
 #include "agent/agent.h"
 #include "agent/domain.h"
 #include "agent/link.h"
+#include "agent/patched_copy.h"
 #include "base/macros.h"
 #include "x86_64/trampoline.h"
 
@@ -22,7 +23,7 @@ static bool has_detours;
 static uint8_t *map_near(const struct module *module, size_t size)
 {
     enum { STEP_BYTES = 64 << 20, STEPS = 24 };
-    intptr_t start = (intptr_t)(module->bias + module->plan->image_start) & -PAGE_BYTES;
+    intptr_t start = (intptr_t)page_start(module->bias + module->plan->image_start);
     intptr_t end = (intptr_t)(module->bias + module->plan->image_end);
     for (intptr_t step = 0; step < 2 * STEPS; step++) {
         intptr_t hint = step < STEPS ? start - (intptr_t)size - step * STEP_BYTES
@@ -57,11 +58,9 @@ static bool write_detours(const struct module *module, void *const *wrappers, ui
     return true;
 }
 
-static struct trampoline_context context_of(const struct module *module, uint8_t *common)
+static struct generated_layout layout_of(const struct module *module)
 {
-    return (struct trampoline_context){common, module->bias, module->code_start,
-                                       domain_countdown_offset(module->first_countdown),
-                                       (uint8_t)agent.runtime.layout.state.young_limit};
+    return generated_layout_of(module->plan, module == modules_first() ? SYMBOL_WRAPPED_COUNT : 0);
 }
 
 bool patching_prepare(struct module *module, void *const *wrappers)
@@ -76,21 +75,20 @@ bool patching_prepare(struct module *module, void *const *wrappers)
         return true;
 
     const struct plan *plan = module->plan;
-    size_t detours_at = TRAMPOLINE_COMMON_BYTES;
-    size_t trampolines_at = detours_at + (wrappers ? SYMBOL_WRAPPED_COUNT * DETOUR_MAX_BYTES : 0);
-    size_t loops_at = roundup(trampolines_at + (size_t)plan->trampoline_count * TRAMPOLINE_BYTES,
-                              LOOP_COPY_BYTES);
-    size_t size = roundup(loops_at + plan->loop_count * sizeof *module->loops, PAGE_BYTES);
+    struct generated_layout layout = layout_of(module);
+    size_t size = layout.size_bytes;
     uint8_t *area = map_near(module, size);
     if (!area)
         return false;
     madvise(area, size, MADV_POPULATE_WRITE); /* one call instead of a fault a page */
 
-    module->detours = area + detours_at;
-    module->trampolines = area + trampolines_at;
-    module->loops = (struct loop_copy *)(area + loops_at);
+    module->detours = area + layout.detours;
+    module->trampolines = area + layout.trampolines;
+    module->loops = (struct loop_copy *)(area + layout.loops);
     module->loops_end = module->loops + plan->loop_count;
-    struct trampoline_context context = context_of(module, area);
+    struct trampoline_context context = {area, module->bias, module->code_start,
+                                         domain_countdown_offset(module->first_countdown),
+                                         (uint8_t)agent.runtime.layout.state.young_limit};
     trampoline_write_common(&context, stub_site_slow_path);
     for (size_t i = 0; i < plan->trampoline_count; i++)
         trampoline_write(&context, module->trampolines + i * TRAMPOLINE_BYTES,
@@ -107,13 +105,8 @@ bool patching_prepare(struct module *module, void *const *wrappers)
 /* Other threads may be running C code in these pages, so they stay executable throughout. */
 static bool set_writable(const struct module *module, bool is_writable)
 {
-    uintptr_t start = (module->bias + module->plan->code_start) & -(uintptr_t)PAGE_BYTES;
-    size_t size = module->bias + module->plan->code_end - start;
-    if (mprotect((void *)start, size, PROT_READ | PROT_EXEC | (is_writable ? PROT_WRITE : 0)))
-        return false;
-    if (is_writable && module->plan->site_count)
-        madvise((void *)start, size, MADV_POPULATE_WRITE);
-    return true;
+    return mprotect((void *)page_start(module->code_start), plan_code_pages_bytes(module->plan),
+                    PROT_READ | PROT_EXEC | (is_writable ? PROT_WRITE : 0)) == 0;
 }
 
 /* A debugger's breakpoint, or a file that changed after it was loaded, makes them differ. */
@@ -131,25 +124,14 @@ static bool detours_are_as_planned(const struct module *module)
 /* Returns how many sites did not hold what they should, and were left alone. */
 static size_t switch_sites(struct module *module, bool to_patched)
 {
-    struct trampoline_context context = context_of(module, module->common);
-    const struct plan_site *site = plan_sites(module->plan);
-    const struct plan_trampoline *trampolines = plan_trampolines(module->plan);
-    size_t skipped = 0;
-    for (size_t left = module->plan->site_count; left > 0; left--, site++) {
-        uint8_t *code = (uint8_t *)(module->bias + site->address);
-        uint8_t original[SITE_MAX_PATCH_BYTES], patch[SITE_MAX_PATCH_BYTES];
-        site_write_original(&context, original, site, &trampolines[site->trampoline]);
-        site_write_patch(&context, patch, site,
-                         site->loop
-                             ? module->loops[site->loop - 1].code
-                             : module->trampolines + (size_t)site->trampoline * TRAMPOLINE_BYTES);
-        if (memcmp(code, to_patched ? original : patch, site->patch_bytes) == 0)
-            memcpy(code, to_patched ? patch : original, site->patch_bytes);
-        else
-            skipped++;
-    }
     module->is_patched = to_patched;
-    return skipped;
+    struct site_targets targets = {(uintptr_t)module->trampolines - module->bias,
+                                   (uintptr_t)module->loops - module->bias,
+                                   (uint8_t)agent.runtime.layout.state.young_limit};
+    if (module->plan->site_count) /* one call instead of a fault a page */
+        madvise((void *)page_start(module->code_start), plan_code_pages_bytes(module->plan),
+                MADV_POPULATE_WRITE);
+    return sites_switch(module->plan, (uint8_t *)module->code_start, &targets, to_patched);
 }
 
 static void switch_detours(const struct module *module, bool to_patched)
@@ -167,12 +149,14 @@ static void switch_detours(const struct module *module, bool to_patched)
 bool patching_apply(struct module *module)
 {
     bool has_runtime = module == modules_first();
+    struct generated_layout layout = layout_of(module);
+    module->is_patched = !agent.has_come_late && patched_copy_install(module, &layout);
     errno = ETXTBSY;
     if ((has_runtime && !detours_are_as_planned(module)) || !set_writable(module, true))
         return false;
     if (has_runtime)
         switch_detours(module, true);
-    size_t skipped = switch_sites(module, true);
+    size_t skipped = module->is_patched ? 0 : switch_sites(module, true);
     set_writable(module, false);
     if (skipped)
         link_report_gap("the code of %zu allocation sites differs from its file", skipped);

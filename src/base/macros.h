@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stdint.h>
 #include <sys/param.h> /* MIN, MAX, roundup */
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -9,3 +10,8 @@
 
 #define NS_PER_MS 1000000ULL
 #define NS_PER_S 1000000000ULL
+
+static inline uintptr_t page_start(uintptr_t address)
+{
+    return address - address % PAGE_BYTES;
+}

@@ -3,8 +3,10 @@
 #include "base/containers.h"
 #include "base/macros.h"
 #include "wire/message.h"
+#include "wire/plan.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -111,16 +113,22 @@ void address_space_survey(struct address_space *space, const char *agent)
     char *line = memory_format("/proc/%d/maps", space->pid);
     FILE *maps = fopen(line, "re");
     uint64_t first_start = 0, first_end = 0; /* of the last mapping of the start of a file */
+    char path[PATH_MAX + sizeof " (deleted)"] = "";
+    bool is_replaced = false;
     for (size_t room = strlen(line); maps && getline(&line, &room, maps) > 0;) {
         char *rest;
         uint64_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
         bool is_code = rest[3] == 'x';
         uint64_t offset = strtoull(rest + 6, &rest, 16);
-        char *path = strpbrk(rest, "/[");
-        if (!path)
+        const char *name = strpbrk(rest, "/[");
+        if (!name)
             continue;
-        strip_suffix(path, "\n");
-        bool is_replaced = strip_suffix(path, " (deleted)");
+        /* A patched copy of a file's code stands for the file whose first mapping it follows. */
+        if (!is_code || !strstr(name, "/memfd:" PLAN_FILE_NAME)) {
+            snprintf(path, sizeof path, "%s", name);
+            strip_suffix(path, "\n");
+            is_replaced = strip_suffix(path, " (deleted)");
+        }
         struct loaded_file *last = arrlen(space->files) ? &arrlast(space->files) : NULL;
         if (last && strcmp(last->path, path) == 0) {
             last->end = end;
@@ -141,6 +149,7 @@ void address_space_survey(struct address_space *space, const char *agent)
         first_start = 0;
     }
     free(line);
+
     if (maps)
         fclose(maps);
 }

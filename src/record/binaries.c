@@ -3,6 +3,8 @@
 #include "base/containers.h"
 #include "record/identify.h"
 #include "record/planner.h"
+#include "runtime/symbols.h"
+#include "x86_64/site_patch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,17 +18,53 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
            a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
 }
 
-/* Sealed, so that no profiled program can change what another will run. */
-static bool share_plan(struct binary *binary, struct error *err)
+/* Sealed, so that no profiled program can change what another will run. Returns -1 on failure. */
+static int share_plan(const struct plan *plan, const void *patched_copy)
 {
-    int memory = binary->plan_descriptor =
-        memfd_create("gcblame-plan", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    size_t size = binary->plan->size_bytes;
+    int memory = memfd_create(PLAN_FILE_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    size_t copy_bytes = patched_copy ? plan_code_pages_bytes(plan) : 0;
     errno = EFBIG;
-    if (memory < 0 || write(memory, binary->plan, size) != (ssize_t)size ||
-        fcntl(memory, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL))
-        return error_set(err, "gcblame could not share memory with it: %s", strerror(errno));
-    return true;
+    if (memory >= 0 &&
+        (write(memory, plan, plan->size_bytes) != (ssize_t)plan->size_bytes ||
+         pwrite(memory, patched_copy, copy_bytes, (off_t)plan->patched_copy_offset) !=
+             (ssize_t)copy_bytes ||
+         fcntl(memory, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL))) {
+        close(memory);
+        return -1;
+    }
+    return memory;
+}
+
+/* See agent/patched_copy.h. If this fails, each process goes on patching its own code. */
+static void add_patched_copy(struct binary *binary, int descriptor)
+{
+    struct plan *plan = binary->plan;
+    size_t skipped_bytes = plan->code_start % PAGE_BYTES, size = plan->code_end - plan->code_start;
+    uint8_t *copy = memory_zeroed(plan_code_pages_bytes(plan), 1);
+    struct generated_layout layout = generated_layout_of(plan, SYMBOL_WRAPPED_COUNT);
+    uintptr_t generated = generated_usual_address(plan, &layout);
+    struct site_targets targets = {generated + layout.trampolines, generated + layout.loops,
+                                   (uint8_t)binary->layout->state.young_limit};
+    plan->patched_copy_offset = roundup(plan->size_bytes, PAGE_BYTES);
+    int memory = -1;
+    if (pread(descriptor, copy + skipped_bytes, size, (off_t)binary->file.code_offset) ==
+            (ssize_t)size &&
+        sites_switch(plan, copy + skipped_bytes, &targets, true) == 0)
+        memory = share_plan(plan, copy);
+    if (memory >= 0) {
+        close(binary->plan_descriptor);
+        binary->plan_descriptor = memory;
+    }
+    free(copy);
+}
+
+void binary_note_start(struct binary *binary, int descriptor)
+{
+    enum { STARTS_BEFORE_COPY = 3 };
+    /* The file's first pages must stay mapped from it, for whoever looks at the process. */
+    if (++binary->starts == STARTS_BEFORE_COPY && binary->plan->site_count &&
+        page_start(binary->plan->code_start) > binary->plan->image_start)
+        add_patched_copy(binary, descriptor);
 }
 
 static bool plan_binary(struct binaries *binaries, struct binary *binary, int descriptor,
@@ -51,7 +89,9 @@ static bool plan_binary(struct binaries *binaries, struct binary *binary, int de
     binaries->last_frame_id += binary->plan->frame_count;
     binary->site_stacks = memory_zeroed(
         (size_t)binary->plan->frame_count + binary->plan->block_count, sizeof *binary->site_stacks);
-    return share_plan(binary, err);
+    binary->plan_descriptor = share_plan(binary->plan, NULL);
+    return binary->plan_descriptor >= 0 ||
+           error_set(err, "gcblame could not share memory with it: %s", strerror(errno));
 }
 
 struct binary *binaries_get(struct binaries *binaries, int descriptor,

@@ -17,7 +17,7 @@ struct binary {
     const struct runtime_layout *layout;
     struct plan *plan;
     int plan_descriptor;
-    size_t unmatched_sites;
+    size_t unmatched_sites, starts;
     uint32_t *site_stacks; /* for stack_builder.c: by frame, then by block */
 };
 
@@ -30,6 +30,9 @@ struct binaries {
  * itself, and otherwise its version. Returns NULL at the limit. */
 struct binary *binaries_get(struct binaries *binaries, int descriptor,
                             const struct runtime_layout *runtime, bool wants_lines);
+
+/* For a file that holds a runtime and was not refused, before its plan is sent. */
+void binary_note_start(struct binary *binary, int descriptor);
 
 struct planned_frame {
     struct binary *binary;

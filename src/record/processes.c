@@ -203,8 +203,9 @@ static const char *answer(struct processes *processes, const struct received *re
 {
     if (received->descriptor < 0)
         return "its file cannot be read";
-    const struct binary *binary = *out = binaries_get(&processes->binaries, received->descriptor,
-                                                      runtime, processes->settings.wants_lines);
+    struct binary *binary = binaries_get(&processes->binaries, received->descriptor, runtime,
+                                         processes->settings.wants_lines);
+    *out = binary;
     if (!binary)
         return "this recording has met too many executables and plugins already";
     if (binary->refusal)
@@ -215,6 +216,8 @@ static const char *answer(struct processes *processes, const struct received *re
             "The code of %zu allocation sites in %s was not recognised: their words are "
             "traced to no line.",
             binary->unmatched_sites, basename(received->message.program));
+    if (!runtime && !processes->is_attached)
+        binary_note_start(binary, received->descriptor);
     struct reply reply = processes->settings;
     reply.wants_lines &= !binary->plan->runtime.is_bytecode;
     return message_send(received->connection, &reply, sizeof reply, binary->plan_descriptor)

@@ -40,9 +40,11 @@ static bool read_segments(struct elf_file *file, struct error *err)
             return error_set(err, "its file is cut short");
         file->image_start = MIN(file->image_start, segment->p_vaddr);
         file->image_end = MAX(file->image_end, segment->p_vaddr + segment->p_memsz);
-        if (segment->p_flags & PF_X && segment->p_filesz > file->code.size)
+        if (segment->p_flags & PF_X && segment->p_filesz > file->code.size) {
             file->code =
                 (struct span){segment_bytes(file, segment), segment->p_vaddr, segment->p_filesz};
+            file->code_offset = segment->p_offset;
+        }
     }
     return file->code.size > 0 || error_set(err, "its file holds no code");
 }

@@ -18,6 +18,7 @@ struct elf_symbol {
 struct elf_file {
     Elf *elf;
     struct span code;
+    uint64_t code_offset; /* in the file */
     uint64_t image_start, image_end;
     bool is_dynamic; /* it names a dynamic linker, which would load the agent */
 

@@ -2,9 +2,14 @@
  * It travels as a sealed memfd: this header, then the arrays. Addresses are as linked. */
 #pragma once
 
+#include "base/macros.h"
 #include "wire/loop_copy.h"
 
+#include <stddef.h>
 #include <stdint.h>
+
+/* Of the memfd, as /proc shows it. */
+#define PLAN_FILE_NAME "gcblame-plan"
 
 enum {
     PATCH_BYTES = 5,
@@ -96,6 +101,7 @@ struct plan_runtime {
 
 struct plan {
     uint64_t size_bytes;
+    uint64_t patched_copy_offset; /* of the pages of its code, patched, after all that; or 0 */
     uint32_t image_start, image_end;
     uint32_t code_start, code_end;
     uint32_t first_frame_id;
@@ -149,4 +155,9 @@ static inline uint32_t countdown_of(uintptr_t patch_end, uintptr_t code_start)
 static inline uint32_t plan_countdown_count(const struct plan *plan)
 {
     return plan->frame_count ? countdown_of(plan->code_end, plan->code_start) + 1 : 0;
+}
+
+static inline size_t plan_code_pages_bytes(const struct plan *plan)
+{
+    return roundup(plan->code_end, PAGE_BYTES) - page_start(plan->code_start);
 }

@@ -33,6 +33,16 @@ static inline uint8_t *encode_jump_if(uint8_t *at, enum condition condition, uin
     return encode_distance(ENCODE(at, 0x0f, 0x80 | condition), target);
 }
 
+/* A call or jump that fills `size` bytes at `from`, with address-size prefixes, which it ignores.
+ */
+static inline void encode_transfer(uint8_t *out, size_t size, uint8_t opcode, uintptr_t from,
+                                   uintptr_t to)
+{
+    for (size_t i = 5; i < size; i++)
+        *out++ = 0x67;
+    encode_int32(ENCODE(out, opcode), (int32_t)(to - (from + size)));
+}
+
 /* jmp *0(%rip), followed by the address. */
 static inline uint8_t *encode_far_jump(uint8_t *at, uintptr_t target)
 {

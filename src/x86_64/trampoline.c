@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-enum { FAR_JUMP_BYTES = 14, ADDRESS_SIZE_PREFIX = 0x67 /* which a call or jump ignores */ };
+enum { FAR_JUMP_BYTES = 14 };
 
 void trampoline_write_common(const struct trampoline_context *context, void (*slow_path)(void))
 {
@@ -90,49 +90,12 @@ void trampoline_write_loop(const struct trampoline_context *context, struct loop
     encode_jump(write_countdown_move(cold, true, offset), (uintptr_t)next);
 }
 
-uintptr_t site_return_address(enum plan_site_form form, const uint8_t *patch_end)
-{
-    if (form != SITE_INLINE)
-        return (uintptr_t)patch_end;
-    int32_t distance = (int8_t)patch_end[1] + 2; /* of the jump to the collector's stub */
-    if (patch_end[0] == 0x0f) {
-        memcpy(&distance, patch_end + 2, sizeof distance);
-        distance += 6;
-    }
-    return (uintptr_t)(patch_end + distance + PATCH_BYTES);
-}
-
-/* A call or jump that fills `size` bytes at `from`. */
-static void write_transfer(uint8_t *out, size_t size, uint8_t opcode, uintptr_t from, uintptr_t to)
-{
-    for (size_t i = PATCH_BYTES; i < size; i++)
-        *out++ = ADDRESS_SIZE_PREFIX;
-    encode_int32(ENCODE(out, opcode), (int32_t)(to - (from + size)));
-}
-
-void site_write_original(const struct trampoline_context *context, uint8_t *out,
-                         const struct plan_site *site, const struct plan_trampoline *trampoline)
-{
-    if (trampoline->form == SITE_INLINE)
-        encode_compare_with_limit(encode_subtract(out, site->words), REGISTER_R15,
-                                  context->young_limit_offset);
-    else
-        write_transfer(out, PATCH_BYTES, OPCODE_CALL, site->address, trampoline->routine);
-}
-
-void site_write_patch(const struct trampoline_context *context, uint8_t *out,
-                      const struct plan_site *site, const void *destination)
-{
-    write_transfer(out, site->patch_bytes, site->loop ? OPCODE_JUMP : OPCODE_CALL,
-                   context->bias + site->address, (uintptr_t)destination);
-}
-
 void *detour_write(uint8_t *at, const struct plan_detour *detour, uintptr_t bias,
                    const void *replacement, uint8_t patch[DETOUR_MAX_PATCH_BYTES])
 {
     encode_far_jump(at, (uintptr_t)replacement);
-    write_transfer(patch, detour_patch_bytes(detour), detour->is_call ? OPCODE_CALL : OPCODE_JUMP,
-                   bias + detour->address, (uintptr_t)at);
+    encode_transfer(patch, detour_patch_bytes(detour), detour->is_call ? OPCODE_CALL : OPCODE_JUMP,
+                    bias + detour->address, (uintptr_t)at);
     place_code(at + DETOUR_CODE_OFFSET, &detour->code, bias);
     return at + DETOUR_CODE_OFFSET;
 }

@@ -14,7 +14,7 @@
 enum {
     TRAMPOLINE_BYTES = 64,
     TRAMPOLINE_COMMON_BYTES = 64,
-    SITE_MAX_PATCH_BYTES = 11,
+
     DETOUR_CODE_OFFSET = 16, /* of the displaced code */
     DETOUR_MAX_BYTES = DETOUR_CODE_OFFSET + DETOUR_MAX_CODE_BYTES,
 };
@@ -38,15 +38,6 @@ void trampoline_write_loop(const struct trampoline_context *context, struct loop
 
 /* Where a shared trampoline goes on from, once the slow path has done its allocation. */
 const uint8_t *trampoline_exit(const uint8_t *common);
-
-/* The return address in the descriptor of the site whose patch ends at `patch_end`. */
-uintptr_t site_return_address(enum plan_site_form form, const uint8_t *patch_end);
-
-/* Each writes `site->patch_bytes`: the site's own code, or the way to its trampoline or loop. */
-void site_write_original(const struct trampoline_context *context, uint8_t *out,
-                         const struct plan_site *site, const struct plan_trampoline *trampoline);
-void site_write_patch(const struct trampoline_context *context, uint8_t *out,
-                      const struct plan_site *site, const void *destination);
 
 /* Writes DETOUR_MAX_BYTES at `at`: a way on to `replacement`, and the displaced code. Gives the
  * bytes that lead there, and returns what to call to run the original function. */
