@@ -92,10 +92,32 @@ static double minor_exponent(const struct tuning *tuning)
     return products / squares > -0.05 ? 0.15 : fmax(products / squares, -0.7);
 }
 
+static double largest_minor_heap_bytes(const struct tuning *tuning)
+{
+    double largest = 0;
+    arreach (trial, tuning->trials)
+        largest = fmax(largest, minor_heap_bytes(&trial->screening));
+    return largest;
+}
+
+/* A heap grows in steps, so a guess of its peak is rough. Once there is a setting to fall back on,
+ * one that seems a little too large gets a run, until one has proved to be. */
+static double allowed_guess_bytes(const struct tuning *tuning)
+{
+    bool has_fallback = false;
+    bool has_overshot = false;
+    arreach (trial, tuning->trials) {
+        has_fallback |= trial->verdict == VERDICT_SCREENED;
+        has_overshot |= trial->verdict == VERDICT_OVER_MEMORY;
+    }
+    return (has_fallback && !has_overshot ? 1.15 : 0.97) * tuning->max_bytes;
+}
+
 /* What the trials so far have shown about this program. */
 struct habits {
     double memory_elasticity;
     double minor_exponent;
+    double unexplored_bytes; /* a minor heap this large is beyond all that were tried */
 };
 
 /* The run that `target` should give, at the speed that the machine had during `anchor`. */
@@ -112,10 +134,14 @@ static struct run extrapolate(const struct run *anchor, const struct setting *ta
     double fit = pow(0.85, (target->values[KNOB_POLICY] == BEST_FIT) -
                                (from->values[KNOB_POLICY] == BEST_FIT));
     bool compacts = target->values[KNOB_MAX_OVERHEAD] < NEVER_COMPACT;
+    /* Survival drops abruptly where the minor heap outlasts a batch of the program's work, and
+     * smaller ones give no sign of that. */
+    double exponent = minor_heap_bytes(&run) >= habits.unexplored_bytes
+                          ? fmin(habits.minor_exponent, -0.3)
+                          : habits.minor_exponent;
 
-    run.cost_ns[COST_MINOR] *= pow(young, habits.minor_exponent) * fit;
-    run.cost_ns[COST_MAJOR] *=
-        pow(young, fmin(habits.minor_exponent, 0) / 2) * pow(overhead, -0.7) * fit;
+    run.cost_ns[COST_MINOR] *= pow(young, exponent) * fit;
+    run.cost_ns[COST_MAJOR] *= pow(young, fmin(exponent, 0) / 2) * pow(overhead, -0.7) * fit;
     run.cost_ns[COST_COMPACTION] *= compacts;
     run.cost_ns[COST_OFF_HEAP_MINOR] *= pow(young * custom_minor, -0.7);
     run.cost_ns[COST_OFF_HEAP_MAJOR] *= pow(custom_major, -0.8);
@@ -133,15 +159,18 @@ static struct run extrapolate(const struct run *anchor, const struct setting *ta
 }
 
 /* In units of the program's own time. A large minor heap slows the program itself, which GC time
- * does not show: it has to be paged in, and it falls out of one cache after another. */
+ * does not show: it has to be paged in, and it falls out of one cache after another. So does a
+ * small one, by some microseconds after each of its many collections. */
 static double cpu_cost(const struct tuning *tuning, const struct run *run)
 {
     const struct run *own = own_run(tuning);
     double bytes = minor_heap_bytes(run);
-    double paging = 0.5 * bytes / fmax(own->cpu_ns - own->gc_ns, 1);
+    double paging_ns = 0.5 * bytes;
+    double resuming_ns = 3000 * WORD_BYTES * run->minor_words / bytes;
     double caches =
-        0.01 * fmax(log2(bytes / (2 * MEGA)), 0) + 0.025 * fmax(log2(bytes / (32 * MEGA)), 0);
-    return 1 + paging + caches + run->gc_ns / fmax(run->cpu_ns - run->gc_ns, 1);
+        0.005 * fmax(log2(bytes / (2 * MEGA)), 0) + 0.025 * fmax(log2(bytes / (32 * MEGA)), 0);
+    return 1 + (paging_ns + resuming_ns) / fmax(own->cpu_ns - own->gc_ns, 1) + caches +
+           run->gc_ns / fmax(run->cpu_ns - run->gc_ns, 1);
 }
 
 static double score(const struct tuning *tuning, const struct run *run)
@@ -249,12 +278,17 @@ static double expected_score(const struct tuning *tuning, const struct setting *
     if (anchor->verdict >= VERDICT_OTHER_STATUS || !is_worth_a_run(tuning, target))
         return INFINITY;
     struct run run = extrapolate(&anchor->screening, target, habits);
-    return run.peak_bytes > 0.97 * tuning->max_bytes ? INFINITY : score(tuning, &run);
+    if (run.peak_bytes > allowed_guess_bytes(tuning))
+        return INFINITY;
+    /* A run teaches more where the guess is less sure, so there a tie is enough. */
+    return score(tuning, &run) * (minor_heap_bytes(&run) >= habits.unexplored_bytes ? 0.97 : 1);
 }
 
 bool model_propose(const struct tuning *tuning, double threshold, struct setting *asked)
 {
-    struct habits habits = {memory_elasticity(tuning), minor_exponent(tuning)};
+    struct habits habits = {memory_elasticity(tuning), minor_exponent(tuning),
+                            arrlen(tuning->trials) > 1 ? 2 * largest_minor_heap_bytes(tuning)
+                                                       : INFINITY};
     uint64_t *values[KNOB_COUNT];
     size_t combinations = 1;
     for (int knob = 0; knob < KNOB_COUNT; knob++) {

@@ -18,6 +18,9 @@ struct program {
     double minor_s, major_s, compaction_s, off_heap_s;
     double live_bytes;
     double noise;               /* standard deviation of the logarithm of the machine's speed */
+    bool has_slow_spells;       /* in which the machine takes 1.6 times as long */
+    double batch_words;         /* if set, all survives a minor heap that is smaller than this */
+    double heap_step_bytes;     /* if set, the heap grows to this and no further */
     bool gains_nothing;         /* the program slows by as much as its GC speeds up */
     bool keeps_everything;      /* so only the speed of copying depends on s */
     bool is_ocaml_4;            /* has O and a */
@@ -28,6 +31,7 @@ struct program {
     size_t stop_after_runs;
 
     unsigned random;
+    bool is_slow;
     size_t runs;
     size_t own_went_first;
     size_t last_round;
@@ -69,6 +73,8 @@ static struct run true_run(const struct program *program, const struct setting *
     double young = (double)values[KNOB_MINOR_HEAP] / DEFAULT_WORDS;
     double overhead = (double)values[KNOB_SPACE_OVERHEAD];
     double survival = program->keeps_everything ? 1 : 0.4 + 0.6 / sqrt(young);
+    if (program->batch_words)
+        survival = (double)values[KNOB_MINOR_HEAP] < program->batch_words ? 1 : 0.3;
     double copying = program->keeps_everything && young < 0.5 ? 0.5 : 1;
     run.cost_ns[COST_MINOR] = 1e9 * program->minor_s * survival * copying;
     run.cost_ns[COST_MAJOR] = 1e9 * program->major_s * survival * (0.2 + 96 / overhead);
@@ -80,12 +86,26 @@ static struct run true_run(const struct program *program, const struct setting *
         run.gc_ns += run.cost_ns[cost];
     run.cpu_ns = program->gains_nothing ? 1e9 * (1 + program->minor_s + program->major_s)
                                         : run.gc_ns + 1e9 * (1 + 0.2 * young / (young + 40));
-    run.peak_bytes =
-        10e6 + 8.0 * (double)values[KNOB_MINOR_HEAP] + program->live_bytes * (1 + overhead / 150);
+    double heap_bytes = program->live_bytes * (1 + overhead / 150);
+    if (program->heap_step_bytes)
+        heap_bytes = fmin(heap_bytes, program->heap_step_bytes);
+    run.peak_bytes = 10e6 + 8.0 * (double)values[KNOB_MINOR_HEAP] + heap_bytes;
     run.pause_p99_ns = run.pause_max_ns = 2e6 * young * survival;
     if (program->fails_above_words && values[KNOB_MINOR_HEAP] > program->fails_above_words)
         run.exit_status = 2;
     return run;
+}
+
+/* A spell lasts about half a run, and may go on into the next. */
+static double slowness(struct program *program)
+{
+    enum { MOMENTS = 10 };
+    double sum = 0;
+    for (int moment = 0; moment < MOMENTS; moment++) {
+        program->is_slow ^= rand_r(&program->random) % (MOMENTS / 2) == 0;
+        sum += program->is_slow ? 1.6 : 1;
+    }
+    return sum / MOMENTS;
 }
 
 static bool simulate(void *context, const struct search_step *step, struct run *run)
@@ -99,6 +119,8 @@ static bool simulate(void *context, const struct search_step *step, struct run *
 
     *run = true_run(program, step->asked);
     double speed = exp(program->noise * gaussian(&program->random));
+    if (program->has_slow_spells)
+        speed *= slowness(program);
     double gc_speed = speed * exp(program->noise / 4 * gaussian(&program->random));
     run->cpu_ns = (run->cpu_ns - run->gc_ns) * speed + run->gc_ns * gc_speed;
     run->gc_ns *= gc_speed;
@@ -213,13 +235,11 @@ static void a_large_gain_is_found_through_heavy_noise(void **state)
     assert_in_range(found, TRIES * 9 / 10, TRIES);
 }
 
-static void less_gc_time_alone_is_rarely_taken_for_a_gain(void **state)
+static void assert_false_gains_are_rare(struct program noisy)
 {
-    (void)state;
     int false_gains = 0;
     for (unsigned seed = 1; seed <= 2 * TRIES; seed++) {
-        struct program program = compiler;
-        program.noise = 0.12;
+        struct program program = noisy;
         program.gains_nothing = true;
         struct search_options options = {.budget_ns = seed % 2 ? 60e9 : 600e9};
         struct tuning tuning = tune(&program, options, seed);
@@ -228,6 +248,17 @@ static void less_gc_time_alone_is_rarely_taken_for_a_gain(void **state)
         tuning_free(&tuning);
     }
     assert_in_range(false_gains, 0, 2 * TRIES * 0.05 + 2 * sqrt(2 * TRIES * 0.05));
+}
+
+static void less_gc_time_alone_is_rarely_taken_for_a_gain(void **state)
+{
+    (void)state;
+    struct program program = compiler;
+    program.noise = 0.12;
+    assert_false_gains_are_rare(program);
+    program = compiler;
+    program.has_slow_spells = true;
+    assert_false_gains_are_rare(program);
 }
 
 static void a_program_that_hardly_collects_is_run_once(void **state)
@@ -297,6 +328,35 @@ static void a_smaller_minor_heap_is_tried_where_a_larger_one_does_not_help(void 
     for (unsigned seed = 1; seed <= 20; seed++)
         found += advised_run(program, (struct search_options){0}, seed)
                      .in_force.values[KNOB_MINOR_HEAP] < DEFAULT_WORDS;
+    assert_in_range(found, 19, 20);
+}
+
+static void a_far_larger_minor_heap_is_tried_where_a_larger_one_does_not_help(void **state)
+{
+    (void)state;
+    struct program program = {.minor_s = 0.25,
+                              .major_s = 0.1,
+                              .batch_words = 3 * MEGA,
+                              .live_bytes = 60e6,
+                              .noise = 0.03};
+    int found = 0;
+    for (unsigned seed = 1; seed <= 20; seed++)
+        found += advised_run(program, (struct search_options){.max_runs = 18}, seed)
+                     .in_force.values[KNOB_MINOR_HEAP] >= 4 * MEGA;
+    assert_in_range(found, 19, 20);
+}
+
+static void a_setting_that_only_seems_too_large_gets_a_run(void **state)
+{
+    (void)state;
+    struct program program = {
+        .major_s = 1.5, .live_bytes = 30e6, .heap_step_bytes = 100e6, .noise = 0.03};
+    int found = 0;
+    for (unsigned seed = 1; seed <= 20; seed++) {
+        struct run run = advised_run(program, (struct search_options){.max_runs = 18}, seed);
+        assert_true(run.peak_bytes <= 2 * default_run(&program).peak_bytes);
+        found += run.in_force.values[KNOB_SPACE_OVERHEAD] >= 600;
+    }
     assert_in_range(found, 19, 20);
 }
 
@@ -418,6 +478,8 @@ int main(void)
         cmocka_unit_test(rounds_are_shuffled),
         cmocka_unit_test(other_knobs_are_turned_only_where_they_matter),
         cmocka_unit_test(a_smaller_minor_heap_is_tried_where_a_larger_one_does_not_help),
+        cmocka_unit_test(a_far_larger_minor_heap_is_tried_where_a_larger_one_does_not_help),
+        cmocka_unit_test(a_setting_that_only_seems_too_large_gets_a_run),
         cmocka_unit_test(the_pause_goal_shortens_pauses_at_a_bounded_cost),
         cmocka_unit_test(an_overridden_knob_is_noticed_and_left_out),
         cmocka_unit_test(tuning_that_the_variable_switches_off_is_kept),
