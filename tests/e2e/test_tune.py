@@ -1,4 +1,8 @@
-"""What `tune` does with real programs. The quality of its search is tested on simulated timings."""
+"""What `tune` does with real programs. The quality of its search is tested on simulated timings.
+
+No test here may turn on a close comparison of times. Where `tune` must see GC time or a gain, the
+program has many times more than is needed; where it must see none, the program allocates nothing.
+"""
 
 import json
 import os
@@ -73,12 +77,12 @@ def test_the_older_variable_is_carried_over():
 
 
 def test_a_program_that_hardly_collects_gets_no_advice():
-    assert tune(tunable("calm")).stdout.endswith("\nno clear gain\n")
+    assert tune(tunable("spin")).stdout.endswith("\nno clear gain\n")
     assert len(logged_runs()) == 1
 
 
 def test_too_few_runs_give_no_advice_and_say_why():
-    result = tune(tunable("plain"), runs=5)
+    result = tune(tunable("plain"), runs=1)
     assert "too few runs" in result.stdout and result.stdout.endswith("\nno clear gain\n")
 
 
@@ -121,7 +125,8 @@ def test_a_setting_that_changes_the_status_is_rejected_and_reported():
 
 def test_a_command_that_caches_its_work_needs_prepare():
     assert "--prepare" in tune(tunable("cached"), status=125).stderr
-    assert tune_json(tunable("cached"), "--prepare", "rm -f done", runs=4)["runs"] == 4
+    own, candidate = tune_json(tunable("cached"), "--prepare", "rm -f done", runs=2)["settings"]
+    assert candidate["verdict"] in ("screened", "unclear")
 
 
 @pytest.mark.parametrize("send", [os.kill, os.killpg])

@@ -9,7 +9,7 @@ let log () =
   close_out out
 
 let churn () =
-  for _ = 1 to 40 do
+  for _ = 1 to 100 do
     let cells = ref [] in
     for i = 1 to 50_000 do
       cells := i :: !cells
@@ -21,6 +21,11 @@ let churn () =
 let calm () =
   for i = 1 to 100_000_000 do
     if Sys.opaque_identity i land 31 = 0 then ignore (Sys.opaque_identity (ref i))
+  done
+
+let spin () =
+  for i = 1 to 200_000_000 do
+    ignore (Sys.opaque_identity i)
   done
 
 let buffers () =
@@ -37,6 +42,7 @@ let () =
   let control = Gc.get () in
   match Sys.argv.(1) with
   | "plain" -> churn ()
+  | "spin" -> spin ()
   | "calm" -> calm ()
   | "buffers" -> buffers ()
   | "bossy" ->
