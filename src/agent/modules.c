@@ -11,15 +11,18 @@ static struct module modules[MAX_MODULES];
 static atomic_size_t module_count; /* any further ones are forgotten, and keep their trampolines */
 static uint32_t countdowns_given;
 
+struct link_map *module_at(const void *address)
+{
+    struct dl_find_object object;
+    return _dl_find_object((void *)address, &object) == 0 ? object.dlfo_link_map : NULL;
+}
+
 struct link_map *module_holding(const char *symbol)
 {
     void *address = dlsym(RTLD_DEFAULT, symbol);
-    struct link_map *holder = NULL;
-    if (address)
-        dladdr1(address, &(Dl_info){0}, (void **)&holder, RTLD_DL_LINKMAP);
-    else
+    if (!address)
         dlerror(); /* or the program would find our error there */
-    return holder;
+    return address ? module_at(address) : NULL;
 }
 
 struct module *modules_add(const struct link_map *loaded, const struct plan *plan)

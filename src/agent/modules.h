@@ -20,6 +20,9 @@ struct module {
     bool is_patched;
 };
 
+/* The loaded object that holds `address`, or NULL. */
+struct link_map *module_at(const void *address);
+
 /* The loaded object that exports `symbol`, or NULL. Takes the loader's lock. */
 struct link_map *module_holding(const char *symbol);
 

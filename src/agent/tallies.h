@@ -14,6 +14,7 @@ struct tally_notes {
 
 struct tallies {
     uint32_t count;
+    uint32_t slot_count;                    /* that are in use; 0 until the table first grows */
     uint32_t slots[2 * DOMAIN_MAX_TALLIES]; /* open-addressed by frame id: position, plus 1 */
     struct tally_notes notes[DOMAIN_MAX_TALLIES];
 };

@@ -6,7 +6,6 @@
 #include "agent/plugins.h"
 #include "wire/mailbox.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
 
@@ -42,9 +41,7 @@ static enum step_outcome prepare(void)
     }
     for (uint32_t i = 0; agent.counts_lines && i < mailbox->plugin_count; i++) {
         const struct mailbox_plugin *plugin = &mailbox->plugins[i];
-        struct link_map *loaded;
-        if (dladdr1((void *)plugin->address, &(Dl_info){0}, (void **)&loaded, RTLD_DL_LINKMAP))
-            plugins_prepare(loaded, plugin->path);
+        plugins_prepare(module_at((void *)plugin->address), plugin->path);
     }
     prepared_in = getpid();
     return OUTCOME_DONE;
