@@ -67,7 +67,7 @@ bool agent_prepare(const struct recorder_key *recorder)
         return false;
     struct module *module = modules_add(holder, plan);
     if (!module)
-        return link_give_up("its code is over the limit of 128 MB; gcblame stat still works");
+        return link_give_up("its code is over the limit of 256 MB; gcblame stat still works");
     learn_runtime(module);
     agent.counts_lines = agent.settings.wants_lines;
     const void *own_block = thread_get_block();

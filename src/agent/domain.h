@@ -89,5 +89,6 @@ static inline bool domain_push(struct domain *domain, const void *record, size_t
 /* From the thread block to a countdown. */
 static inline uint32_t domain_countdown_offset(uint32_t countdown)
 {
-    return (uint32_t)(offsetof(struct domain, shared[0].countdowns) + countdown * sizeof(int32_t));
+    return (uint32_t)(offsetof(struct domain, shared[0].countdowns) +
+                      countdown * sizeof(countdown_value));
 }

@@ -70,24 +70,41 @@ struct module *modules_end(void)
     return modules + module_count;
 }
 
-const struct plan_frame *module_find_frame(const struct module *module, uintptr_t return_address)
+static const struct plan_stretch *stretch_at(const struct plan *plan, uintptr_t address)
 {
-    const struct plan *plan = module->plan;
-    uintptr_t address = return_address - module->bias;
-    if (!plan->frame_count || address < plan->code_start || address > plan->code_end)
-        return NULL;
-    const struct plan_frame *frame = plan_frames(plan), *end = frame + plan->frame_count;
-    frame += plan_stretches(plan)[(address - plan->code_start) / PLAN_STRETCH_BYTES];
+    bool is_inside = plan->frame_count && address >= plan->code_start && address <= plan->code_end;
+    return is_inside ? &plan_stretches(plan)[(address - plan->code_start) / PLAN_STRETCH_BYTES]
+                     : NULL;
+}
+
+static const struct plan_frame *search_frames(const struct plan *plan, uintptr_t address)
+{
+    const struct plan_stretch *stretch = stretch_at(plan, address);
+    const struct plan_frame *end = plan_frames(plan) + plan->frame_count;
+    const struct plan_frame *frame = stretch ? plan_frames(plan) + stretch->frame : end;
     while (frame < end && frame->return_address < address)
         frame++;
     return frame < end && frame->return_address == address ? frame : NULL;
+}
+
+const struct plan_site *module_find_site(const struct module *module, uintptr_t patch_end)
+{
+    const struct plan *plan = module->plan;
+    uintptr_t address = patch_end - module->bias;
+    const struct plan_stretch *stretch = stretch_at(plan, address);
+    const struct plan_site *end = plan_sites(plan) + plan->site_count;
+    const struct plan_site *site = stretch ? plan_sites(plan) + stretch->site : end;
+    while (site < end && plan_patch_end(site) < address)
+        site++;
+    return site < end && plan_patch_end(site) == address ? site : NULL;
 }
 
 struct known_frame modules_find_frame(uintptr_t return_address)
 {
     for (const struct module *module = modules, *end = modules_end(); module < end; module++) {
         if (return_address >= module->code_start && return_address <= module->code_end)
-            return (struct known_frame){module, module_find_frame(module, return_address)};
+            return (struct known_frame){module,
+                                        search_frames(module->plan, return_address - module->bias)};
     }
     return (struct known_frame){0};
 }

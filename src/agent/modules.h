@@ -44,17 +44,16 @@ struct known_frame {
 
 struct known_frame modules_find_frame(uintptr_t return_address);
 
-/* NULL unless it is a return address in this module. */
-const struct plan_frame *module_find_frame(const struct module *module, uintptr_t return_address);
+/* The site whose patch ends there, or NULL. */
+const struct plan_site *module_find_site(const struct module *module, uintptr_t patch_end);
 
 /* The module whose generated code holds `pc`, or NULL. */
 const struct module *modules_find_generated(uintptr_t pc);
 
-/* Of the sites that call the trampoline that holds `pc`. */
-static inline enum plan_site_form module_form_at(const struct module *module, uintptr_t pc)
+static inline uintptr_t module_return_address(const struct module *module,
+                                              const struct plan_site *site)
 {
-    size_t position = (pc - (uintptr_t)module->trampolines) / TRAMPOLINE_BYTES;
-    return plan_trampolines(module->plan)[position].form;
+    return module->bias + plan_frames(module->plan)[site->frame].return_address;
 }
 
 static inline uint32_t module_frame_id(const struct module *module, const struct plan_frame *frame)

@@ -5,21 +5,27 @@
 #include "runtime/block.h"
 #include "x86_64/trampoline.h"
 
+/* Below the largest countdown, since sites_recount may add to one. */
+enum { LONGEST_COUNTDOWN = 30000 };
+
 struct site {
     const struct module *module;
     const struct plan_site *planned;
-    enum plan_site_form form;
+
     const struct loop_copy *loop; /* that it is running in, or NULL */
     uint32_t countdown, tally;
 };
 
-/* Draws how many executions pass before the next sample. */
+/* Draws how many executions pass before the next sample. Gaps have no memory, so the rest of one
+ * that is too long for a countdown is drawn afresh when that runs out. */
 static int32_t draw_gap(struct domain *domain, const struct site *site)
 {
     uint32_t mean_words = sampler_minor_gap_words(domain, site->tally);
-    domain->measures.tallies.notes[site->tally].mean_gap_words = mean_words;
-    return random_geometric(&domain->measures.sampler.random,
-                            (double)site->planned->words / mean_words);
+    int32_t gap = random_geometric(&domain->measures.sampler.random,
+                                   (double)site->planned->words / mean_words);
+    domain->measures.tallies.notes[site->tally].mean_gap_words =
+        gap < LONGEST_COUNTDOWN ? mean_words : 0;
+    return MIN(gap, LONGEST_COUNTDOWN);
 }
 
 /* Picks one block of a combined allocation, by its size. `lowest` is the first one's header. */
@@ -44,8 +50,10 @@ static bool allocate_and_sample(struct domain *domain, const struct site *site,
                                 struct site_registers *registers)
 {
     const struct plan_site *planned = site->planned;
-    uintptr_t lowest = registers->allocation_pointer -
-                       (site->form == SITE_SUBTRACT_AND_CALL ? 0 : planned->words * sizeof lowest);
+    bool has_subtracted =
+        plan_trampolines(site->module->plan)[planned->trampoline].form == SITE_SUBTRACT_AND_CALL;
+    uintptr_t lowest =
+        registers->allocation_pointer - (has_subtracted ? 0 : planned->words * sizeof lowest);
     if (lowest < STATE_FIELD(&agent.runtime, domain->state, young_limit))
         return false;
     registers->allocation_pointer = lowest;
@@ -59,8 +67,7 @@ static bool allocate_and_sample(struct domain *domain, const struct site *site,
         .tally = site->tally,
     };
     pick_block(domain, site, (uintptr_t *)lowest, &sample);
-    uintptr_t pc =
-        site->module->bias + plan_frames(site->module->plan)[planned->frame].return_address;
+    uintptr_t pc = module_return_address(site->module, planned);
     char *sp = registers->sp + (site->loop ? 0 : RETURN_ADDRESS_BYTES);
     sampler_take(domain, &sample, stack_at(&agent.runtime, domain->state, pc, sp));
     return true;
@@ -69,22 +76,13 @@ static bool allocate_and_sample(struct domain *domain, const struct site *site,
 /* Leaves `planned` NULL if the agent has stood down. */
 static struct site identify(const struct module *module, const struct site_registers *registers)
 {
-    struct site site = {.module = module, .form = SITE_INLINE, .tally = NO_TALLY};
-    const uint8_t *patch_end;
-    if (registers->next >= (const uint8_t *)module->loops) {
+    struct site site = {.module = module, .tally = NO_TALLY};
+    if (registers->next >= (const uint8_t *)module->loops)
         site.loop = (const struct loop_copy *)loop_copy_holding((uintptr_t)registers->next);
-        patch_end = (const uint8_t *)(module->bias + site.loop->map.patch_end);
-    } else {
-        patch_end = *(const uint8_t **)registers->sp;
-        site.form = module_form_at(module, (uintptr_t)registers->next);
-    }
-    site.countdown =
-        module->first_countdown + countdown_of((uintptr_t)patch_end, module->code_start);
-    const struct plan_frame *frame =
-        agent.is_active ? module_find_frame(module, site_return_address(site.form, patch_end))
-                        : NULL;
-    if (frame && frame->site)
-        site.planned = &plan_sites(module->plan)[frame->site - 1];
+    uintptr_t patch_end =
+        site.loop ? module->bias + site.loop->map.patch_end : *(const uintptr_t *)registers->sp;
+    site.countdown = module->first_countdown + countdown_of(patch_end, module->code_start);
+    site.planned = agent.is_active ? module_find_site(module, patch_end) : NULL;
     return site;
 }
 
@@ -94,22 +92,24 @@ void sites_on_countdown(struct domain *domain, struct site_registers *registers)
     if (!module)
         return;
     struct site site = identify(module, registers);
-    _Atomic int32_t *countdown = &domain->shared->countdowns[site.countdown];
+    _Atomic countdown_value *countdown = &domain->shared->countdowns[site.countdown];
     if (site.planned)
         site.tally = tallies_find(domain, module->plan->first_frame_id + site.planned->frame,
                                   site.countdown + 1);
     if (site.tally == NO_TALLY) {
-        atomic_store_explicit(countdown, INT32_MAX, memory_order_relaxed);
+        atomic_store_explicit(countdown, LONGEST_COUNTDOWN, memory_order_relaxed);
         return;
     }
 
     if (agent.watches_threads) /* after an attach, this is the first sign of a busy thread */
         threads_note_activity(domain, CPU_IN_PROGRAM);
-    bool is_first_run = domain->measures.tallies.notes[site.tally].mean_gap_words == 0;
-    int32_t gap = is_first_run ? draw_gap(domain, &site) - 1 : -1;
+    struct tally *tally = &domain->shared->tallies[site.tally];
+    tally->lone_block_words = site.planned->block_count == 1 ? site.planned->words : 0;
+    bool is_undrawn = domain->measures.tallies.notes[site.tally].mean_gap_words == 0;
+    int32_t gap = is_undrawn ? draw_gap(domain, &site) - 1 : -1;
     if (gap < 0) /* this run is the sample or, if the heap is full, the next */
         gap = allocate_and_sample(domain, &site, registers) ? draw_gap(domain, &site) : 0;
-    tally_arm(&domain->shared->tallies[site.tally], countdown, gap);
+    tally_arm(tally, countdown, (countdown_value)gap);
 }
 
 void sites_recount(struct domain *domain, struct known_frame site, int change)
@@ -118,6 +118,6 @@ void sites_recount(struct domain *domain, struct known_frame site, int change)
         return;
     const struct plan *plan = site.module->plan;
     const struct plan_site *planned = &plan_sites(plan)[site.frame->site - 1];
-    uint32_t countdown = countdown_of(planned->address + planned->patch_bytes, plan->code_start);
-    domain->shared->countdowns[site.module->first_countdown + countdown] -= change;
+    uint32_t countdown = countdown_of(plan_patch_end(planned), plan->code_start);
+    domain->shared->countdowns[site.module->first_countdown + countdown] -= (countdown_value)change;
 }

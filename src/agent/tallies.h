@@ -7,7 +7,7 @@ struct domain;
 
 struct tally_notes {
     uint32_t frame_id;
-    uint32_t mean_gap_words; /* that the site's present countdown was drawn with; 0 at first */
+    uint32_t mean_gap_words; /* that the site's countdown was drawn with; 0 if no sample ends it */
     float survival;          /* the share of its recent samples that were promoted */
     uint32_t judged_samples;
 };

@@ -101,9 +101,9 @@ static enum cfi_result leave_generated_code(struct unwinder *unwinder)
     unwinder->is_in_agent = true;
     uintptr_t *registers = unwinder->frame.registers;
     enum cfi_result result = return_to(unwinder, registers[CFI_SP] + RETURN_ADDRESS_BYTES);
-    if (result == CFI_STEPPED && pc >= (uintptr_t)module->trampolines)
-        registers[CFI_PC] =
-            site_return_address(module_form_at(module, pc), (const uint8_t *)registers[CFI_PC]);
+    const struct plan_site *site = module_find_site(module, registers[CFI_PC]);
+    if (site)
+        registers[CFI_PC] = module_return_address(module, site);
     return result;
 }
 

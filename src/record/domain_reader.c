@@ -2,6 +2,7 @@
 
 #include "base/containers.h"
 #include "base/macros.h"
+#include "runtime/block.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -82,10 +83,14 @@ static bool collect_allocation_point(struct collection *collection, const struct
     uint64_t runs = advance(&seen->executions, executions);
     if (!runs)
         return true;
-    if (seen->site)
-        return add_site(collection, seen->site,
-                        (struct site_words){.minor_words = runs * seen->site_words});
     uint32_t frame_id = tally->frame_id;
+    uint64_t lone_words = tally->lone_block_words;
+    if (lone_words && !seen->site)
+        seen->site = stack_builder_site(collection->builder, frame_id, 0);
+    if (lone_words)
+        return lone_words <= MAX_YOUNG_WORDS &&
+               add_site(collection, seen->site,
+                        (struct site_words){.minor_words = runs * lone_words});
     struct planned_frame known = binaries_find_frame(collection->builder->binaries, frame_id);
     if (!known.frame || !known.frame->site)
         return false;
@@ -94,9 +99,6 @@ static bool collect_allocation_point(struct collection *collection, const struct
     for (unsigned block = 0; block < site->block_count; block++) {
         uint64_t stack = stack_builder_site(collection->builder, frame_id, block);
         add_site(collection, stack, (struct site_words){.minor_words = runs * words[block]});
-        if (site->block_count == 1)
-            *seen = (struct tally_progress){
-                .executions = seen->executions, .site = (uint32_t)stack, .site_words = words[0]};
     }
     return true;
 }

@@ -9,7 +9,7 @@
 
 struct tally_progress {
     uint64_t executions, minor_words, direct_words, off_heap_bytes;
-    uint32_t site, site_words; /* once known, if it allocates a single block */
+    uint64_t site; /* once known, if it allocates a single block */
 };
 
 struct domain_reader {

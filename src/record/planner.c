@@ -12,7 +12,7 @@ enum { MAX_TRAMPOLINES = 1024, MAX_LOOPS = 4096 };
 struct parts {
     const struct span *code;
     uint8_t young_limit_offset;
-    bool *is_countdown_taken;
+
     struct plan_site *sites;
     struct plan_trampoline *trampolines;
     struct plan_loop *loops;
@@ -59,12 +59,10 @@ static bool add_site(struct parts *parts, const struct descriptor *descriptor, u
     if (words > MAX_YOUNG_WORDS || !site_match(parts->code, (uint32_t)descriptor->return_address,
                                                words, parts->young_limit_offset, &found))
         return false;
-    bool *is_taken = &parts->is_countdown_taken[countdown_of(found.address + found.patch_bytes,
-                                                             parts->code->address)];
+
     size_t trampoline = find_trampoline(parts, &found, words);
-    if (*is_taken || trampoline == MAX_TRAMPOLINES)
+    if (trampoline == MAX_TRAMPOLINES)
         return false;
-    *is_taken = true;
 
     struct plan_site site = {.address = found.address,
                              .frame = frame,
@@ -84,13 +82,41 @@ static bool add_site(struct parts *parts, const struct descriptor *descriptor, u
     return true;
 }
 
+/* Sorts the sites, and tells their frames. Returns how many had to go, for sharing a countdown. */
+static size_t order_sites(struct parts *parts, struct plan *plan)
+{
+    size_t count = arrlenu(parts->sites);
+    struct addressed *order = memory_zeroed(count, sizeof *order);
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = (struct addressed){plan_patch_end(&parts->sites[i]), i};
+    address_order_sort(order, count);
+    struct plan_site *sorted = NULL;
+    arrsetcap(sorted, count);
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0 && countdown_of(order[i].address, plan->code_start) ==
+                         countdown_of(order[i - 1].address, plan->code_start))
+            continue;
+        arrput(sorted, parts->sites[order[i].item]);
+        ((struct plan_frame *)plan_frames(plan))[arrlast(sorted).frame].site =
+            (uint32_t)arrlenu(sorted);
+    }
+    free(order);
+    arrfree(parts->sites);
+    parts->sites = sorted;
+    return count - arrlenu(sorted);
+}
+
 static void fill_stretches(struct plan *plan)
 {
-    uint32_t *stretches = (uint32_t *)plan_stretches(plan), first = 0;
+    struct plan_stretch *stretches = (struct plan_stretch *)plan_stretches(plan), first = {0};
     for (uint32_t i = 0, count = plan_stretch_count(plan); i < count; i++) {
         uint32_t start = plan->code_start + i * PLAN_STRETCH_BYTES;
-        while (first < plan->frame_count && plan_frames(plan)[first].return_address < start)
-            first++;
+        while (first.frame < plan->frame_count &&
+               plan_frames(plan)[first.frame].return_address < start)
+            first.frame++;
+        while (first.site < plan->site_count &&
+               plan_patch_end(&plan_sites(plan)[first.site]) < start)
+            first.site++;
         stretches[i] = first;
     }
 }
@@ -123,13 +149,11 @@ struct plan *planner_plan(const struct plan *header, const struct elf_file *file
     plan->code_end = (uint32_t)(file->code.address + file->code.size);
     plan->frame_count = (uint32_t)arrlenu(code->descriptors);
     plan->size_bytes = sizeof *plan + plan->frame_count * sizeof(struct plan_frame) +
-                       plan_stretch_count(plan) * sizeof(uint32_t);
+                       plan_stretch_count(plan) * sizeof(struct plan_stretch);
     plan = memory_resize(plan, plan->size_bytes);
 
     struct parts parts = {.code = &file->code,
-                          .young_limit_offset = (uint8_t)layout->state.young_limit,
-                          .is_countdown_taken =
-                              memory_zeroed(plan_countdown_count(plan), sizeof(bool))};
+                          .young_limit_offset = (uint8_t)layout->state.young_limit};
     for (uint32_t i = 0; i < plan->frame_count; i++) {
         struct descriptor descriptor = ocaml_code_descriptor(code, i);
         struct plan_frame *frame = (struct plan_frame *)plan_frames(plan) + i;
@@ -137,16 +161,13 @@ struct plan *planner_plan(const struct plan *header, const struct elf_file *file
                                      .frame_bytes = descriptor.frame_bytes,
                                      .allocated_words = (uint16_t)allocated_words(&descriptor),
                                      .role = (uint8_t)role_of(code, &descriptor)};
-        if (frame->role == ROLE_ALLOCATION && add_site(&parts, &descriptor, i))
-            frame->site = (uint32_t)arrlenu(parts.sites);
-        else
-            *unmatched_sites += frame->role == ROLE_ALLOCATION;
+        *unmatched_sites += frame->role == ROLE_ALLOCATION && !add_site(&parts, &descriptor, i);
     }
-    free(parts.is_countdown_taken);
-    fill_stretches(plan);
+    *unmatched_sites += order_sites(&parts, plan);
     APPEND(plan, parts.sites, site_count);
     APPEND(plan, parts.trampolines, trampoline_count);
     APPEND(plan, parts.loops, loop_count);
     APPEND(plan, parts.block_words, block_count);
+    fill_stretches(plan);
     return plan;
 }

@@ -8,8 +8,8 @@
 
 enum {
     LOOP_MAX_INSTRUCTIONS = 32,
-    LOOP_TOP_OFFSET = 9,      /* where each turn begins, after the countdown is first loaded */
-    LOOP_COUNTING_BYTES = 27, /* before the site's own code */
+    LOOP_TOP_OFFSET = 10,     /* where each turn begins, after the countdown is first loaded */
+    LOOP_COUNTING_BYTES = 29, /* before the site's own code */
     LOOP_COPY_BYTES = 512,
 };
 

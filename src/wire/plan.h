@@ -16,7 +16,7 @@ enum {
     DETOUR_MAX_PATCH_BYTES = 6,
     DETOUR_MAX_CODE_BYTES = 48,
     PLAN_MAX_SYMBOLS = 96,
-    PLAN_STRETCH_BYTES = 256,
+    PLAN_STRETCH_BYTES = 512,
     COUNTDOWN_SHIFT = 4, /* sites lie over 16 bytes apart: each writes a header and a field */
 };
 
@@ -52,7 +52,7 @@ struct plan_trampoline {
 
 /* An allocation point whose code was recognised. */
 struct plan_site {
-    uint32_t address;     /* of the bytes to patch */
+    uint32_t address;     /* of the bytes to patch; the array is sorted by it */
     uint32_t frame;       /* position among the frames */
     uint32_t first_block; /* position among the block lengths */
     uint16_t words;
@@ -114,10 +114,14 @@ static inline const struct plan_frame *plan_frames(const struct plan *plan)
     return (const struct plan_frame *)(plan + 1);
 }
 
-/* For each stretch of the code, the position of the first frame that is not before it. */
-static inline const uint32_t *plan_stretches(const struct plan *plan)
+/* The position of the first frame, and of the first site, that is not before a stretch of code. */
+struct plan_stretch {
+    uint32_t frame, site;
+};
+
+static inline const struct plan_stretch *plan_stretches(const struct plan *plan)
 {
-    return (const uint32_t *)(plan_frames(plan) + plan->frame_count);
+    return (const struct plan_stretch *)(plan_frames(plan) + plan->frame_count);
 }
 
 static inline uint32_t plan_stretch_count(const struct plan *plan)
@@ -128,6 +132,11 @@ static inline uint32_t plan_stretch_count(const struct plan *plan)
 static inline const struct plan_site *plan_sites(const struct plan *plan)
 {
     return (const struct plan_site *)(plan_stretches(plan) + plan_stretch_count(plan));
+}
+
+static inline uint32_t plan_patch_end(const struct plan_site *site)
+{
+    return site->address + site->patch_bytes;
 }
 
 static inline const struct plan_trampoline *plan_trampolines(const struct plan *plan)

@@ -10,10 +10,13 @@
 #define SHARED_MAGIC 0x656d616c62636701ULL
 
 enum {
-    PROCESS_MAX_COUNTDOWNS = 1 << 23, /* enough for 128 MB of code */
+    PROCESS_MAX_COUNTDOWNS = 1 << 24, /* enough for 256 MB of code */
     DOMAIN_MAX_TALLIES = 1 << 17,
     PARAMETER_COUNT = 8,
 };
+
+/* Narrow, since countdowns lie as far apart as their sites, and each page of them costs a fault. */
+typedef int16_t countdown_value;
 
 /* Since this memory was shared. Each only grows. */
 struct domain_totals {
@@ -42,7 +45,11 @@ struct tally {
         _Atomic uint64_t armed; /* see tally_arm */
         uint64_t minor_words;
     };
-    uint64_t direct_words, off_heap_bytes;
+    union {
+        uint64_t lone_block_words; /* if that is all that the site allocates; else 0 */
+        uint64_t direct_words;
+    };
+    uint64_t off_heap_bytes;
 };
 
 struct shared_domain {
@@ -55,7 +62,7 @@ struct shared_domain {
     _Atomic uint32_t tally_count;
 
     /* A site's trampoline subtracts 1 from its countdown, and calls the agent below 0. */
-    _Alignas(4096) _Atomic int32_t countdowns[PROCESS_MAX_COUNTDOWNS];
+    _Alignas(4096) _Atomic countdown_value countdowns[PROCESS_MAX_COUNTDOWNS];
     struct tally tallies[DOMAIN_MAX_TALLIES]; /* in order of first use */
     struct ring ring;
     struct shared_cpu cpu;
@@ -64,7 +71,8 @@ struct shared_domain {
 /* How often a site has run: `armed` / 2 less its countdown. While both are being changed `armed` is
  * odd and holds the count itself, so the count is right whenever the program is read or killed.
  * Returns 0 if the site is armed again and again faster than it can be read. */
-static inline uint64_t tally_executions(const struct tally *tally, const _Atomic int32_t *countdown)
+static inline uint64_t tally_executions(const struct tally *tally,
+                                        const _Atomic countdown_value *countdown)
 {
     for (int tries = 0; tries < 16; tries++) {
         uint64_t armed = atomic_load_explicit(&tally->armed, memory_order_acquire);
@@ -76,7 +84,8 @@ static inline uint64_t tally_executions(const struct tally *tally, const _Atomic
 }
 
 /* Lets the site run `gap` times before it next calls the agent. */
-static inline void tally_arm(struct tally *tally, _Atomic int32_t *countdown, int32_t gap)
+static inline void tally_arm(struct tally *tally, _Atomic countdown_value *countdown,
+                             countdown_value gap)
 {
     uint64_t executions = tally_executions(tally, countdown);
     atomic_store_explicit(&tally->armed, 2 * executions + 1, memory_order_release);

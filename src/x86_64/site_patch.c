@@ -61,15 +61,3 @@ size_t sites_switch(const struct plan *plan, uint8_t *code, const struct site_ta
     }
     return skipped;
 }
-
-uintptr_t site_return_address(enum plan_site_form form, const uint8_t *patch_end)
-{
-    if (form != SITE_INLINE)
-        return (uintptr_t)patch_end;
-    int32_t distance = (int8_t)patch_end[1] + 2; /* of the jump to the collector's stub */
-    if (patch_end[0] == 0x0f) {
-        memcpy(&distance, patch_end + 2, sizeof distance);
-        distance += 6;
-    }
-    return (uintptr_t)(patch_end + distance + PATCH_BYTES);
-}

@@ -27,6 +27,3 @@ struct site_targets {
  * they should, and were left alone. */
 size_t sites_switch(const struct plan *plan, uint8_t *code, const struct site_targets *targets,
                     bool to_patched);
-
-/* The return address in the descriptor of the site whose patch ends at `patch_end`. */
-uintptr_t site_return_address(enum plan_site_form form, const uint8_t *patch_end);

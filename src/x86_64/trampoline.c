@@ -1,8 +1,7 @@
 #include "x86_64/trampoline.h"
 
+#include "wire/shared.h"
 #include "x86_64/encode.h"
-
-#include <stdbool.h>
 
 enum { FAR_JUMP_BYTES = 14 };
 
@@ -49,7 +48,7 @@ void trampoline_write(const struct trampoline_context *context, uint8_t *at,
     at = ENCODE(at, 0x44, 0x8b, 0x1c, 0x24); /* mov (%rsp), %r11d */
     at = encode_int32(ENCODE(at, 0x41, 0x81, 0xeb), (int32_t)context->code_start); /* sub */
     at = ENCODE(at, 0x41, 0xc1, 0xeb, COUNTDOWN_SHIFT);                            /* shr */
-    at = ENCODE(at, 0x65, 0x42, 0xff, 0x0c, 0x9d); /* decl %gs:countdowns_offset(, %r11, 4) */
+    at = ENCODE(at, 0x65, 0x66, 0x42, 0xff, 0x0c, 0x5d); /* decw %gs:offset(, %r11, 2) */
     at = encode_int32(at, (int32_t)context->countdowns_offset);
     uint8_t *next = ENCODE(at, 0x70 | IF_NEGATIVE, 0);
     uint8_t *end = write_allocation(context, next, trampoline);
@@ -66,10 +65,10 @@ static void place_code(uint8_t *at, const struct plan_code *code, uintptr_t bias
                      (int32_t)(bias + fixup->target - (uintptr_t)(at + fixup->instruction_end)));
 }
 
-/* mov %gs:offset, %r11d; or the reverse */
-static uint8_t *write_countdown_move(uint8_t *at, bool is_load, uint32_t offset)
+/* movswl %gs:offset, %r11d */
+static uint8_t *write_countdown_load(uint8_t *at, int32_t offset)
 {
-    return encode_int32(ENCODE(at, 0x65, 0x44, is_load ? 0x8b : 0x89, 0x1c, 0x25), (int32_t)offset);
+    return encode_int32(ENCODE(at, 0x65, 0x44, 0x0f, 0xbf, 0x1c, 0x25), offset);
 }
 
 /* The countdown stays in r11, so that no turn waits for the last one's store. */
@@ -80,14 +79,14 @@ void trampoline_write_loop(const struct trampoline_context *context, struct loop
     *at = (struct loop_copy){.magic = LOOP_COPY_MAGIC, .bias = context->bias, .map = loop->map};
     place_code(at->code, &loop->code, context->bias);
     uint32_t countdown = countdown_of(context->bias + loop->map.patch_end, context->code_start);
-    uint32_t offset = context->countdowns_offset + countdown * (uint32_t)sizeof(int32_t);
+    int32_t offset = (int32_t)(context->countdowns_offset + countdown * sizeof(countdown_value));
 
-    uint8_t *top = write_countdown_move(at->code, true, offset);
-    uint8_t *next = write_countdown_move(ENCODE(top, 0x41, 0xff, 0xcb), false, offset); /* dec */
+    uint8_t *next = ENCODE(write_countdown_load(at->code, offset), 0x41, 0xff, 0xcb); /* dec */
+    next = encode_int32(ENCODE(next, 0x65, 0x66, 0x44, 0x89, 0x1c, 0x25), offset);    /* store */
     uint8_t *cold = at->code + loop->code.size_bytes;
     next = encode_jump_if(next, IF_NEGATIVE, (uintptr_t)cold);
     cold = write_way_to_slow_path(context, cold, cold + WAY_TO_SLOW_PATH_BYTES);
-    encode_jump(write_countdown_move(cold, true, offset), (uintptr_t)next);
+    encode_jump(write_countdown_load(cold, offset), (uintptr_t)next);
 }
 
 void *detour_write(uint8_t *at, const struct plan_detour *detour, uintptr_t bias,
