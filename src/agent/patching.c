@@ -94,7 +94,8 @@ bool patching_prepare(struct module *module, void *const *wrappers)
         trampoline_write(&context, module->trampolines + i * TRAMPOLINE_BYTES,
                          &plan_trampolines(plan)[i]);
     for (size_t i = 0; i < plan->loop_count; i++)
-        trampoline_write_loop(&context, &module->loops[i], &plan_loops(plan)[i]);
+        trampoline_write_loop(&context, &module->loops[i], &plan_loops(plan)[i],
+                              plan_loop_countdown(plan, i));
     if ((wrappers && !write_detours(module, wrappers, module->detours)) ||
         mprotect(area, size, PROT_READ | PROT_EXEC))
         return false;

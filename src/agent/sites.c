@@ -81,7 +81,10 @@ static struct site identify(const struct module *module, const struct site_regis
         site.loop = (const struct loop_copy *)loop_copy_holding((uintptr_t)registers->next);
     uintptr_t patch_end =
         site.loop ? module->bias + site.loop->map.patch_end : *(const uintptr_t *)registers->sp;
-    site.countdown = module->first_countdown + countdown_of(patch_end, module->code_start);
+    site.countdown =
+        module->first_countdown +
+        (site.loop ? plan_loop_countdown(module->plan, (size_t)(site.loop - module->loops))
+                   : countdown_of(patch_end, module->code_start));
     site.planned = agent.is_active ? module_find_site(module, patch_end) : NULL;
     return site;
 }
@@ -118,6 +121,6 @@ void sites_recount(struct domain *domain, struct known_frame site, int change)
         return;
     const struct plan *plan = site.module->plan;
     const struct plan_site *planned = &plan_sites(plan)[site.frame->site - 1];
-    uint32_t countdown = countdown_of(plan_patch_end(planned), plan->code_start);
+    uint32_t countdown = plan_site_countdown(plan, planned);
     domain->shared->countdowns[site.module->first_countdown + countdown] -= (countdown_value)change;
 }

@@ -79,7 +79,7 @@ static enum cfi_result leave_loop(struct unwinder *unwinder, uintptr_t pc)
 {
     const struct loop_copy *copy = (const struct loop_copy *)loop_copy_holding(pc);
     uintptr_t origin = loop_copy_origin(copy, pc);
-    unwinder->is_in_agent |= pc - (uintptr_t)copy < LOOP_COUNTING_BYTES;
+    unwinder->is_in_agent |= pc - (uintptr_t)copy < LOOP_PRELUDE_BYTES + LOOP_COUNTING_BYTES;
     unwinder->frame.registers[CFI_PC] = origin ? origin : copy->bias + copy->map.resume;
     unwinder->frame.is_interrupted = true;
     return CFI_STEPPED;

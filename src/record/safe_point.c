@@ -87,7 +87,7 @@ static enum place place_of(const struct attempt *attempt, const struct traced_th
  * behalf of the collector or a signal handler. */
 static bool is_in_long_c_call(struct attempt *attempt, pid_t id, enum place place)
 {
-    if (place == IN_OCAML || place == IN_DELICATE_CODE)
+    if (place != IN_OTHER_C)
         hmputs(attempt->seen_outside_c, (__typeof__(*attempt->seen_outside_c)){id});
     return place == IN_OTHER_C && hmgeti(attempt->seen_outside_c, id) < 0 &&
            clock_now_ns() - attempt->start_ns > long_c_call_ns;

@@ -72,7 +72,7 @@ struct plan_fixup {
 /* Instructions that will run at another address than they were linked at. */
 struct plan_code {
     uint8_t size_bytes, fixup_count;
-    uint8_t bytes[250];
+    uint8_t bytes[LOOP_MAX_BYTES];
     struct plan_fixup fixups[12];
 };
 
@@ -155,15 +155,27 @@ static inline const uint16_t *plan_block_words(const struct plan *plan)
     return (const uint16_t *)(plan_loops(plan) + plan->loop_count);
 }
 
-/* A site's position among its module's countdowns, by where its patch ends. */
+/* A module has a countdown for every few bytes of its code: a site uses the one where its patch
+ * ends. After those each loop has an aligned pair, since narrow stores would slow it. */
 static inline uint32_t countdown_of(uintptr_t patch_end, uintptr_t code_start)
 {
     return (uint32_t)((patch_end - code_start) >> COUNTDOWN_SHIFT);
 }
 
+static inline uint32_t plan_loop_countdown(const struct plan *plan, size_t loop)
+{
+    return (countdown_of(plan->code_end, plan->code_start) | 1) + 1 + 2 * (uint32_t)loop;
+}
+
+static inline uint32_t plan_site_countdown(const struct plan *plan, const struct plan_site *site)
+{
+    return site->loop ? plan_loop_countdown(plan, site->loop - 1U)
+                      : countdown_of(plan_patch_end(site), plan->code_start);
+}
+
 static inline uint32_t plan_countdown_count(const struct plan *plan)
 {
-    return plan->frame_count ? countdown_of(plan->code_end, plan->code_start) + 1 : 0;
+    return plan->frame_count ? plan_loop_countdown(plan, plan->loop_count) : 0;
 }
 
 static inline size_t plan_code_pages_bytes(const struct plan *plan)

@@ -4,7 +4,7 @@
 #include "x86_64/encode.h"
 #include "x86_64/moving.h"
 
-enum { MAX_DECODED = 2 * LOOP_MAX_INSTRUCTIONS };
+enum { MAX_DECODED = 2 * LOOP_MAX_INSTRUCTIONS, ALWAYS = -1 };
 
 struct search {
     const struct span *code;
@@ -45,8 +45,13 @@ static bool can_be_copied(const ZydisDecodedInstruction *instruction,
          it++) {
         if (!(it->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
             continue;
-        ZydisRegister base = it->type == ZYDIS_OPERAND_TYPE_MEMORY ? it->mem.base : ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, it->reg.value);
-        if (base == ZYDIS_REGISTER_RSP || base == ZYDIS_REGISTER_R15 || base == ZYDIS_REGISTER_R11 || (it->type == ZYDIS_OPERAND_TYPE_REGISTER && it->reg.value == ZYDIS_REGISTER_RIP))
+        ZydisRegister base =
+            it->type == ZYDIS_OPERAND_TYPE_MEMORY
+                ? it->mem.base
+                : ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, it->reg.value);
+        if (base == ZYDIS_REGISTER_RSP || base == ZYDIS_REGISTER_R15 ||
+            base == ZYDIS_REGISTER_R11 ||
+            (it->type == ZYDIS_OPERAND_TYPE_REGISTER && it->reg.value == ZYDIS_REGISTER_RIP))
             return false;
     }
     return true;
@@ -74,11 +79,19 @@ static bool find_way_back(struct search *search, uint32_t address, unsigned dept
            find_way_back(search, is_promising ? next : target, depth + 1);
 }
 
-static bool append_to_top(struct plan_code *out, const uint8_t *opcode, size_t opcode_bytes)
+/* A jump back to `target`, from the top of the loop. `condition` may be ALWAYS. */
+static bool append_jump_back(struct plan_code *out, int condition, int target)
 {
-    int32_t distance = LOOP_TOP_OFFSET - (int32_t)(out->size_bytes + opcode_bytes + sizeof distance);
-    return moved_append_bytes(out, opcode, opcode_bytes) &&
-           moved_append_bytes(out, (const uint8_t *)&distance, sizeof distance);
+    uint8_t jump[6], *end;
+    int distance = target - (out->size_bytes + 2);
+    if (distance >= INT8_MIN)
+        end = ENCODE(jump, condition == ALWAYS ? OPCODE_JUMP_SHORT : (uint8_t)(0x70 | condition),
+                     (uint8_t)distance);
+    else if (condition == ALWAYS)
+        end = encode_int32(ENCODE(jump, OPCODE_JUMP), distance - 3);
+    else
+        end = encode_int32(ENCODE(jump, 0x0f, (uint8_t)(0x80 | condition)), distance - 4);
+    return moved_append_bytes(out, jump, (size_t)(end - jump));
 }
 
 /* Appends the instruction at `step[0]`, after which the loop goes on at `step[1]`. */
@@ -94,7 +107,7 @@ static bool append_step(struct plan_loop *out, const struct search *search, cons
     if (!is_jump_if(&instruction))
         return (is_jump(&instruction) ||
                 moved_append(&out->code, search->code, &instruction, step[0])) &&
-               (!is_last || append_to_top(&out->code, (const uint8_t[]){OPCODE_JUMP}, 1));
+               (!is_last || append_jump_back(&out->code, ALWAYS, 0));
 
     uint32_t next = step[0] + instruction.length;
     bool is_taken = step[1] != next;
@@ -102,8 +115,7 @@ static bool append_step(struct plan_loop *out, const struct search *search, cons
     uint32_t way_out = is_taken ? next : instruction_target(&instruction, step[0]);
     if (!is_last)
         return moved_append_jump_if(&out->code, stays_if ^ 1, way_out);
-    return append_to_top(&out->code, (const uint8_t[]){0x0f, (uint8_t)(0x80 | stays_if)}, 2) &&
-           moved_append_jump(&out->code, way_out);
+    return append_jump_back(&out->code, (int)stays_if, 0) && moved_append_jump(&out->code, way_out);
 }
 
 bool loop_plan(const struct span *code, const struct matched_site *site, struct plan_loop *out)
@@ -113,12 +125,13 @@ bool loop_plan(const struct span *code, const struct matched_site *site, struct 
     struct search search = {.code = code, .site = site->address};
     if (!find_way_back(&search, site->resume, 0))
         return false;
-    *out = (struct plan_loop){
-        .code.size_bytes = LOOP_COUNTING_BYTES,
-        .map = {.patch_end = site->address + site->patch_bytes, .resume = site->resume}};
+    *out = (struct plan_loop){.code.size_bytes = LOOP_COUNTING_BYTES,
+                              .map = {.patch_end = site->address + site->patch_bytes,
+                                      .resume = site->resume,
+                                      .collect = site->collect}};
     bool fits = moved_append_bytes(&out->code, span_at(code, site->address, site->patch_bytes),
                                    site->patch_bytes) &&
-                moved_append_jump_if(&out->code, IF_BELOW, site->collect);
+                append_jump_back(&out->code, IF_BELOW, LOOP_COLLECT_OFFSET - LOOP_PRELUDE_BYTES);
     for (const uint32_t *step = search.path; fits && *step != site->address; step++)
         fits = append_step(out, &search, step);
     return fits;

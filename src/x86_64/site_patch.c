@@ -37,7 +37,8 @@ static void write_patch(uint8_t *out, const struct plan_site *site,
 {
     if (site->loop)
         encode_transfer(out, site->patch_bytes, OPCODE_JUMP, site->address,
-                        targets->loops + (size_t)(site->loop - 1) * LOOP_COPY_BYTES);
+                        targets->loops + (size_t)(site->loop - 1) * LOOP_COPY_BYTES +
+                            LOOP_ENTRY_OFFSET);
     else
         encode_transfer(out, site->patch_bytes, OPCODE_CALL, site->address,
                         targets->trampolines + (size_t)site->trampoline * TRAMPOLINE_BYTES);

@@ -73,20 +73,22 @@ static uint8_t *write_countdown_load(uint8_t *at, int32_t offset)
 
 /* The countdown stays in r11, so that no turn waits for the last one's store. */
 void trampoline_write_loop(const struct trampoline_context *context, struct loop_copy *at,
-                           const struct plan_loop *loop)
+                           const struct plan_loop *loop, uint32_t countdown)
 {
     enum { WAY_TO_SLOW_PATH_BYTES = 12 };
     *at = (struct loop_copy){.magic = LOOP_COPY_MAGIC, .bias = context->bias, .map = loop->map};
     place_code(at->code, &loop->code, context->bias);
-    uint32_t countdown = countdown_of(context->bias + loop->map.patch_end, context->code_start);
     int32_t offset = (int32_t)(context->countdowns_offset + countdown * sizeof(countdown_value));
 
-    uint8_t *next = ENCODE(write_countdown_load(at->code, offset), 0x41, 0xff, 0xcb); /* dec */
-    next = encode_int32(ENCODE(next, 0x65, 0x66, 0x44, 0x89, 0x1c, 0x25), offset);    /* store */
-    uint8_t *cold = at->code + loop->code.size_bytes;
-    next = encode_jump_if(next, IF_NEGATIVE, (uintptr_t)cold);
-    cold = write_way_to_slow_path(context, cold, cold + WAY_TO_SLOW_PATH_BYTES);
-    encode_jump(write_countdown_load(cold, offset), (uintptr_t)next);
+    uint8_t *cold = at->prelude;
+    uint8_t *again = write_way_to_slow_path(context, cold, cold + WAY_TO_SLOW_PATH_BYTES);
+    encode_jump(write_countdown_load(again, offset), (uintptr_t)at->code + LOOP_COUNTING_BYTES);
+    encode_jump(at->prelude + LOOP_COLLECT_OFFSET, context->bias + loop->map.collect);
+    write_countdown_load(at->prelude + LOOP_ENTRY_OFFSET, offset);
+
+    uint8_t *next = ENCODE(at->code, 0x41, 0xff, 0xcb);                      /* dec %r11d */
+    next = encode_int32(ENCODE(next, 0x65, 0x44, 0x89, 0x1c, 0x25), offset); /* and store it */
+    ENCODE(next, 0x70 | IF_NEGATIVE, (uint8_t)(cold - (next + 2)));
 }
 
 void *detour_write(uint8_t *at, const struct plan_detour *detour, uintptr_t bias,

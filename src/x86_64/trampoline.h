@@ -34,7 +34,7 @@ void trampoline_write(const struct trampoline_context *context, uint8_t *at,
                       const struct plan_trampoline *trampoline);
 
 void trampoline_write_loop(const struct trampoline_context *context, struct loop_copy *at,
-                           const struct plan_loop *loop);
+                           const struct plan_loop *loop, uint32_t countdown);
 
 /* Where a shared trampoline goes on from, once the slow path has done its allocation. */
 const uint8_t *trampoline_exit(const uint8_t *common);
