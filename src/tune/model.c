@@ -117,7 +117,7 @@ static double allowed_guess_bytes(const struct tuning *tuning)
 struct habits {
     double memory_elasticity;
     double minor_exponent;
-    double unexplored_bytes; /* a minor heap this large is beyond all that were tried */
+    double explored_bytes; /* the largest minor heap tried; INFINITY before the first trial */
 };
 
 /* The run that `target` should give, at the speed that the machine had during `anchor`. */
@@ -136,12 +136,12 @@ static struct run extrapolate(const struct run *anchor, const struct setting *ta
     bool compacts = target->values[KNOB_MAX_OVERHEAD] < NEVER_COMPACT;
     /* Survival drops abruptly where the minor heap outlasts a batch of the program's work, and
      * smaller ones give no sign of that. */
-    double exponent = minor_heap_bytes(&run) >= habits.unexplored_bytes
-                          ? fmin(habits.minor_exponent, -0.3)
-                          : habits.minor_exponent;
+    double beyond = fmax(minor_heap_bytes(&run) / habits.explored_bytes, 1);
+    double hope = pow(beyond, fmin(habits.minor_exponent, -0.3));
 
-    run.cost_ns[COST_MINOR] *= pow(young, exponent) * fit;
-    run.cost_ns[COST_MAJOR] *= pow(young, fmin(exponent, 0) / 2) * pow(overhead, -0.7) * fit;
+    run.cost_ns[COST_MINOR] *= pow(young / beyond, habits.minor_exponent) * hope * fit;
+    run.cost_ns[COST_MAJOR] *= pow(young / beyond, fmin(habits.minor_exponent, 0) / 2) *
+                               sqrt(hope) * pow(overhead, -0.7) * fit;
     run.cost_ns[COST_COMPACTION] *= compacts;
     run.cost_ns[COST_OFF_HEAP_MINOR] *= pow(young * custom_minor, -0.7);
     run.cost_ns[COST_OFF_HEAP_MAJOR] *= pow(custom_major, -0.8);
@@ -281,13 +281,13 @@ static double expected_score(const struct tuning *tuning, const struct setting *
     if (run.peak_bytes > allowed_guess_bytes(tuning))
         return INFINITY;
     /* A run teaches more where the guess is less sure, so there a tie is enough. */
-    return score(tuning, &run) * (minor_heap_bytes(&run) >= habits.unexplored_bytes ? 0.97 : 1);
+    return score(tuning, &run) * (minor_heap_bytes(&run) > habits.explored_bytes ? 0.97 : 1);
 }
 
 bool model_propose(const struct tuning *tuning, double threshold, struct setting *asked)
 {
     struct habits habits = {memory_elasticity(tuning), minor_exponent(tuning),
-                            arrlen(tuning->trials) > 1 ? 2 * largest_minor_heap_bytes(tuning)
+                            arrlen(tuning->trials) > 1 ? largest_minor_heap_bytes(tuning)
                                                        : INFINITY};
     uint64_t *values[KNOB_COUNT];
     size_t combinations = 1;

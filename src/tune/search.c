@@ -14,6 +14,8 @@ enum {
     MAX_ROUNDS = 30,
 };
 
+/* The most that profiling adds to a peak. Doubled with the rest, it would loosen the limit. */
+static const double agent_bytes = 2e6;
 static const double promising_score = 0.97;
 static const double worthwhile_ratio = 0.98;
 
@@ -288,7 +290,7 @@ void search_run(const struct search_options *options, struct tuning *tuning)
     arrput(tuning->trials, own);
     check_run(tuning, &tuning->trials[0], &own.screening);
     if (options->max_bytes == 0)
-        tuning->max_bytes = 2 * own.screening.peak_bytes;
+        tuning->max_bytes = 2 * own.screening.peak_bytes - agent_bytes;
 
     screen(&search);
     if (!is_over(&search))

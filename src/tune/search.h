@@ -16,7 +16,7 @@ struct search_options {
     enum goal goal;
     double budget_ns;      /* no run starts that is expected to end after this, except the first */
     size_t max_runs;       /* 0 for no limit */
-    double max_bytes;      /* 0 for twice the peak of the first run */
+    double max_bytes;      /* 0 for twice what the first run would take unprofiled */
     bool has_own_variable; /* the user has set OCAMLRUNPARAM */
     unsigned seed;
 

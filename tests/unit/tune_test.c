@@ -291,6 +291,17 @@ static void limits_on_time_runs_and_memory_hold(void **state)
     }
 }
 
+static void the_default_limit_holds_without_the_agents_memory(void **state)
+{
+    (void)state;
+    const double agent_bytes = 1.4e6;
+    struct program program = compiler;
+    struct tuning tuning = tune(&program, (struct search_options){.max_runs = 1}, 1);
+    double plain_bytes = default_run(&program).peak_bytes - agent_bytes;
+    assert_in_range(tuning.max_bytes - agent_bytes, 1.95 * plain_bytes, 2 * plain_bytes);
+    tuning_free(&tuning);
+}
+
 static void rounds_are_shuffled(void **state)
 {
     (void)state;
@@ -475,6 +486,7 @@ int main(void)
         cmocka_unit_test(less_gc_time_alone_is_rarely_taken_for_a_gain),
         cmocka_unit_test(a_program_that_hardly_collects_is_run_once),
         cmocka_unit_test(limits_on_time_runs_and_memory_hold),
+        cmocka_unit_test(the_default_limit_holds_without_the_agents_memory),
         cmocka_unit_test(rounds_are_shuffled),
         cmocka_unit_test(other_knobs_are_turned_only_where_they_matter),
         cmocka_unit_test(a_smaller_minor_heap_is_tried_where_a_larger_one_does_not_help),
