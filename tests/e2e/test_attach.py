@@ -14,7 +14,8 @@ from harness import (BOTH_RUNTIMES, BUILD, GCBLAME, MULTICORE, PROGRAMS, SYSTEM_
 from service import running_service, under_load
 from subjects import wait_until
 from visits import (Visited, attached, build_visited, changed_code_bytes, is_asleep,
-                    is_traced, proc, shares_memory, started, visit, visit_with_signal, visited)
+                    is_traced, need_tracing, proc, shares_memory, started, visit,
+                    visit_with_signal, visited)
 
 # A call that was under way when gcblame came or left can keep its few words from every line.
 EDGE_WORDS = 200
@@ -24,9 +25,7 @@ as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
 @pytest.fixture(autouse=True)
 def may_trace():
-    scope = Path("/proc/sys/kernel/yama/ptrace_scope")
-    if scope.exists() and int(scope.read_text()) > (2 if os.geteuid() == 0 else 0):
-        pytest.skip("kernel.yama.ptrace_scope forbids attaching")
+    need_tracing()
 
 
 def assert_reconciles(recording):
@@ -189,6 +188,17 @@ def test_a_program_that_becomes_another_is_left_alone(tmp_path):
             program.ask("exec", build_visited(SYSTEM_VERSION))
         assert "libgcblame-agent" not in proc(program.pid, "maps")
         program.ask("triples", 100_000)
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_program_that_stays_in_one_loop_is_left_clean(tmp_path, version):
+    with started(build(version, "spinning.ml"), str(10**15)) as program:
+        program.stdout.readline()
+        for _ in range(3):
+            recording = visit(program.pid, tmp_path, duration="20ms")
+            assert_reconciles(recording)
+            assert_left_clean(program.pid)
+        assert program.poll() is None
 
 
 def test_bytecode_gives_its_totals(tmp_path):

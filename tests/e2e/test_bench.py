@@ -77,8 +77,8 @@ def test_scaling_runs():
 
 def test_throughput_runs():
     tool("wrk")
-    tables = bench("throughput.py", "--versions", "4.13.1", "--age", 0)
-    assert tables.count("\n| serve ") == 2
+    tables = bench("throughput.py", "--versions", "4.13.1", "--seconds", 0.2)
+    assert tables.count(" | serve ") == 2
 
 
 def test_soak_runs():

@@ -9,11 +9,19 @@ import signal
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from harness import (BUILD, GCBLAME, MULTICORE, PROGRAMS, Recording, build, compiler_environment,
                      gcblame, run)
 from subjects import wait_until
 
 PATIENCE_S = 60
+
+
+def need_tracing():
+    scope = Path("/proc/sys/kernel/yama/ptrace_scope")
+    if scope.exists() and int(scope.read_text()) > (2 if os.geteuid() == 0 else 0):
+        pytest.skip("kernel.yama.ptrace_scope forbids attaching")
 
 
 def build_visited(version, **options):
