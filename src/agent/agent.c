@@ -78,8 +78,10 @@ bool agent_prepare(const struct recorder_key *recorder)
     void *wrappers[SYMBOL_WRAPPED_COUNT] = {0};
     wrappers_for_collector(wrappers);
     wrappers_for_lifetime(wrappers);
-    if (agent.counts_lines)
+    if (agent.counts_lines) {
         wrappers_for_c_boundary(wrappers);
+        wrappers_for_digest(wrappers);
+    }
     if (agent.counts_lines && agent.settings.cpu.hz)
         wrappers_for_cpu(wrappers);
     if (!patching_prepare(module, wrappers))

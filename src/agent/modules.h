@@ -3,7 +3,6 @@
 
 #include "wire/plan.h"
 #include "x86_64/site_patch.h"
-#include "x86_64/trampoline.h"
 
 #include <link.h>
 #include <stdbool.h>

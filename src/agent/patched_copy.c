@@ -32,7 +32,8 @@ bool patched_copy_install(const struct module *module, const struct generated_la
     uintptr_t start = page_start(module->code_start);
     size_t size = plan_code_pages_bytes(plan);
     char *copy = (char *)plan + plan->patched_copy_offset;
-    return plan->patched_copy_offset &&
+    bool is_executable = !*module->loaded->l_name; /* a library's file may have been replaced */
+    return plan->patched_copy_offset && is_executable &&
            (uintptr_t)module->common == module->bias + generated_usual_address(plan, layout) &&
            is_as_in_its_file(start, size) && mprotect(copy, size, PROT_READ | PROT_EXEC) == 0 &&
            mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, start) != MAP_FAILED;

@@ -5,6 +5,7 @@
 #include "agent/link.h"
 #include "agent/patched_copy.h"
 #include "base/macros.h"
+#include "x86_64/detour.h"
 #include "x86_64/trampoline.h"
 
 #include <errno.h>
@@ -122,17 +123,28 @@ static bool detours_are_as_planned(const struct module *module)
     return true;
 }
 
-/* Returns how many sites did not hold what they should, and were left alone. */
+static struct site_targets targets_of(const struct module *module)
+{
+    return (struct site_targets){(uintptr_t)module->trampolines - module->bias,
+                                 (uintptr_t)module->loops - module->bias,
+                                 (uint8_t)agent.runtime.layout.state.young_limit};
+}
+
+/* Returns as sites_switch does. */
 static size_t switch_sites(struct module *module, bool to_patched)
 {
-    module->is_patched = to_patched;
-    struct site_targets targets = {(uintptr_t)module->trampolines - module->bias,
-                                   (uintptr_t)module->loops - module->bias,
-                                   (uint8_t)agent.runtime.layout.state.young_limit};
+    struct site_targets targets = targets_of(module);
     if (module->plan->site_count) /* one call instead of a fault a page */
         madvise((void *)page_start(module->code_start), plan_code_pages_bytes(module->plan),
                 MADV_POPULATE_WRITE);
+    module->is_patched = to_patched;
     return sites_switch(module->plan, (uint8_t *)module->code_start, &targets, to_patched);
+}
+
+void patching_restore_in_copy(const struct module *module, uint8_t *copy)
+{
+    struct site_targets targets = targets_of(module);
+    sites_switch(module->plan, copy, &targets, false);
 }
 
 static void switch_detours(const struct module *module, bool to_patched)
@@ -150,10 +162,12 @@ static void switch_detours(const struct module *module, bool to_patched)
 bool patching_apply(struct module *module)
 {
     bool has_runtime = module == modules_first();
+    errno = ETXTBSY;
+    if (has_runtime && !detours_are_as_planned(module))
+        return false;
     struct generated_layout layout = layout_of(module);
     module->is_patched = !agent.has_come_late && patched_copy_install(module, &layout);
-    errno = ETXTBSY;
-    if ((has_runtime && !detours_are_as_planned(module)) || !set_writable(module, true))
+    if (!set_writable(module, true))
         return false;
     if (has_runtime)
         switch_detours(module, true);

@@ -14,6 +14,9 @@ bool patching_apply(struct module *module);
 /* Gives every allocation site its own code back. No thread may be running OCaml code. */
 void patching_restore_sites(void);
 
+/* Does that in `copy`, which holds a patched module's code. */
+void patching_restore_in_copy(const struct module *module, uint8_t *copy);
+
 /* The wrapped functions too. As for patching_apply, and no thread may be inside a trampoline. */
 bool patching_restore_all(void);
 

@@ -3,6 +3,7 @@
 #include "agent/agent.h"
 #include "agent/modules.h"
 #include "base/macros.h"
+#include "x86_64/detour.h"
 #include "x86_64/leaving.h"
 #include "x86_64/stubs.h"
 #include "x86_64/trampoline.h"
@@ -81,7 +82,7 @@ static enum cfi_result leave_loop(struct unwinder *unwinder, uintptr_t pc)
     uintptr_t origin = loop_copy_origin(copy, pc);
     unwinder->is_in_agent |= pc - (uintptr_t)copy < LOOP_PRELUDE_BYTES + LOOP_COUNTING_BYTES;
     unwinder->frame.registers[CFI_PC] = origin ? origin : copy->bias + copy->map.resume;
-    unwinder->frame.is_interrupted = true;
+    unwinder->frame.is_interrupted = unwinder->is_at_any_instruction = true;
     return CFI_STEPPED;
 }
 

@@ -28,6 +28,7 @@ struct returned {
 
 /* Each fills in its part of a table indexed by enum runtime_symbol. */
 void wrappers_for_collector(void *table[SYMBOL_WRAPPED_COUNT]);
+void wrappers_for_digest(void *table[SYMBOL_WRAPPED_COUNT]);
 void wrappers_for_lifetime(void *table[SYMBOL_WRAPPED_COUNT]);
 void wrappers_for_c_boundary(void *table[SYMBOL_WRAPPED_COUNT]);
 

@@ -58,13 +58,17 @@ static void add_patched_copy(struct binary *binary, int descriptor)
     free(copy);
 }
 
-void binary_note_start(struct binary *binary, int descriptor)
+void binaries_note_start(struct binaries *binaries, struct binary *binary, int descriptor)
 {
-    enum { STARTS_BEFORE_COPY = 3 };
+    enum { STARTS_BEFORE_COPY = 3, MOST_COPIED_BYTES = 256 << 20 };
+    size_t size = plan_code_pages_bytes(binary->plan);
     /* The file's first pages must stay mapped from it, for whoever looks at the process. */
     if (++binary->starts == STARTS_BEFORE_COPY && binary->plan->site_count &&
-        page_start(binary->plan->code_start) > binary->plan->image_start)
+        page_start(binary->plan->code_start) > binary->plan->image_start &&
+        binaries->copied_bytes + size <= MOST_COPIED_BYTES) {
+        binaries->copied_bytes += size;
         add_patched_copy(binary, descriptor);
+    }
 }
 
 static bool plan_binary(struct binaries *binaries, struct binary *binary, int descriptor,

@@ -24,6 +24,7 @@ struct binary {
 struct binaries {
     struct binary **all; /* stb_ds array, by rising frame ids */
     uint64_t last_frame_id;
+    size_t copied_bytes; /* of code, for programs that start often */
 };
 
 /* Plans the file, unless that has been done. `runtime` is NULL for the file that holds the runtime
@@ -32,7 +33,7 @@ struct binary *binaries_get(struct binaries *binaries, int descriptor,
                             const struct runtime_layout *runtime, bool wants_lines);
 
 /* For a file that holds a runtime and was not refused, before its plan is sent. */
-void binary_note_start(struct binary *binary, int descriptor);
+void binaries_note_start(struct binaries *binaries, struct binary *binary, int descriptor);
 
 struct planned_frame {
     struct binary *binary;

@@ -69,18 +69,22 @@ static bool drain_cpu(struct image_context *context, struct image *image,
            cpu_reader_drain(&reader->cpu, &reader->shared->cpu, &to);
 }
 
-void image_drain(struct image_context *context, struct image *image)
+static void drain(struct image_context *context, struct image *image)
 {
-    for (ptrdiff_t i = 0; i < arrlen(image->domains); i++) {
-        struct domain_reader *reader = image->domains[i];
-        uint64_t before_bytes = reader->ring_read_bytes;
-        if (!domain_reader_drain(reader, &context->builder, &image->interval) ||
-            !drain_cpu(context, image, reader))
+    for (ptrdiff_t i = 0; i < arrlen(image->domains); i++)
+        if (!domain_reader_drain(image->domains[i], &context->builder, &image->interval) ||
+            !drain_cpu(context, image, image->domains[i]))
             image_give_up(context, image, overwritten);
-        else if (reader->ring_read_bytes - before_bytes > RING_BYTES / 16 ||
-                 context->builder.profile->session.cpu_samples_hz)
-            context->is_a_ring_busy = true;
-    }
+}
+
+void image_relieve(struct image_context *context, struct image *image)
+{
+    bool is_needed = context->builder.profile->session.cpu_samples_hz;
+    arreach (reader, image->domains)
+        is_needed |=
+            (*reader)->shared->ring.written_bytes - (*reader)->ring_read_bytes > RING_BYTES / 32;
+    if (is_needed)
+        drain(context, image);
 }
 
 /* Counters only grow, so the highest is the latest. Levels come from the newest view. */
@@ -192,7 +196,7 @@ static void fill_events(const struct image_context *context, struct image *image
 
 static void deliver(struct image_context *context, struct image *image, bool is_end)
 {
-    image_drain(context, image);
+    drain(context, image);
     for (ptrdiff_t i = 0; i < arrlen(image->domains); i++)
         if (image->domains[i]->shared->has_given_up)
             image_give_up(context, image, "it ran out of descriptors or memory for gcblame's use");

@@ -16,7 +16,6 @@ struct image_context {
     struct cpu_recording cpu;
     uint64_t event_names[MAX_EVENTS]; /* strings; 0 past the last */
     uint64_t origin_ns;               /* when the recording began, on the monotonic clock */
-    bool is_a_ring_busy; /* set by image_drain, for whoever decides when to drain again */
     void (*on_interval)(void *context, struct interval *interval);
     void *sink_context;
 };
@@ -56,7 +55,8 @@ void image_add_domain(struct image_context *context, struct image *image, int me
 /* Profiles it no further. `reason` completes "Not profiled: ". */
 void image_give_up(struct image_context *context, struct image *image, const char *reason);
 
-void image_drain(struct image_context *context, struct image *image);
+/* Empties its rings if they are filling up. Reading many records at once is cheaper. */
+void image_relieve(struct image_context *context, struct image *image);
 
 /* Delivers an interval up to now. */
 void image_end_interval(struct image_context *context, struct image *image);

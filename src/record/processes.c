@@ -217,7 +217,7 @@ static const char *answer(struct processes *processes, const struct received *re
             "traced to no line.",
             binary->unmatched_sites, basename(received->message.program));
     if (!runtime && !processes->is_attached)
-        binary_note_start(binary, received->descriptor);
+        binaries_note_start(&processes->binaries, binary, received->descriptor);
     struct reply reply = processes->settings;
     reply.wants_lines &= !binary->plan->runtime.is_bytecode;
     return message_send(received->connection, &reply, sizeof reply, binary->plan_descriptor)

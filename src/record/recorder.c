@@ -18,8 +18,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* At its busiest, an agent takes some 100 ms to fill its ring. Most take seconds. */
-static const uint64_t busy_drain_period_ns = 25 * NS_PER_MS, calm_drain_period_ns = 100 * NS_PER_MS;
+/* At its busiest, an agent takes some 100 ms to fill its ring. */
+static const uint64_t drain_period_ns = 25 * NS_PER_MS;
 static const uint64_t shortest_interval_ns = 50 * NS_PER_MS, longest_interval_ns = NS_PER_S;
 
 struct recorder {
@@ -58,9 +58,6 @@ static void schedule(struct recorder *recorder, uint64_t now_ns)
         recorder->next_interval_ns =
             fixed_ns ? now_ns - now_ns % fixed_ns + fixed_ns
                      : now_ns + CLAMP(now_ns / 16, shortest_interval_ns, longest_interval_ns);
-    bool *is_busy = &recorder->processes.context.is_a_ring_busy;
-    uint64_t drain_period_ns = *is_busy ? busy_drain_period_ns : calm_drain_period_ns;
-    *is_busy = false;
     recorder->next_drain_ns = MIN(now_ns + drain_period_ns, recorder->next_interval_ns);
     if (recorder->options.duration_ns)
         recorder->next_drain_ns = MIN(recorder->next_drain_ns, recorder->options.duration_ns);
@@ -171,7 +168,6 @@ struct recorder *recorder_start(const struct recorder_options *options, struct p
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most});
     watch(recorder, recorder->timer, TIMER_EVENT);
     watch(recorder, recorder->signals.descriptor, 0);
-    recorder->processes.context.is_a_ring_busy = true; /* for all we know */
     schedule(recorder, 0);
     return recorder;
 }
@@ -253,7 +249,7 @@ static void do_timed_work(struct recorder *recorder)
         recorder_flush(recorder);
     else
         arreach (image, recorder->processes.images)
-            image_drain(&recorder->processes.context, *image);
+            image_relieve(&recorder->processes.context, *image);
     if (!recorder->command)
         processes_end_replaced(&recorder->processes);
     schedule(recorder, now_ns);

@@ -99,7 +99,7 @@ static bool judge_threads(struct attempt *attempt, struct safe_point *out)
     *out = (struct safe_point){0};
     bool are_all_fit = true, has_stray = false;
     arreach (thread, tracee->threads) {
-        lead_out_of_loop(&tracee->space, thread);
+
         enum place place = place_of(attempt, thread);
         bool is_in_c = is_in_long_c_call(attempt, thread->id, place);
         bool is_stray = tracee_is_on_errand(tracee, thread);
@@ -122,12 +122,15 @@ static bool try_once(struct attempt *attempt, struct safe_point *out)
     if (!tracee_stop(tracee))
         return false;
     uint64_t deadline_ns = clock_now_ns() + hold_ns;
-    while (!judge_threads(attempt, out)) {
+    for (;;) {
+        arreach (thread, tracee->threads)
+            lead_out_of_loop(&tracee->space, thread);
+        if (judge_threads(attempt, out))
+            return true;
         tracee->failure = EBUSY;
         if (clock_now_ns() > deadline_ns || !tracee_nudge(tracee))
             return false;
     }
-    return true;
 }
 
 bool safe_point_reach(const struct safe_point_search *search, struct safe_point *out)

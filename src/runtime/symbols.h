@@ -51,6 +51,7 @@
     X(GC_STAT, "caml_gc_stat", NULL)                                                               \
     X(DOMAIN_ENDS, "caml_orphan_alloc_stats", NULL)                                                \
     X(FREE_RUNTIME, "caml_stat_destroy_pool", NULL)                                                \
+    X(DIGEST_BLOCK, "caml_md5_block", NULL)                                                        \
     X(INSTALL_SIGNAL_HANDLER, "caml_install_signal_handler", NULL)                                 \
     X(UNIX_SIGPROCMASK, "caml_unix_sigprocmask", "unix_sigprocmask")                               \
     X(THREAD_SIGMASK, "caml_thread_sigmask", NULL)                                                 \

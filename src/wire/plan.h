@@ -156,7 +156,8 @@ static inline const uint16_t *plan_block_words(const struct plan *plan)
 }
 
 /* A module has a countdown for every few bytes of its code: a site uses the one where its patch
- * ends. After those each loop has an aligned pair, since narrow stores would slow it. */
+ * ends. After those each loop has an aligned pair: it stores 32 bits, since a narrower store
+ * would halve its speed, and only the first of the two is read. */
 static inline uint32_t countdown_of(uintptr_t patch_end, uintptr_t code_start)
 {
     return (uint32_t)((patch_end - code_start) >> COUNTDOWN_SHIFT);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum { OPCODE_CALL = 0xe8, OPCODE_JUMP = 0xe9, OPCODE_JUMP_SHORT = 0xeb, OPCODE_RETURN = 0xc3 };
-enum condition { IF_BELOW = 2, IF_NOT_BELOW = 3, IF_NEGATIVE = 8 };
+enum condition { IF_BELOW = 2, IF_NEGATIVE = 8 };
 enum high_register { REGISTER_R11 = 3, REGISTER_R15 = 7 };
 
 #define ENCODE(at, ...)                                                                            \

@@ -1,6 +1,7 @@
 #include "x86_64/site_patch.h"
 
 #include "base/macros.h"
+#include "x86_64/detour.h"
 #include "x86_64/encode.h"
 #include "x86_64/trampoline.h"
 

@@ -1,6 +1,7 @@
 #include "x86_64/trampoline.h"
 
 #include "wire/shared.h"
+#include "x86_64/detour.h"
 #include "x86_64/encode.h"
 
 enum { FAR_JUMP_BYTES = 14 };
@@ -56,15 +57,6 @@ void trampoline_write(const struct trampoline_context *context, uint8_t *at,
     write_way_to_slow_path(context, end, next);
 }
 
-static void place_code(uint8_t *at, const struct plan_code *code, uintptr_t bias)
-{
-    memcpy(at, code->bytes, code->size_bytes);
-    for (const struct plan_fixup *fixup = code->fixups; fixup < code->fixups + code->fixup_count;
-         fixup++)
-        encode_int32(at + fixup->at,
-                     (int32_t)(bias + fixup->target - (uintptr_t)(at + fixup->instruction_end)));
-}
-
 /* movswl %gs:offset, %r11d */
 static uint8_t *write_countdown_load(uint8_t *at, int32_t offset)
 {
@@ -77,7 +69,7 @@ void trampoline_write_loop(const struct trampoline_context *context, struct loop
 {
     enum { WAY_TO_SLOW_PATH_BYTES = 12 };
     *at = (struct loop_copy){.magic = LOOP_COPY_MAGIC, .bias = context->bias, .map = loop->map};
-    place_code(at->code, &loop->code, context->bias);
+    moved_code_place(at->code, &loop->code, context->bias);
     int32_t offset = (int32_t)(context->countdowns_offset + countdown * sizeof(countdown_value));
 
     uint8_t *cold = at->prelude;
@@ -89,14 +81,4 @@ void trampoline_write_loop(const struct trampoline_context *context, struct loop
     uint8_t *next = ENCODE(at->code, 0x41, 0xff, 0xcb);                      /* dec %r11d */
     next = encode_int32(ENCODE(next, 0x65, 0x44, 0x89, 0x1c, 0x25), offset); /* and store it */
     ENCODE(next, 0x70 | IF_NEGATIVE, (uint8_t)(cold - (next + 2)));
-}
-
-void *detour_write(uint8_t *at, const struct plan_detour *detour, uintptr_t bias,
-                   const void *replacement, uint8_t patch[DETOUR_MAX_PATCH_BYTES])
-{
-    encode_far_jump(at, (uintptr_t)replacement);
-    encode_transfer(patch, detour_patch_bytes(detour), detour->is_call ? OPCODE_CALL : OPCODE_JUMP,
-                    bias + detour->address, (uintptr_t)at);
-    place_code(at + DETOUR_CODE_OFFSET, &detour->code, bias);
-    return at + DETOUR_CODE_OFFSET;
 }

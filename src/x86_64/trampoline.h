@@ -1,6 +1,7 @@
-/* Writes the code that the agent diverts the program to. It all lies within 2 GB of the module
+/* Writes the code that allocation sites are diverted to. It all lies within 2 GB of the module
  * whose load address is `bias`, and none of it writes to the stack: OCaml 4 only turns a fault into
- * Stack_overflow in its own code, and a fiber has no room to spare.
+ * Stack_overflow in its own code, and a fiber has no room to spare. The site's own call is safe,
+ * since any site may call the collector.
  *
  * A site calls a trampoline that all sites of its size share, and its return address picks the
  * countdown. A trampoline for each site would crowd the program out of the instruction cache. A
@@ -15,8 +16,6 @@ enum {
     TRAMPOLINE_BYTES = 64,
     TRAMPOLINE_COMMON_BYTES = 64,
 
-    DETOUR_CODE_OFFSET = 16, /* of the displaced code */
-    DETOUR_MAX_BYTES = DETOUR_CODE_OFFSET + DETOUR_MAX_CODE_BYTES,
 };
 
 struct trampoline_context {
@@ -38,13 +37,3 @@ void trampoline_write_loop(const struct trampoline_context *context, struct loop
 
 /* Where a shared trampoline goes on from, once the slow path has done its allocation. */
 const uint8_t *trampoline_exit(const uint8_t *common);
-
-/* Writes DETOUR_MAX_BYTES at `at`: a way on to `replacement`, and the displaced code. Gives the
- * bytes that lead there, and returns what to call to run the original function. */
-void *detour_write(uint8_t *at, const struct plan_detour *detour, uintptr_t bias,
-                   const void *replacement, uint8_t patch[DETOUR_MAX_PATCH_BYTES]);
-
-static inline size_t detour_patch_bytes(const struct plan_detour *detour)
-{
-    return PATCH_BYTES + detour->is_call;
-}

@@ -167,6 +167,15 @@ def test_a_long_pause_shows_and_is_not_cpu_time(tmp_path, version, seconds):
     assert report["gc"]["cpu_s"] < report["cpu_s"] < seconds
 
 
+@pytest.mark.parametrize("version", VERSIONS)
+def test_closures_are_marshalled_to_and_from_plain_runs(tmp_path, version):
+    program = build(version, "closures.ml")
+    run(program, "write", tmp_path / "plain")
+    record(tmp_path, program, "write", tmp_path / "recorded")
+    assert (tmp_path / "recorded").read_bytes() == (tmp_path / "plain").read_bytes()
+    assert record(tmp_path, program, "read", tmp_path / "plain").stdout == "42"
+
+
 def test_a_path_with_spaces_and_the_users_own_preload(tmp_path):
     home = tmp_path / "my tools"
     home.mkdir()
