@@ -7,17 +7,12 @@
 
 enum { MAX_DEPTH = 16, STEP_BITS = 3, STEPS = 1 << STEP_BITS, SHORTEST_BITS = 8 };
 
-/* A thread's CPU clock is a system call, so it is read only on the way in and out. The wall clock
- * splits that time between the phases. */
 struct thread_timer {
     unsigned depth;
     enum phase phases[MAX_DEPTH];
-    uint64_t phase_wall_ns[PHASE_COUNT];
-    uint64_t changed_ns;  /* wall clock */
-    uint64_t edge_cpu_ns; /* when it last entered or left the collector */
+    uint64_t changed_ns, changed_cpu_ns; /* when the innermost phase last did */
+    uint64_t read_at_ns, read_cpu_ns;
     uint64_t pause_ns;
-    uint64_t sync_cpu_ns; /* whole only while not waiting */
-    bool is_waiting;
     bool is_claimed;
     bool is_prolonged;
 };
@@ -85,54 +80,31 @@ static enum phase *innermost(void)
     return &thread.phases[MIN(thread.depth, (unsigned)MAX_DEPTH) - 1];
 }
 
+/* A thread's CPU clock is a system call. So soon after one, it is taken to keep up with the wall.
+ */
+static uint64_t thread_cpu_ns(uint64_t now_ns)
+{
+    const uint64_t fresh_ns = 25000;
+    if (now_ns > thread.read_at_ns + fresh_ns) {
+        thread.read_cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        thread.read_at_ns = read_clock_ns(CLOCK_MONOTONIC);
+    }
+    return thread.read_cpu_ns + (now_ns - MIN(now_ns, thread.read_at_ns));
+}
+
 static void charge_innermost(void)
 {
-    uint64_t now_ns = read_clock_ns(CLOCK_MONOTONIC);
-    thread.phase_wall_ns[*innermost()] += now_ns - thread.changed_ns;
+    uint64_t now_ns = read_clock_ns(CLOCK_MONOTONIC), wall_ns = now_ns - thread.changed_ns;
+    uint64_t cpu_ns = thread_cpu_ns(now_ns);
+    cpu_ns = MAX(cpu_ns, thread.changed_cpu_ns);
+    phase_cpu_ns[*innermost()] += MIN(cpu_ns - thread.changed_cpu_ns, wall_ns);
+    thread.pause_ns += wall_ns;
     thread.changed_ns = now_ns;
-}
-
-static uint64_t cpu_since_edge_ns(void)
-{
-    uint64_t previous_ns = thread.edge_cpu_ns;
-    thread.edge_cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    return thread.edge_cpu_ns - previous_ns;
-}
-
-/* Waiting for other domains mixes spinning with sleep, so it has the CPU clock to itself. */
-static void time_waiting(void)
-{
-    bool is_waiting = thread.depth > 0 && *innermost() == PHASE_SYNC;
-    if (is_waiting == thread.is_waiting)
-        return;
-    thread.is_waiting = is_waiting;
-    uint64_t cpu_ns = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    thread.sync_cpu_ns += is_waiting ? -cpu_ns : cpu_ns;
-}
-
-/* What else the CPU clock lacks is preemption, which could have struck any phase. */
-static void split_cpu(uint64_t cpu_ns, uint64_t wall_ns)
-{
-    wall_ns -= thread.phase_wall_ns[PHASE_SYNC];
-    uint64_t sync_ns = wall_ns ? MIN(thread.sync_cpu_ns, cpu_ns) : cpu_ns;
-    phase_cpu_ns[PHASE_SYNC] += sync_ns;
-    thread.phase_wall_ns[PHASE_SYNC] = thread.sync_cpu_ns = 0;
-    double cpu_per_wall = (double)(cpu_ns - sync_ns) / (double)MAX(wall_ns, 1U);
-    for (int phase = 0; phase < PHASE_COUNT; phase++) {
-        if (thread.phase_wall_ns[phase])
-            phase_cpu_ns[phase] += (uint64_t)((double)thread.phase_wall_ns[phase] * cpu_per_wall);
-        thread.phase_wall_ns[phase] = 0;
-    }
+    thread.changed_cpu_ns = cpu_ns;
 }
 
 static void leave_collector(void)
 {
-    uint64_t wall_ns = 0;
-    for (int phase = 0; phase < PHASE_COUNT; phase++)
-        wall_ns += thread.phase_wall_ns[phase];
-    split_cpu(cpu_since_edge_ns(), wall_ns);
-
-    thread.pause_ns += wall_ns;
     if (!thread.is_prolonged) {
         if (thread.is_claimed)
             count_pause(thread.pause_ns);
@@ -146,12 +118,12 @@ void gcblame_timer_enter(enum phase phase)
     if (thread.depth > 0) {
         charge_innermost();
     } else {
-        cpu_since_edge_ns();
+        thread_cpu_ns(read_clock_ns(CLOCK_MONOTONIC)); /* so that a system call comes first */
         thread.changed_ns = read_clock_ns(CLOCK_MONOTONIC);
+        thread.changed_cpu_ns = thread_cpu_ns(thread.changed_ns);
     }
     thread.depth++;
     *innermost() = phase;
-    time_waiting();
 }
 
 void gcblame_timer_leave(void)
@@ -160,7 +132,6 @@ void gcblame_timer_leave(void)
         return; /* another library replaced a begin hook without chaining it */
     charge_innermost();
     thread.depth--;
-    time_waiting();
     if (thread.depth == 0)
         leave_collector();
     thread.is_prolonged = false;
@@ -182,7 +153,6 @@ void gcblame_timer_relabel(enum phase phase)
 {
     if (thread.depth > 0)
         *innermost() = phase;
-    time_waiting();
 }
 
 void gcblame_timer_claim_pause(void)
@@ -197,7 +167,9 @@ void gcblame_timer_prolong_pause(void)
 
 void gcblame_timer_book_gap(enum phase phase)
 {
-    phase_cpu_ns[phase] += cpu_since_edge_ns();
+    uint64_t cpu_ns = thread_cpu_ns(read_clock_ns(CLOCK_MONOTONIC));
+    phase_cpu_ns[phase] += cpu_ns - MIN(cpu_ns, thread.changed_cpu_ns);
+    thread.changed_cpu_ns = cpu_ns;
 }
 
 void gcblame_timer_read(struct timer_totals *totals)

@@ -4,7 +4,8 @@
 
 static THREAD_LOCAL uint64_t thread_pause_cpu_ns;
 
-/* The thread's CPU clock. So soon after a reading, it is taken to have kept up with the wall. */
+/* The thread's CPU clock is a system call. So soon after one, it is taken to keep up with the wall.
+ */
 static uint64_t thread_cpu_ns(uint64_t now_ns)
 {
     const uint64_t fresh_ns = 25000;
@@ -18,26 +19,19 @@ static uint64_t thread_cpu_ns(uint64_t now_ns)
 
 static void book_elapsed(struct timing *timing)
 {
-    uint64_t now_ns = clock_now_ns();
-    timing->wall_ns[timing->open[timing->depth - 1].phase] += now_ns - timing->last_edge_ns;
+    uint64_t now_ns = clock_now_ns(), wall_ns = now_ns - timing->last_edge_ns;
+    uint64_t cpu_ns = thread_cpu_ns(now_ns);
+    cpu_ns = MAX(cpu_ns, timing->last_edge_cpu_ns);
+    uint8_t phase = timing->open[timing->depth - 1].phase;
+    timing->cpu_ns[phase] += MIN(cpu_ns - timing->last_edge_cpu_ns, wall_ns);
+    timing->agent_wall_ns += phase == PHASE_AGENT ? wall_ns : 0;
     timing->last_edge_ns = now_ns;
-}
-
-/* Waiting mixes spinning with sleep, so its CPU time cannot be told from its wall time. */
-static void time_waiting(struct timing *timing)
-{
-    bool is_waiting = timing->depth && timing->open[timing->depth - 1].phase == PHASE_SYNC;
-    if (is_waiting == timing->is_waiting)
-        return;
-    timing->is_waiting = is_waiting;
-    int64_t cpu_ns = (int64_t)thread_cpu_ns(timing->last_edge_ns);
-    timing->sync_cpu_ns += is_waiting ? -cpu_ns : cpu_ns;
+    timing->last_edge_cpu_ns = cpu_ns;
 }
 
 static void announce_phase(struct domain *domain)
 {
-    struct timing *timing = &domain->measures.timing;
-    time_waiting(timing);
+    const struct timing *timing = &domain->measures.timing;
     if (agent.watches_threads)
         threads_note_activity(domain, timing->depth ? timing->open[timing->depth - 1].phase
                                                     : CPU_IN_PROGRAM);
@@ -67,29 +61,13 @@ unsigned timing_enter(struct domain *domain, enum gc_phase phase, enum timing_so
                                   .thread = __builtin_thread_pointer()};
         thread_cpu_ns(clock_now_ns()); /* so that a system call comes before the pause */
         timing->start_ns = timing->last_edge_ns = clock_now_ns();
-        timing->start_cpu_ns = thread_cpu_ns(timing->start_ns);
+        timing->last_edge_cpu_ns = thread_cpu_ns(timing->start_ns);
     }
     timing->open[depth].phase = (uint8_t)phase;
     timing->open[depth].source = (uint8_t)source;
     timing->depth++;
     announce_phase(domain);
     return depth;
-}
-
-/* Other time off the CPU is taken from all phases alike. */
-static void split_cpu(const struct timing *timing, uint64_t cpu_ns, uint64_t out[PHASE_COUNT + 1])
-{
-    out[PHASE_SYNC] = MIN((uint64_t)MAX(timing->sync_cpu_ns, 0), cpu_ns);
-    uint64_t left_ns = cpu_ns - out[PHASE_SYNC];
-    uint64_t wall_ns = timing->last_edge_ns - timing->start_ns - timing->wall_ns[PHASE_SYNC];
-    double busy_share = left_ns < wall_ns ? (double)left_ns / (double)wall_ns : 1;
-    for (int phase = 0; phase < PHASE_COUNT; phase++) {
-        if (phase == PHASE_SYNC)
-            continue;
-        out[phase] = MIN((uint64_t)((double)timing->wall_ns[phase] * busy_share), left_ns);
-        left_ns -= out[phase];
-    }
-    out[PHASE_AGENT] = left_ns; /* which includes reading the clocks */
 }
 
 static enum gc_reason reason_of_own_pause(struct domain *domain)
@@ -122,26 +100,23 @@ static void end_pause(struct domain *domain)
 {
     const struct timing *timing = &domain->measures.timing;
     struct domain_totals *totals = &domain->shared->totals;
-    uint64_t end_cpu_ns = thread_cpu_ns(timing->last_edge_ns);
-    uint64_t cpu_ns = end_cpu_ns - MIN(end_cpu_ns, timing->start_cpu_ns);
-    uint64_t phase_cpu_ns[PHASE_COUNT + 1];
-    split_cpu(timing, cpu_ns, phase_cpu_ns);
-    thread_pause_cpu_ns += cpu_ns;
+    for (int phase = 0; phase <= PHASE_AGENT; phase++)
+        thread_pause_cpu_ns += timing->cpu_ns[phase];
 
     struct pause_record record = {
         .header.type = RECORD_PAUSE,
         .start_ns = timing->start_ns,
-        .wall_ns = timing->last_edge_ns - timing->start_ns - timing->wall_ns[PHASE_AGENT],
+        .wall_ns = timing->last_edge_ns - timing->start_ns - timing->agent_wall_ns,
     };
     for (int phase = 0; phase < PHASE_COUNT; phase++)
-        totals->phase_cpu_ns[phase] += record.phase_cpu_ns[phase] = phase_cpu_ns[phase];
+        totals->phase_cpu_ns[phase] += record.phase_cpu_ns[phase] = timing->cpu_ns[phase];
     totals->stopped_ns += record.wall_ns;
 
     uint64_t start_ns = clock_now_ns(), promoted_before = totals->promoted_words;
     totals_publish(domain, start_ns);
     record.promoted_words = totals->promoted_words - promoted_before;
     send_pause(domain, &record);
-    totals->agent_cpu_ns += phase_cpu_ns[PHASE_AGENT] + sampler_cost_since(start_ns);
+    totals->agent_cpu_ns += timing->cpu_ns[PHASE_AGENT] + sampler_cost_since(start_ns);
 
     /* A slice zeroes the count that stubs watch, which could hide a C call's words. */
     domain->block.major_words_seen = UINTPTR_MAX;

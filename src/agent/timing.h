@@ -1,7 +1,5 @@
 /* Times the collector. Phases nest, and time goes to the innermost. A pause is one outermost phase.
- * The thread's CPU clock is a system call, so it is read only at the edges of a pause and of
- * waiting for other domains, and not twice within microseconds; the rest is split among the phases
- * by the wall clock. */
+ */
 #pragma once
 
 #include "wire/records.h"
@@ -31,10 +29,8 @@ struct timing {
         uint8_t phase, source;
     } open[TIMING_MAX_DEPTH];
     const void *thread; /* that began the pause */
-    uint64_t start_ns, start_cpu_ns, last_edge_ns;
-    uint64_t wall_ns[PHASE_COUNT + 1];
-    int64_t sync_cpu_ns; /* whole only while not waiting */
-    bool is_waiting;
+    uint64_t start_ns, last_edge_ns, last_edge_cpu_ns;
+    uint64_t cpu_ns[PHASE_COUNT + 1], agent_wall_ns;
     struct pause_facts facts;
     uintptr_t explicit_pc; /* the last call to a Gc function that may collect */
 };

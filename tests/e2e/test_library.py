@@ -160,9 +160,8 @@ def test_the_figures_agree_with_the_agents(built, tmp_path, version, verb):
     assert inside["major_cycles"] == outside["major_cycles"]
     assert inside["minor_collections"] == pytest.approx(outside["minor_collections"], abs=1)
     assert inside["gc_cpu_s"] == pytest.approx(outside["cpu_s"], rel=0.03)
-    # Each splits phases by the wall clock, and a busy machine can preempt between their edges.
     for phase in PHASES:
-        assert abs(inside[phase] - outside["phases_s"][phase]) < 0.15 * outside["cpu_s"]
+        assert abs(inside[phase] - outside["phases_s"][phase]) < 0.06 * outside["cpu_s"]
 
 
 def test_the_figures_agree_with_the_agents_across_domains(built, tmp_path):
