@@ -3,7 +3,7 @@
 
 CPU time is that of the whole process tree, profiler included. Each mode takes turns with a plain
 run. `control` is the plain run again, so its distance from 1 shows the noise. perf samples at
-1 kHz and skips its build-id pass.
+1 kHz and skips its build-id pass. `counts` is `record` with next to no samples.
 """
 
 import sys
@@ -47,6 +47,7 @@ MODES = {
     "plain": Mode(),
     "control": Mode(),
     "stat": Mode(lambda: [GCBLAME, "stat", "--"]),
+    "counts": Mode(lambda: [GCBLAME, "record", "--sample-words", "50000000", "-o", PROFILE, "--"]),
     "record": Mode(lambda: [GCBLAME, "record", "-o", PROFILE, "--"]),
     "record-cpu": Mode(lambda: [GCBLAME, "record", "--cpu", "-o", PROFILE, "--"]),
     "perf": Mode(lambda: [*PERF, "--"]),
@@ -139,8 +140,9 @@ def main() -> None:
     parser = measure.argument_parser(__doc__, rounds=6)
     parser.add_argument("--modes", nargs="+", choices=MODES, default=MODES, metavar="MODE",
                         help="%(choices)s (default: all; plain and control always run)")
-    parser.add_argument("--workloads", nargs="+", choices=["real", *WORKLOADS], default=WORKLOADS,
-                        metavar="NAME", help="%(choices)s (default: all; real is the first five)")
+    parser.add_argument("--workloads", nargs="+", choices=["real", *WORKLOADS],
+                        default=[name for name in WORKLOADS if name != "coqc-long"], metavar="NAME",
+                        help="%(choices)s (default: all but coqc-long; real is the first five)")
     options = parser.parse_args()
     modes = [mode for mode in MODES if mode in ["plain", "control", *options.modes]]
     chosen = [*options.workloads, *(REAL if "real" in options.workloads else [])]

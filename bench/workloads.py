@@ -85,6 +85,7 @@ REAL = run([ROOT / "bench" / "workloads.sh", "list"]).stdout.decode().split()
 
 WORKLOADS = {
     **{name: debian(name) for name in REAL},
+    "coqc-long": debian("coqc-long"),
     "ocamlopt-relinked": Workload(prepare_relinked_ocamlopt, has_memprof=True),
     "indexer": rebuilt(SYSTEM_VERSION, INDEXER),
     "indexer-5.3": rebuilt(MULTICORE, INDEXER),

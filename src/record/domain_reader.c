@@ -34,6 +34,7 @@ void domain_reader_close(struct domain_reader *reader)
     ring_reader_free(&reader->ring);
     cpu_reader_free(&reader->cpu);
     arrfree(reader->tallies);
+    arrfree(reader->blocks);
     free(reader);
 }
 
@@ -73,6 +74,36 @@ static bool add_site(struct collection *collection, uint64_t site, struct site_w
     return row.site != 0;
 }
 
+static bool learn_block(struct collection *collection, uint32_t frame_id, unsigned block,
+                        uint64_t words)
+{
+    uint64_t site = stack_builder_site(collection->builder, frame_id, block);
+    arrput(collection->reader->blocks, ((struct site_block){(uint32_t)site, (uint32_t)words}));
+    return site && words <= MAX_YOUNG_WORDS;
+}
+
+/* The plan is large and read at random, so it is asked only once, and only if need be. */
+static bool learn_blocks(struct collection *collection, const struct tally *tally,
+                         struct tally_progress *seen)
+{
+    uint32_t frame_id = tally->frame_id;
+    uint64_t lone_words = tally->lone_block_words;
+    seen->first_block = (uint32_t)arrlenu(collection->reader->blocks);
+    seen->block_count = 1;
+    if (lone_words)
+        return learn_block(collection, frame_id, 0, lone_words);
+    struct planned_frame known = binaries_find_frame(collection->builder->binaries, frame_id);
+    if (!known.frame || !known.frame->site)
+        return false;
+    const struct plan_site *site = &plan_sites(known.binary->plan)[known.frame->site - 1];
+    const uint16_t *words = plan_block_words(known.binary->plan) + site->first_block;
+    seen->block_count = site->block_count;
+    for (unsigned block = 0; block < site->block_count; block++)
+        if (!learn_block(collection, frame_id, block, words[block]))
+            return false;
+    return true;
+}
+
 static bool collect_allocation_point(struct collection *collection, const struct tally *tally,
                                      uint32_t countdown, struct tally_progress *seen)
 {
@@ -81,24 +112,11 @@ static bool collect_allocation_point(struct collection *collection, const struct
     if (executions > 4 * collection->elapsed_ns)
         return false;
     uint64_t runs = advance(&seen->executions, executions);
-    if (!runs)
-        return true;
-    uint32_t frame_id = tally->frame_id;
-    uint64_t lone_words = tally->lone_block_words;
-    if (lone_words && !seen->site)
-        seen->site = stack_builder_site(collection->builder, frame_id, 0);
-    if (lone_words)
-        return lone_words <= MAX_YOUNG_WORDS &&
-               add_site(collection, seen->site,
-                        (struct site_words){.minor_words = runs * lone_words});
-    struct planned_frame known = binaries_find_frame(collection->builder->binaries, frame_id);
-    if (!known.frame || !known.frame->site)
+    if (runs && !seen->block_count && !learn_blocks(collection, tally, seen))
         return false;
-    const struct plan_site *site = &plan_sites(known.binary->plan)[known.frame->site - 1];
-    const uint16_t *words = plan_block_words(known.binary->plan) + site->first_block;
-    for (unsigned block = 0; block < site->block_count; block++) {
-        uint64_t stack = stack_builder_site(collection->builder, frame_id, block);
-        add_site(collection, stack, (struct site_words){.minor_words = runs * words[block]});
+    for (uint32_t i = 0; runs && i < seen->block_count; i++) {
+        struct site_block block = collection->reader->blocks[seen->first_block + i];
+        add_site(collection, block.site, (struct site_words){.minor_words = runs * block.words});
     }
     return true;
 }

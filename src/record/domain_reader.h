@@ -9,7 +9,11 @@
 
 struct tally_progress {
     uint64_t executions, minor_words, direct_words, off_heap_bytes;
-    uint64_t site; /* once known, if it allocates a single block */
+    uint32_t first_block, block_count; /* of an allocation point, once it has been seen to run */
+};
+
+struct site_block {
+    uint32_t site, words;
 };
 
 struct domain_reader {
@@ -21,6 +25,7 @@ struct domain_reader {
     /* What has gone into intervals so far. */
     struct domain_totals totals;
     struct tally_progress *tallies; /* stb_ds array */
+    struct site_block *blocks;      /* stb_ds array */
     uint64_t attributed_minor_words, attributed_direct_words;
 };
 
