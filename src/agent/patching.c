@@ -24,8 +24,8 @@ static bool has_detours;
 static uint8_t *map_near(const struct module *module, size_t size)
 {
     enum { STEP_BYTES = 64 << 20, STEPS = 24 };
-    intptr_t start = (intptr_t)page_start(module->bias + module->plan->image_start);
-    intptr_t end = (intptr_t)(module->bias + module->plan->image_end);
+    intptr_t start = (intptr_t)page_start(module->bias + module->plan->loaded_start);
+    intptr_t end = (intptr_t)(module->bias + module->plan->loaded_end);
     for (intptr_t step = 0; step < 2 * STEPS; step++) {
         intptr_t hint = step < STEPS ? start - (intptr_t)size - step * STEP_BYTES
                                      : start + (2 * STEPS - step) * STEP_BYTES;

@@ -112,7 +112,7 @@ static int stat_main(const struct arguments *arguments)
 
 const struct command stat_command = {
     .name = "stat",
-    .summary = "show a program's GC share, phases, pauses and totals, at almost no cost",
+    .summary = "show a program's GC share, phases, pauses and totals; the cheapest mode",
     .usage = "[OPTION...] -- PROGRAM [ARGUMENT...]\n[OPTION...] --pid PID [--duration SECONDS]",
     .description =
         "Runs a program and times its garbage collector, touching no allocation site. The\n"

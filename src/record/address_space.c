@@ -77,7 +77,7 @@ static void try_file(const struct address_space *space, struct loaded_file *mapp
         memcmp(loaded, stored, sizeof loaded) == 0 &&
         elf_file_open(&mapped->file, descriptor, &(struct error){0})) {
         mapped->descriptor = descriptor;
-        mapped->bias = mapped->start - (mapped->file.image_start & -(uint64_t)PAGE_BYTES);
+        mapped->bias = mapped->start - (mapped->file.loaded_start & -(uint64_t)PAGE_BYTES);
     } else {
         close(descriptor);
     }

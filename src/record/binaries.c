@@ -64,7 +64,7 @@ void binaries_note_start(struct binaries *binaries, struct binary *binary, int d
     size_t size = plan_code_pages_bytes(binary->plan);
     /* The file's first pages must stay mapped from it, for whoever looks at the process. */
     if (++binary->starts == STARTS_BEFORE_COPY && binary->plan->site_count &&
-        page_start(binary->plan->code_start) > binary->plan->image_start &&
+        page_start(binary->plan->code_start) > binary->plan->loaded_start &&
         binaries->copied_bytes + size <= MOST_COPIED_BYTES) {
         binaries->copied_bytes += size;
         add_patched_copy(binary, descriptor);

@@ -143,8 +143,8 @@ struct plan *planner_plan(const struct plan *header, const struct elf_file *file
                           size_t *unmatched_sites)
 {
     struct plan *plan = memcpy(memory_resize(NULL, sizeof *header), header, sizeof *header);
-    plan->image_start = (uint32_t)file->image_start;
-    plan->image_end = (uint32_t)file->image_end;
+    plan->loaded_start = (uint32_t)file->loaded_start;
+    plan->loaded_end = (uint32_t)file->loaded_end;
     plan->code_start = (uint32_t)file->code.address;
     plan->code_end = (uint32_t)(file->code.address + file->code.size);
     plan->frame_count = (uint32_t)arrlenu(code->descriptors);

@@ -28,18 +28,18 @@ static bool read_segments(struct elf_file *file, struct error *err)
 {
     size_t count;
     const Elf64_Phdr *segment = segments(file, &count);
-    file->image_start = UINT64_MAX;
+    file->loaded_start = UINT64_MAX;
     for (; count > 0; count--, segment++) {
         file->is_dynamic |= segment->p_type == PT_INTERP;
         if (segment->p_type != PT_LOAD)
             continue;
-        if (segment->p_vaddr > ELF_MAX_IMAGE_BYTES ||
-            segment->p_memsz > ELF_MAX_IMAGE_BYTES - segment->p_vaddr)
+        if (segment->p_vaddr > ELF_MAX_LOADED_BYTES ||
+            segment->p_memsz > ELF_MAX_LOADED_BYTES - segment->p_vaddr)
             return error_set(err, "its code and data are over the limit of 1 GB");
         if (segment->p_filesz > segment->p_memsz || !segment_bytes(file, segment))
             return error_set(err, "its file is cut short");
-        file->image_start = MIN(file->image_start, segment->p_vaddr);
-        file->image_end = MAX(file->image_end, segment->p_vaddr + segment->p_memsz);
+        file->loaded_start = MIN(file->loaded_start, segment->p_vaddr);
+        file->loaded_end = MAX(file->loaded_end, segment->p_vaddr + segment->p_memsz);
         if (segment->p_flags & PF_X && segment->p_filesz > file->code.size) {
             file->code =
                 (struct span){segment_bytes(file, segment), segment->p_vaddr, segment->p_filesz};
@@ -123,7 +123,7 @@ struct elf_symbol elf_file_find(struct elf_file *file, const char *name)
 {
     ptrdiff_t at = name ? shgeti(file->by_name, name) : -1;
     const Elf64_Sym *symbol = at < 0 ? NULL : &file->symbols[file->by_name[at].value];
-    if (!symbol || symbol->st_value > file->image_end || symbol->st_size > file->image_end)
+    if (!symbol || symbol->st_value > file->loaded_end || symbol->st_size > file->loaded_end)
         return (struct elf_symbol){0};
     return (struct elf_symbol){symbol->st_value, symbol->st_size};
 }

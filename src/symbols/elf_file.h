@@ -8,7 +8,7 @@
 #include <libelf.h>
 
 /* So that every address in it fits 32 bits with room to jump. */
-enum { ELF_MAX_IMAGE_BYTES = 1 << 30 };
+enum { ELF_MAX_LOADED_BYTES = 1 << 30 };
 
 struct elf_symbol {
     uint64_t address, size;
@@ -19,7 +19,7 @@ struct elf_file {
     Elf *elf;
     struct span code;
     uint64_t code_offset; /* in the file */
-    uint64_t image_start, image_end;
+    uint64_t loaded_start, loaded_end;
     bool is_dynamic; /* it names a dynamic linker, which would load the agent */
 
     Elf64_Sym *symbols;

@@ -102,7 +102,7 @@ struct plan_runtime {
 struct plan {
     uint64_t size_bytes;
     uint64_t patched_copy_offset; /* of the pages of its code, patched, after all that; or 0 */
-    uint32_t image_start, image_end;
+    uint32_t loaded_start, loaded_end;
     uint32_t code_start, code_end;
     uint32_t first_frame_id;
     uint32_t frame_count, site_count, trampoline_count, loop_count, block_count;

@@ -20,7 +20,7 @@ struct generated_layout generated_layout_of(const struct plan *plan, size_t deto
 
 uintptr_t generated_usual_address(const struct plan *plan, const struct generated_layout *layout)
 {
-    return page_start(plan->image_start) - layout->size_bytes;
+    return page_start(plan->loaded_start) - layout->size_bytes;
 }
 
 static void write_original(uint8_t *out, const struct plan_site *site,

@@ -353,6 +353,29 @@ def test_another_users_program_needs_root():
 
 
 @as_root
+@pytest.mark.parametrize("scope, remedy", [(1, "sysctl kernel.yama.ptrace_scope=0"),
+                                           (3, "start the program under gcblame")])
+def test_a_refusal_under_yama_names_the_setting(scope, remedy):
+    """The kernel refuses because the program cannot be read; the setting is in a private mount."""
+    if run("unshare", "--mount", "true", status=None).returncode:
+        pytest.skip("mount namespaces are not allowed")
+    setting = (f"mount -t tmpfs none /proc/sys/kernel && mkdir /proc/sys/kernel/yama && "
+               f"echo {scope} >/proc/sys/kernel/yama/ptrace_scope")
+    nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o755)
+        for file in [GCBLAME, BUILD / "libgcblame-agent.so", build_visited(SYSTEM_VERSION)]:
+            shutil.copy(file, folder)
+        (folder / "visited_threads").chmod(0o711)
+        with started(*nobody, "env", folder / "visited_threads") as process:
+            message = run("unshare", "--mount", "sh", "-c", setting + ' && exec "$@"', "sh",
+                          *nobody, folder / "gcblame", "stat", "--pid", Visited(process).pid,
+                          status=125).stderr
+    assert f"kernel.yama.ptrace_scope is {scope}" in message and remedy in message
+
+
+@as_root
 def test_other_namespaces_work_or_are_refused(tmp_path):
     if run("unshare", "--mount", "--net", "true", status=None).returncode:
         pytest.skip("namespaces cannot be made here")
