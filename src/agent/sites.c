@@ -11,7 +11,6 @@ enum { LONGEST_COUNTDOWN = 30000 };
 struct site {
     const struct module *module;
     const struct plan_site *planned;
-
     const struct loop_copy *loop; /* that it is running in, or NULL */
     uint32_t countdown, tally;
 };

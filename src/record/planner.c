@@ -12,7 +12,6 @@ enum { MAX_TRAMPOLINES = 1024, MAX_LOOPS = 4096 };
 struct parts {
     const struct span *code;
     uint8_t young_limit_offset;
-
     struct plan_site *sites;
     struct plan_trampoline *trampolines;
     struct plan_loop *loops;

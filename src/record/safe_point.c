@@ -99,7 +99,6 @@ static bool judge_threads(struct attempt *attempt, struct safe_point *out)
     *out = (struct safe_point){0};
     bool are_all_fit = true, has_stray = false;
     arreach (thread, tracee->threads) {
-
         enum place place = place_of(attempt, thread);
         bool is_in_c = is_in_long_c_call(attempt, thread->id, place);
         bool is_stray = tracee_is_on_errand(tracee, thread);

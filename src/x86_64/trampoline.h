@@ -15,7 +15,6 @@
 enum {
     TRAMPOLINE_BYTES = 64,
     TRAMPOLINE_COMMON_BYTES = 64,
-
 };
 
 struct trampoline_context {
