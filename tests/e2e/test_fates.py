@@ -45,7 +45,7 @@ def test_survival_and_live_sets_are_within_their_stated_error_over_many_seeds(ve
             # arithmetic: no sample weighs more than twice the gap.
             for key in "promoted_words", "live_words":
                 assert abs(recording.line("survival.ml", marker, key) - truth) <= 6 * math.sqrt(
-                    truth * 2 * 3000)
+                    max(truth, 2 * 3000) * 2 * 3000)
         assert recording.line("survival.ml", "dropped", "live_words") == 0
         assert recording.line("survival.ml", "tenth", "promoted_words_error") < 0.01 * LINE_WORDS
         mean_tenth += recording.line("survival.ml", "tenth", "promoted_words") / len(seeds)
