@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { USUAL_BYTES = RING_BYTES / 32 };
+
 static void copy_in(struct ring *ring, uint64_t position, const uint8_t *from, size_t size_bytes)
 {
     if (!size_bytes)
@@ -17,7 +19,13 @@ bool ring_push(struct ring *ring, uint64_t *written_bytes, const void *head, siz
                const void *tail, size_t tail_bytes)
 {
     /* Pairs with the release in ring_take: what it has read is free to reuse. */
-    uint64_t used = *written_bytes - atomic_load_explicit(&ring->read_bytes, memory_order_acquire);
+    uint64_t read_bytes = atomic_load_explicit(&ring->read_bytes, memory_order_acquire);
+    uint64_t skipped_to = atomic_load_explicit(&ring->skipped_to_bytes, memory_order_relaxed);
+    if (read_bytes == *written_bytes && read_bytes % RING_BYTES >= USUAL_BYTES) {
+        skipped_to = *written_bytes = roundup(read_bytes, RING_BYTES);
+        atomic_store_explicit(&ring->skipped_to_bytes, skipped_to, memory_order_relaxed);
+    }
+    uint64_t used = *written_bytes - MAX(read_bytes, skipped_to);
     if (used > RING_BYTES || head_bytes + tail_bytes > RING_BYTES - used)
         return false;
     copy_in(ring, *written_bytes, head, head_bytes);
@@ -30,7 +38,13 @@ bool ring_push(struct ring *ring, uint64_t *written_bytes, const void *head, siz
 size_t ring_take(struct ring *ring, uint64_t *read_bytes, uint8_t *out)
 {
     /* Pairs with the release in ring_push: only whole records are seen. */
-    uint64_t size = atomic_load_explicit(&ring->written_bytes, memory_order_acquire) - *read_bytes;
+    uint64_t written_bytes = atomic_load_explicit(&ring->written_bytes, memory_order_acquire);
+    if (written_bytes == *read_bytes)
+        return 0;
+    /* The writer skips again only once all this has been read. */
+    uint64_t skipped_to = atomic_load_explicit(&ring->skipped_to_bytes, memory_order_relaxed);
+    *read_bytes = MAX(*read_bytes, skipped_to);
+    uint64_t size = written_bytes - *read_bytes;
     if (size > RING_BYTES)
         return SIZE_MAX;
     size_t at = *read_bytes % RING_BYTES, first_bytes = MIN(size, RING_BYTES - at);

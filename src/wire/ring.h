@@ -12,6 +12,8 @@ enum { RING_BYTES = 2 << 20 };
 
 struct ring {
     _Alignas(64) _Atomic uint64_t written_bytes;
+    /* Finding the ring empty, the writer skips to its start, so that few pages are ever used. */
+    _Atomic uint64_t skipped_to_bytes;
     _Alignas(64) _Atomic uint64_t read_bytes;
     _Alignas(64) uint8_t bytes[RING_BYTES];
 };
