@@ -98,12 +98,12 @@ def measure_round(command: Command, flags: list[str] | None, core: int,
 
 
 def main() -> None:
-    parser = argument_parser(__doc__, rounds=8)
+    parser = argument_parser(__doc__, rounds=6)
     parser.add_argument("--versions", nargs="+", default=[SYSTEM_VERSION, MULTICORE],
                         help="of OCaml (default: %(default)s)")
     parser.add_argument("--rows", default="2000",
                         help="of 6 words, allocated for each request (default: %(default)s)")
-    parser.add_argument("--seconds", type=float, default=2,
+    parser.add_argument("--seconds", type=float, default=4,
                         help="that each service runs in a round (default: %(default)s)")
     options = parser.parse_args()
     print_method(options.rounds, turns.METHOD)

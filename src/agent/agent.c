@@ -17,7 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct agent agent;
+struct agent agent = {.generation = 1};
 
 static void learn_runtime(const struct module *module)
 {

@@ -15,6 +15,7 @@ struct agent {
     /* While false, every hook and wrapper only passes control on. */
     atomic_bool is_active;
     bool counts_lines;
+    uint32_t generation;         /* of the domains' shared memory; see domains_let_go */
     bool has_come_late;          /* to a program that was running already */
     atomic_bool watches_threads; /* for CPU samples or events */
     struct runtime runtime;

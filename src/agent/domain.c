@@ -16,9 +16,10 @@ static_assert(offsetof(struct domain, measures.known_callers) == KNOWN_CALLERS &
 
 static struct domain *_Atomic domains[PROCESS_MAX_DOMAINS];
 static atomic_uint domain_count;
-static uint32_t generation = 1;
 
 static THREAD_LOCAL const struct thread_block *bound_block;
+
+THREAD_LOCAL struct recent_domain domain_recent;
 
 /* Never read, and never touched unless a domain could not be set up. */
 static struct domain *nobody;
@@ -58,7 +59,7 @@ static void start_measuring(struct domain *domain)
 {
     if (madvise(&domain->measures, sizeof domain->measures, MADV_DONTNEED)) /* after mlockall */
         memset(&domain->measures, 0, sizeof domain->measures);
-    domain->generation = generation;
+    domain->generation = agent.generation;
     domain->block.major_words_seen = UINTPTR_MAX;
     sampler_start(domain);
 
@@ -127,9 +128,12 @@ bool domain_owns_block(const void *block)
     return block == nobody;
 }
 
-struct domain *domain_current(void)
+struct domain *domain_find_current(struct caml_state *state)
 {
-    return agent.is_active ? domain_of(runtime_state(&agent.runtime)) : NULL;
+    struct domain *domain = domain_of(state);
+    if (domain)
+        domain_recent = (struct recent_domain){domain, state, agent.generation};
+    return domain;
 }
 
 struct domain *domain_of(struct caml_state *state)
@@ -137,7 +141,7 @@ struct domain *domain_of(struct caml_state *state)
     if (!state)
         return NULL;
     struct domain *domain = find_domain(state);
-    if (domain && domain->generation == generation)
+    if (domain && domain->generation == agent.generation)
         return domain;
 
     int saved_errno = errno;
@@ -169,7 +173,7 @@ struct domain *domain_after(const struct domain *previous)
     unsigned count = MIN(domain_count, PROCESS_MAX_DOMAINS);
     for (unsigned i = previous ? previous->number + 1 : 0; i < count; i++) {
         struct domain *domain = domain_numbered(i);
-        if (domain && domain->generation == generation)
+        if (domain && domain->generation == agent.generation)
             return domain;
     }
     return NULL;
@@ -179,7 +183,7 @@ void domains_let_go(void)
 {
     for (struct domain *domain = NULL; (domain = domain_after(domain));)
         map_shared_part(domain, -1);
-    generation++;
+    agent.generation++;
 }
 
 void domains_restart_after_fork(void)

@@ -45,9 +45,25 @@ struct domain {
     struct shared_domain shared[1];            /* mapped in place */
 };
 
+/* What domain_current last found on this thread. A service asks at every system call. */
+extern THREAD_LOCAL struct recent_domain {
+    struct domain *domain;
+    struct caml_state *state;
+    uint32_t generation;
+} domain_recent;
+
+struct domain *domain_find_current(struct caml_state *state);
+
 /* The calling thread's domain, set up at first use. NULL if the agent is not active, or the thread
  * is outside OCaml. */
-struct domain *domain_current(void);
+static inline struct domain *domain_current(void)
+{
+    if (!agent.is_active)
+        return NULL;
+    struct caml_state *state = runtime_state(&agent.runtime);
+    bool is_recent = state == domain_recent.state && agent.generation == domain_recent.generation;
+    return is_recent ? domain_recent.domain : domain_find_current(state);
+}
 
 /* The same for any thread's runtime state, or NULL, once the agent is active. */
 struct domain *domain_of(struct caml_state *state);

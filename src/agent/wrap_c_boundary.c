@@ -71,7 +71,10 @@ WRAPPER(garbage_collection)
     struct domain *domain = domain_current();
     if (!domain)
         return CALL_ORIGINAL(SYMBOL_GARBAGE_COLLECTION);
-    struct known_frame site = modules_find_frame(stack_of_caller(&agent.runtime, domain->state).pc);
+    uintptr_t pc = stack_of_caller(&agent.runtime, domain->state).pc;
+    const struct frame_summary *caller = stacks_look_up(domain, pc); /* often a poll, and cached */
+    struct known_frame site = caller && caller->role == ROLE_ALLOCATION ? modules_find_frame(pc)
+                                                                        : (struct known_frame){0};
     c_words_mark(domain, site.frame ? site.frame->allocated_words : 0);
     sites_recount(domain, site, -1);
     uint32_t generation = domain->generation; /* after another attach, the plan is gone */

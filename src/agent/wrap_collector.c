@@ -158,8 +158,8 @@ WRAPPER(empty_minor_heaps)
 static struct returned follow(enum runtime_symbol symbol, WRAPPER_PARAMETERS)
 {
     int (*is_interrupt_queued)(void) = agent.runtime.symbols[SYMBOL_INTERRUPTS_QUEUED];
-    struct domain *domain = domain_current();
-    if (!domain || !is_interrupt_queued())
+    struct domain *domain = agent.is_active && is_interrupt_queued() ? domain_current() : NULL;
+    if (!domain)
         return CALL_ORIGINAL(symbol);
     unsigned depth = timing_enter(domain, PHASE_SYNC, BY_STOP_THE_WORLD);
     struct returned result = CALL_ORIGINAL(symbol);
