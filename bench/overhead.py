@@ -6,6 +6,7 @@ run. `control` is the plain run again, so its distance from 1 shows the noise. p
 1 kHz and skips its build-id pass. `counts` is `record` with next to no samples.
 """
 
+import re
 import sys
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
@@ -16,7 +17,7 @@ from pathlib import Path
 import measure
 import turns
 from measure import GCBLAME, Command, Estimate, Launch, Run, cpu_s, print_table, wall_s
-from workloads import MULTICORE, PROGRAMS, REAL, WORKLOADS, Workload, compile_program
+from workloads import FOLDERS, MULTICORE, PROGRAMS, REAL, WORKLOADS, Workload, compile_program
 
 SCRATCH = tempfile.TemporaryDirectory(prefix="gcblame-bench-")
 PROFILE = Path(SCRATCH.name) / "profile"
@@ -77,6 +78,11 @@ def footprint(mode: Mode, workload: Workload) -> tuple[float | None, float | Non
             PROFILE.stat().st_size / 1e6 if PROFILE.exists() else None, result.wall_s)
 
 
+def without_paths(output: bytes) -> bytes:
+    """unison names its folder, and the two runs of a pair have one each."""
+    return re.sub(re.escape(FOLDERS.encode()) + rb"1?", b"", output)
+
+
 def measure_mode(name: str, mode: str, rounds: int) -> Cost:
     workload = WORKLOADS[name]
     alone = footprint(MODES[mode], workload)  # which also warms the caches
@@ -84,7 +90,8 @@ def measure_mode(name: str, mode: str, rounds: int) -> Cost:
         return Cost(workload.prepare().run().cpu_s, Estimate(1, []), *alone)
     pairs = turns.pairs(workload.prepare_in,
                         lambda slot: MODES[mode].apply(workload.prepare_in(slot)), rounds)
-    if any(plain.stdout != variant.stdout for plain, variant in pairs):
+    if any(without_paths(plain.stdout) != without_paths(variant.stdout)
+           for plain, variant in pairs):
         sys.exit(f"{name} printed something else under {mode} than in a plain run")
     return Cost(measure.typical([variant.cpu_s for _, variant in pairs]), turns.cpu_ratio(pairs),
                 *alone)
