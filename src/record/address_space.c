@@ -77,7 +77,7 @@ static void try_file(const struct address_space *space, struct loaded_file *mapp
         memcmp(loaded, stored, sizeof loaded) == 0 &&
         elf_file_open(&mapped->file, descriptor, &(struct error){0})) {
         mapped->descriptor = descriptor;
-        mapped->bias = mapped->start - (mapped->file.loaded_start & -(uint64_t)PAGE_BYTES);
+        mapped->bias = mapped->start - page_start(mapped->file.loaded_start);
     } else {
         close(descriptor);
     }
@@ -149,7 +149,6 @@ void address_space_survey(struct address_space *space, const char *agent)
         first_start = 0;
     }
     free(line);
-
     if (maps)
         fclose(maps);
 }

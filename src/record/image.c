@@ -82,7 +82,7 @@ void image_relieve(struct image_context *context, struct image *image)
     bool is_needed = context->builder.profile->session.cpu_samples_hz;
     arreach (reader, image->domains)
         is_needed |=
-            (*reader)->shared->ring.written_bytes - (*reader)->ring_read_bytes > RING_BYTES / 32;
+            (*reader)->shared->ring.written_bytes - (*reader)->ring_read_bytes > RING_USUAL_BYTES;
     if (is_needed)
         drain(context, image);
 }

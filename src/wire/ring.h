@@ -8,7 +8,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { RING_BYTES = 2 << 20 };
+enum {
+    RING_BYTES = 2 << 20,
+    RING_USUAL_BYTES = RING_BYTES / 32, /* past this the reader drains, and the writer may skip */
+};
 
 struct ring {
     _Alignas(64) _Atomic uint64_t written_bytes;

@@ -1,5 +1,6 @@
 """--pid: exact figures from a running program, which is left as it was found."""
 
+import contextlib
 import itertools
 import os
 import shutil
@@ -45,6 +46,17 @@ def assert_reconciles_as_far_as_it_claims(recording):
 def assert_left_clean(pid):
     assert changed_code_bytes(pid) == 0
     assert not shares_memory(pid) and not is_traced(pid)
+
+
+@contextlib.contextmanager
+def public_copies():
+    """A folder in which any user can run gcblame and the program."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o755)
+        for file in [GCBLAME, BUILD / "libgcblame-agent.so", build_visited(SYSTEM_VERSION)]:
+            shutil.copy(file, folder)
+        yield folder
 
 
 def refusal(pid, **options):
@@ -336,11 +348,7 @@ def test_a_traced_program_is_refused():
 @as_root
 def test_another_users_program_needs_root():
     nobody = {"user": 65534, "group": 65534, "extra_groups": []}
-    with tempfile.TemporaryDirectory() as name, visited(SYSTEM_VERSION) as roots:
-        folder = Path(name)
-        folder.chmod(0o755)
-        for file in [GCBLAME, BUILD / "libgcblame-agent.so", build_visited(SYSTEM_VERSION)]:
-            shutil.copy(file, folder)
+    with public_copies() as folder, visited(SYSTEM_VERSION) as roots:
         stat = [folder / "gcblame", "stat", "--duration", "1ms", "--pid"]
         assert "another user (uid 0)" in run(*stat, roots.pid, status=125, **nobody).stderr
         with started(folder / "visited_threads", **nobody) as process:
@@ -362,11 +370,7 @@ def test_a_refusal_under_yama_names_the_setting(scope, remedy):
     setting = (f"mount -t tmpfs none /proc/sys/kernel && mkdir /proc/sys/kernel/yama && "
                f"echo {scope} >/proc/sys/kernel/yama/ptrace_scope")
     nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        folder.chmod(0o755)
-        for file in [GCBLAME, BUILD / "libgcblame-agent.so", build_visited(SYSTEM_VERSION)]:
-            shutil.copy(file, folder)
+    with public_copies() as folder:
         (folder / "visited_threads").chmod(0o711)
         with started(*nobody, "env", folder / "visited_threads") as process:
             message = run("unshare", "--mount", "sh", "-c", setting + ' && exec "$@"', "sh",
