@@ -22,5 +22,6 @@ string(CONCAT CPACK_PACKAGE_DESCRIPTION
        "cause it. It works on the binary that you already have, with no rebuild.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS libmicrohttpd12) # loaded by dlopen
 set(CPACK_VERBATIM_VARIABLES ON)
 include(CPack)

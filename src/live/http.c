@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/containers.h"
 #include "live/listen.h"
+#include "live/mhd.h"
 
-#include <microhttpd.h>
 #include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -65,7 +65,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
         *slot = request = memory_zeroed(1, sizeof *request);
         request->connection = connection;
         request->socket =
-            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+            mhd.get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
         request->deadline_ns = new_deadline_ns();
         arrput(server->requests, request);
         return;
@@ -75,7 +75,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
         at++;
     arrdel(server->requests, at);
     if (request->response)
-        MHD_destroy_response(request->response);
+        mhd.destroy_response(request->response);
     free(request);
 }
 
@@ -87,7 +87,7 @@ on_request(void *context, struct MHD_Connection *connection, const char *path, c
 {
     const struct http_server *server = context;
     struct http_request *request =
-        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+        mhd.get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
     if (request->is_dropped || (!request->status && !server->handler))
         return MHD_NO;
     if (strcmp(method, MHD_HTTP_METHOD_GET) != 0)
@@ -95,9 +95,9 @@ on_request(void *context, struct MHD_Connection *connection, const char *path, c
     else if (!request->status)
         server->handler(server->context, request, path);
     if (request->status)
-        return MHD_queue_response(connection, request->status, request->response);
+        return mhd.queue_response(connection, request->status, request->response);
     request->is_suspended = true;
-    MHD_suspend_connection(connection);
+    mhd.suspend_connection(connection);
     return MHD_YES;
 }
 
@@ -106,15 +106,15 @@ static void respond(struct http_request *request, unsigned status, const char *c
 {
     request->status = status;
     request->deadline_ns = new_deadline_ns();
-    request->response = MHD_create_response_from_buffer(size, body, MHD_RESPMEM_MUST_FREE);
+    request->response = mhd.create_response_from_buffer(size, body, MHD_RESPMEM_MUST_FREE);
     const char *const headers[][2] = {{"Content-Type", content_type},
                                       {"X-Content-Type-Options", "nosniff"},
                                       {"Allow", "GET"},
                                       {"Connection", "close"}};
     for (size_t i = 0; request->response && i < COUNT_OF(headers); i++)
-        MHD_add_response_header(request->response, headers[i][0], headers[i][1]);
+        mhd.add_response_header(request->response, headers[i][0], headers[i][1]);
     if (request->is_suspended)
-        MHD_resume_connection(request->connection);
+        mhd.resume_connection(request->connection);
     request->is_suspended = false;
 }
 
@@ -134,12 +134,12 @@ void http_refuse(struct http_request *request, unsigned status, const char *form
     respond(request, status, "text/plain; charset=utf-8", body, strlen(body));
     /* Without this, go tool pprof shows the status alone. */
     if (request->response)
-        MHD_add_response_header(request->response, "X-Go-Pprof", "1");
+        mhd.add_response_header(request->response, "X-Go-Pprof", "1");
 }
 
 const char *http_parameter(const struct http_request *request, const char *name)
 {
-    return MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
+    return mhd.lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
 }
 
 bool http_is_abandoned(const struct http_request *request)
@@ -151,13 +151,13 @@ struct http_server *http_open(const char *address, http_handler *handler, void *
                               struct error *err)
 {
     char *url = NULL;
-    int listener = listen_on(address, &url, err);
+    int listener = mhd_load(err) ? listen_on(address, &url, err) : -1;
     if (listener < 0)
         return NULL;
     struct http_server *server = memory_zeroed(1, sizeof *server);
     *server = (struct http_server){.url = url, .handler = handler, .context = context};
     /* The library's own limit leaves room for connections that are dropped but not yet closed. */
-    server->daemon = MHD_start_daemon(
+    server->daemon = mhd.start_daemon(
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, server,
         MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT, 2U * HTTP_MAX_CONNECTIONS,
         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)HTTP_MAX_REQUEST_BYTES,
@@ -173,8 +173,8 @@ struct http_server *http_open(const char *address, http_handler *handler, void *
 void http_close(struct http_server *server)
 {
     server->handler = NULL;
-    MHD_run(server->daemon); /* sends the last answers, if their sockets have room */
-    MHD_stop_daemon(server->daemon);
+    mhd.run(server->daemon); /* sends the last answers, if their sockets have room */
+    mhd.stop_daemon(server->daemon);
     arrfree(server->requests);
     free(server->url);
     free(server);
@@ -187,7 +187,7 @@ const char *http_url(const struct http_server *server)
 
 int http_descriptor(const struct http_server *server)
 {
-    return MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+    return mhd.get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
 }
 
 void http_work(struct http_server *server, int *wait_ms)
@@ -196,8 +196,8 @@ void http_work(struct http_server *server, int *wait_ms)
     arreach (each, server->requests)
         if (!(*each)->is_suspended && !(*each)->is_dropped && now_ns > (*each)->deadline_ns)
             drop(*each);
-    MHD_run(server->daemon);
+    mhd.run(server->daemon);
     MHD_UNSIGNED_LONG_LONG timeout_ms;
-    if (MHD_get_timeout(server->daemon, &timeout_ms) == MHD_YES)
+    if (mhd.get_timeout(server->daemon, &timeout_ms) == MHD_YES)
         *wait_ms = (int)MIN(timeout_ms, (unsigned)*wait_ms);
 }

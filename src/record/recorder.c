@@ -18,8 +18,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* At its busiest, an agent takes some 100 ms to fill its ring. */
-static const uint64_t drain_period_ns = 25 * NS_PER_MS;
+/* At its busiest, an agent takes some 400 ms to fill its ring. */
+static const uint64_t drain_period_ns = 100 * NS_PER_MS;
 static const uint64_t shortest_interval_ns = 50 * NS_PER_MS, longest_interval_ns = NS_PER_S;
 
 struct recorder {
@@ -274,7 +274,7 @@ bool recorder_step(struct recorder *recorder, int timeout_ms)
 {
     struct epoll_event events[64];
     int count = epoll_wait(recorder->poller, events, COUNT_OF(events), timeout_ms);
-    if (count != 1 || (pid_t)events[0].data.u64 != TIMER_EVENT)
+    if (count > 1 || (count == 1 && (pid_t)events[0].data.u64 != TIMER_EVENT))
         handle_events(recorder, events, count);
     do_timed_work(recorder);
 

@@ -9,8 +9,8 @@
 #include <stdint.h>
 
 enum {
-    RING_BYTES = 2 << 20,
-    RING_USUAL_BYTES = RING_BYTES / 32, /* past this the reader drains, and the writer may skip */
+    RING_BYTES = 8 << 20,
+    RING_USUAL_BYTES = 64 << 10, /* past this the reader drains, and the writer may skip */
 };
 
 struct ring {
