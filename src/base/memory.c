@@ -1,7 +1,11 @@
 #include "base/memory.h"
 
+#include "base/macros.h"
+
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static void *checked(void *block)
@@ -21,6 +25,13 @@ void *memory_zeroed(size_t count, size_t size_bytes)
 void *memory_resize(void *block, size_t size_bytes)
 {
     return checked(realloc(block, size_bytes ? size_bytes : 1));
+}
+
+void *memory_resident(size_t size_bytes)
+{
+    void *block = memory_resize(NULL, size_bytes);
+    madvise((void *)page_start((uintptr_t)block), size_bytes, MADV_POPULATE_WRITE);
+    return block;
 }
 
 char *memory_format(const char *format, ...)

@@ -7,4 +7,8 @@
 
 void *memory_zeroed(size_t count, size_t size_bytes) __attribute__((returns_nonnull));
 void *memory_resize(void *block, size_t size_bytes) __attribute__((returns_nonnull));
+
+/* Not zeroed. For a large block that is about to be filled: its pages come without a fault each. */
+void *memory_resident(size_t size_bytes) __attribute__((returns_nonnull));
+
 char *memory_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));

@@ -1,12 +1,16 @@
 /* Finds equal rows in a table whose row 0 is a placeholder. Frames and stacks come by the hundred
- * thousand, so unlike a map from stb_ds it holds only their positions. */
+ * thousand, so unlike a map from stb_ds it does not copy them. */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
+struct row_slot {
+    uint32_t position, hash; /* the hash saves a look at the row, which is seldom in cache */
+};
+
 struct row_index {
-    uint32_t *slots; /* open-addressed; the owner frees it */
+    struct row_slot *slots; /* open-addressed; the owner frees it */
     size_t slot_count, row_count;
 };
 

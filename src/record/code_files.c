@@ -64,10 +64,7 @@ static const char *last_part(const char *name)
 static char *outermost_scope(const struct ocaml_code *code, size_t position)
 {
     struct source_place places[MAX_INLINED_FRAMES];
-    size_t outermost = ocaml_code_places(code, position, 0, places) - 1;
-    for (size_t inlined = 0; inlined < outermost; inlined++)
-        free(places[inlined].function);
-    return places[outermost].function;
+    return source_place_function(&places[ocaml_code_places(code, position, 0, places) - 1]);
 }
 
 /* A symbol loses the function's scope, which its calls and allocations have. The same name must

@@ -88,8 +88,9 @@ static void begin_session(struct recorder *recorder)
                          .has_lines = options->lines,
                          .sample_words = options->lines ? sample_words : 0};
     recorder->processes = (struct processes){
-        .context = {.builder = {recorder->profile, &recorder->processes.binaries,
-                                options->max_stacks},
+        .context = {.builder = {.profile = recorder->profile,
+                                .binaries = &recorder->processes.binaries,
+                                .max_stacks = options->max_stacks},
                     .origin_ns = clock_now_ns(),
                     .on_interval = options->on_interval,
                     .sink_context = options->context},

@@ -17,24 +17,52 @@ static uint64_t cut_root(struct profile *profile)
     return stand_in(profile, STACK_CUT_NAME, FRAME_CUT);
 }
 
-static uint32_t build_site(struct profile *profile, const struct binary *binary, size_t position,
-                           unsigned block)
+static struct known_string *slot_of(struct stack_builder *builder, const char *in_binary)
 {
+    return &builder->recent_strings[(uintptr_t)in_binary % COUNT_OF(builder->recent_strings)];
+}
+
+static uint64_t function_of(struct stack_builder *builder, const struct source_place *place)
+{
+    struct known_string *known = slot_of(builder, place->spelling);
+    if (known->in_binary != place->spelling) {
+        char *name = source_place_function(place);
+        *known = (struct known_string){place->spelling,
+                                       profile_intern_string(builder->profile, *name ? name : "?")};
+        free(name);
+    }
+    return known->string;
+}
+
+static uint64_t file_of(struct stack_builder *builder, const struct source_place *place)
+{
+    if (!place->file)
+        return 0;
+    struct known_string *known = slot_of(builder, place->file);
+    if (known->in_binary != place->file)
+        *known = (struct known_string){place->file,
+                                       profile_intern_string(builder->profile, place->file)};
+    return known->string;
+}
+
+static uint32_t build_site(struct stack_builder *builder, const struct binary *binary,
+                           size_t position, unsigned block)
+{
+    struct profile *profile = builder->profile;
     struct source_place places[MAX_INLINED_FRAMES];
     size_t count = ocaml_code_places(&binary->code, position, block, places);
     uint64_t stack = 0;
     for (size_t i = count; i-- > 0;) {
         const struct source_place *place = &places[i];
         struct frame frame = {
-            .function = profile_intern_string(profile, *place->function ? place->function : "?"),
-            .file = place->file ? profile_intern_string(profile, place->file) : 0,
+            .function = function_of(builder, place),
+            .file = file_of(builder, place),
             .line = place->line,
             .column = place->column,
             .is_inlined = i + 1 < count,
             .kind = place->is_partial_application ? FRAME_PARTIAL_APPLICATION : FRAME_OCAML,
         };
         stack = profile_intern_stack(profile, profile_intern_frame(profile, frame), stack);
-        free(place->function);
     }
     return (uint32_t)stack | (places[0].is_glue ? glue_flag : 0);
 }
@@ -57,7 +85,7 @@ static uint32_t flagged_site(struct stack_builder *builder, uint32_t frame_id, u
     }
     uint32_t *cached = &known.binary->site_stacks[slot];
     if (!*cached)
-        *cached = build_site(builder->profile, known.binary, position, block);
+        *cached = build_site(builder, known.binary, position, block);
     return *cached;
 }
 

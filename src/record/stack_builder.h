@@ -14,6 +14,11 @@ struct stack_builder {
     struct profile *profile;
     const struct binaries *binaries;
     size_t max_stacks; /* 0 for PROFILE_MAX_WHOLE_STACKS */
+    /* Frames met one after another mostly share their function or file. */
+    struct known_string {
+        const char *in_binary;
+        uint64_t string;
+    } recent_strings[509];
 };
 
 /* Whether the profile may have another whole stack. */

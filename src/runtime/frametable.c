@@ -13,7 +13,7 @@ struct cursor {
     bool has_failed;
 };
 
-static const uint8_t *take(struct cursor *cursor, size_t size)
+static inline const uint8_t *take(struct cursor *cursor, size_t size)
 {
     const uint8_t *bytes = cursor->has_failed ? NULL : span_at(cursor->data, cursor->address, size);
     cursor->has_failed = !bytes;
@@ -21,7 +21,7 @@ static const uint8_t *take(struct cursor *cursor, size_t size)
     return bytes;
 }
 
-static uint64_t take_number(struct cursor *cursor, size_t size)
+static inline uint64_t take_number(struct cursor *cursor, size_t size)
 {
     uint64_t number = 0;
     const uint8_t *bytes = take(cursor, size);

@@ -49,13 +49,18 @@ static bool read_segments(struct elf_file *file, struct error *err)
     return file->code.size > 0 || error_set(err, "its file holds no code");
 }
 
+static void *copy_with_end(const void *bytes, size_t size)
+{
+    char *copy = memory_resident(size + 1);
+    copy[size] = '\0';
+    return size ? memcpy(copy, bytes, size) : copy;
+}
+
 static void *copy_section(Elf_Scn *section, size_t *size)
 {
     const Elf_Data *data = elf_getdata(section, NULL);
     *size = data && data->d_buf ? data->d_size : 0;
-    char *copy = memory_resize(NULL, *size + 1);
-    copy[*size] = '\0';
-    return *size ? memcpy(copy, data->d_buf, *size) : copy;
+    return copy_with_end(*size ? data->d_buf : NULL, *size);
 }
 
 static bool is_of_ocaml_unit(const char *name)
@@ -178,8 +183,7 @@ struct span elf_file_load_data(const struct elf_file *file)
     if (!largest)
         return (struct span){.bytes = memory_zeroed(1, 1)};
 
-    uint8_t *bytes = memory_zeroed(largest->p_filesz + 1, 1);
-    memcpy(bytes, segment_bytes(file, largest), largest->p_filesz);
+    uint8_t *bytes = copy_with_end(segment_bytes(file, largest), largest->p_filesz);
     struct span data = {bytes, largest->p_vaddr, largest->p_filesz};
     apply_relocations(file, bytes, &data);
     return data;

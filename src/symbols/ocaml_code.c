@@ -64,12 +64,11 @@ static struct source_place place_of_function(const struct ocaml_code *code, uint
 {
     const char *symbol = elf_file_function_at(code->file, return_address - 1);
     if (!symbol)
-        return (struct source_place){.function = memory_format("(unnamed function)")};
+        return (struct source_place){.spelling = "(unnamed function)"};
     if (name_is_partial_application(symbol))
-        return (struct source_place){.function = memory_format("(partial application)"),
+        return (struct source_place){.spelling = "(partial application)",
                                      .is_partial_application = true};
-    return (struct source_place){.function = name_of_symbol(symbol),
-                                 .is_glue = name_is_glue(symbol)};
+    return (struct source_place){.spelling = symbol, .is_glue = name_is_glue(symbol)};
 }
 
 size_t ocaml_code_places(const struct ocaml_code *code, size_t position, unsigned block,
@@ -85,8 +84,9 @@ size_t ocaml_code_places(const struct ocaml_code *code, size_t position, unsigne
             continue;
         bool has_scope = *at->function && *at->function != '?' && *at->function != '<';
         out[count++] = (struct source_place){
-            .function = has_scope ? name_of_scope(at->function)
-                                  : place_of_function(code, descriptor.return_address).function,
+            .spelling = has_scope ? at->function
+                                  : place_of_function(code, descriptor.return_address).spelling,
+            .has_scope = has_scope,
             .file = at->file,
             .line = at->line,
             .column = at->column,
@@ -95,4 +95,9 @@ size_t ocaml_code_places(const struct ocaml_code *code, size_t position, unsigne
     if (count == 0)
         out[count++] = place_of_function(code, descriptor.return_address);
     return count;
+}
+
+char *source_place_function(const struct source_place *place)
+{
+    return place->has_scope ? name_of_scope(place->spelling) : name_of_symbol(place->spelling);
 }

@@ -21,11 +21,15 @@ void ocaml_code_free(struct ocaml_code *code);
 struct descriptor ocaml_code_descriptor(const struct ocaml_code *code, size_t position);
 
 struct source_place {
-    char *function;   /* the caller frees it */
-    const char *file; /* NULL without debugging information */
+    const char *spelling; /* of its function in the binary; see source_place_function */
+    const char *file;     /* NULL without debugging information */
     uint32_t line, column;
+    bool has_scope;                       /* or else a symbol */
     bool is_partial_application, is_glue; /* see runtime/names.h */
 };
+
+/* Its name as in source. The caller frees it. */
+char *source_place_function(const struct source_place *place);
 
 /* Where a block of a descriptor is allocated, or its call made, and then each call that this was
  * inlined into. Returns how many: at least 1. */
