@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MAX_TRAMPOLINES = 1024, MAX_LOOPS = 4096 };
+enum { MAX_TRAMPOLINES = 1024, MAX_LOOPS = 4096, PREFETCH_DISTANCE = 24 };
 
 /* The plan's arrays, in the making. */
 struct parts {
@@ -81,28 +81,30 @@ static bool add_site(struct parts *parts, const struct descriptor *descriptor, u
     return true;
 }
 
-/* Sorts the sites, and tells their frames. Returns how many had to go, for sharing a countdown. */
-static size_t order_sites(struct parts *parts, struct plan *plan)
+/* Moves the sites to the end of the plan, in order, and tells their frames. Returns how many had to
+ * go, for sharing a countdown. */
+static size_t append_sites(struct plan **plan, struct parts *parts)
 {
     size_t count = arrlenu(parts->sites);
-    struct addressed *order = memory_zeroed(count, sizeof *order);
+    struct addressed *order = memory_resident(count * sizeof *order);
     for (uint32_t i = 0; i < count; i++)
         order[i] = (struct addressed){plan_patch_end(&parts->sites[i]), i};
     address_order_sort(order, count);
-    struct plan_site *sorted = NULL;
-    arrsetcap(sorted, count);
+    struct plan *grown = *plan =
+        memory_resize(*plan, (*plan)->size_bytes + count * sizeof *parts->sites);
+    struct plan_site *sorted = (struct plan_site *)plan_sites(grown);
     for (size_t i = 0; i < count; i++) {
-        if (i > 0 && countdown_of(order[i].address, plan->code_start) ==
-                         countdown_of(order[i - 1].address, plan->code_start))
+        if (i > 0 && countdown_of(order[i].address, grown->code_start) ==
+                         countdown_of(order[i - 1].address, grown->code_start))
             continue;
-        arrput(sorted, parts->sites[order[i].item]);
-        ((struct plan_frame *)plan_frames(plan))[arrlast(sorted).frame].site =
-            (uint32_t)arrlenu(sorted);
+        const struct plan_site *site = &parts->sites[order[i].item];
+        sorted[grown->site_count++] = *site;
+        ((struct plan_frame *)plan_frames(grown))[site->frame].site = grown->site_count;
     }
+    grown->size_bytes += grown->site_count * sizeof *sorted;
     free(order);
     arrfree(parts->sites);
-    parts->sites = sorted;
-    return count - arrlenu(sorted);
+    return count - grown->site_count;
 }
 
 static void fill_stretches(struct plan *plan)
@@ -137,24 +139,34 @@ static void append(struct plan **plan, const void *items, size_t size_bytes)
         memcpy((char *)*plan + held_bytes, items, size_bytes);
 }
 
+static void prefetch_frame(const struct ocaml_code *code, size_t position)
+{
+    const struct addressed *descriptor = &code->descriptors[position];
+    __builtin_prefetch(span_at(&code->data, descriptor->item, 0));
+    __builtin_prefetch(span_at(&code->file->code, descriptor->address, 0));
+}
+
 struct plan *planner_plan(const struct plan *header, const struct elf_file *file,
                           const struct ocaml_code *code, const struct runtime_layout *layout,
                           size_t *unmatched_sites)
 {
-    struct plan *plan = memcpy(memory_resize(NULL, sizeof *header), header, sizeof *header);
-    plan->loaded_start = (uint32_t)file->loaded_start;
-    plan->loaded_end = (uint32_t)file->loaded_end;
-    plan->code_start = (uint32_t)file->code.address;
-    plan->code_end = (uint32_t)(file->code.address + file->code.size);
-    plan->frame_count = (uint32_t)arrlenu(code->descriptors);
-    plan->size_bytes = sizeof *plan + plan->frame_count * sizeof(struct plan_frame) +
-                       plan_stretch_count(plan) * sizeof(struct plan_stretch);
-    plan = memory_resize(plan, plan->size_bytes);
+    struct plan start = *header;
+    start.loaded_start = (uint32_t)file->loaded_start;
+    start.loaded_end = (uint32_t)file->loaded_end;
+    start.code_start = (uint32_t)file->code.address;
+    start.code_end = (uint32_t)(file->code.address + file->code.size);
+    start.frame_count = (uint32_t)arrlenu(code->descriptors);
+    start.size_bytes = sizeof start + start.frame_count * sizeof(struct plan_frame) +
+                       plan_stretch_count(&start) * sizeof(struct plan_stretch);
+    struct plan *plan = memcpy(memory_resident(start.size_bytes), &start, sizeof start);
 
     struct parts parts = {.code = &file->code,
                           .young_limit_offset = (uint8_t)layout->state.young_limit};
+    arrsetcap(parts.sites, plan->frame_count);
     for (uint32_t i = 0; i < plan->frame_count; i++) {
-        struct descriptor descriptor = ocaml_code_descriptor(code, i);
+        struct descriptor descriptor;
+        ocaml_code_descriptor(code, i, &descriptor);
+        prefetch_frame(code, MIN(i + PREFETCH_DISTANCE, plan->frame_count - 1));
         struct plan_frame *frame = (struct plan_frame *)plan_frames(plan) + i;
         *frame = (struct plan_frame){.return_address = (uint32_t)descriptor.return_address,
                                      .frame_bytes = descriptor.frame_bytes,
@@ -162,8 +174,7 @@ struct plan *planner_plan(const struct plan *header, const struct elf_file *file
                                      .role = (uint8_t)role_of(code, &descriptor)};
         *unmatched_sites += frame->role == ROLE_ALLOCATION && !add_site(&parts, &descriptor, i);
     }
-    *unmatched_sites += order_sites(&parts, plan);
-    APPEND(plan, parts.sites, site_count);
+    *unmatched_sites += append_sites(&plan, &parts);
     APPEND(plan, parts.trampolines, trampoline_count);
     APPEND(plan, parts.loops, loop_count);
     APPEND(plan, parts.block_words, block_count);

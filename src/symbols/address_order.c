@@ -2,27 +2,33 @@
 
 #include "base/memory.h"
 
-enum { DIGIT_BITS = 8, DIGIT_VALUES = 1 << DIGIT_BITS };
+#include <string.h>
 
-static void sort_by_digit(const struct addressed *from, struct addressed *to, size_t count,
-                          int shift)
+enum { DIGIT_BITS = 11, DIGIT_VALUES = 1 << DIGIT_BITS, DIGITS = 3 };
+
+static uint32_t digit_of(struct addressed entry, int place)
 {
-    size_t starts[DIGIT_VALUES + 1] = {0};
-    for (size_t i = 0; i < count; i++)
-        starts[(from[i].address >> shift) % DIGIT_VALUES + 1]++;
-    for (size_t digit = 1; digit < DIGIT_VALUES; digit++)
-        starts[digit] += starts[digit - 1];
-    for (size_t i = 0; i < count; i++)
-        to[starts[(from[i].address >> shift) % DIGIT_VALUES]++] = from[i];
+    return (entry.address >> place * DIGIT_BITS) % DIGIT_VALUES;
 }
 
 void address_order_sort(struct addressed *entries, size_t count)
 {
-    struct addressed *spare = memory_zeroed(count, sizeof *spare);
-    for (int shift = 0; shift < 32; shift += 2 * DIGIT_BITS) {
-        sort_by_digit(entries, spare, count, shift);
-        sort_by_digit(spare, entries, count, shift + DIGIT_BITS);
+    if (count == 0)
+        return;
+    uint32_t starts[DIGITS][DIGIT_VALUES + 1] = {0};
+    for (size_t i = 0; i < count; i++)
+        for (int place = 0; place < DIGITS; place++)
+            starts[place][digit_of(entries[i], place) + 1]++;
+    struct addressed *spare = memory_resident(count * sizeof *spare);
+    for (int place = 0; place < DIGITS; place++) {
+        const struct addressed *from = place % 2 ? spare : entries;
+        struct addressed *to = place % 2 ? entries : spare;
+        for (size_t digit = 1; digit < DIGIT_VALUES; digit++)
+            starts[place][digit] += starts[place][digit - 1];
+        for (size_t i = 0; i < count; i++)
+            to[starts[place][digit_of(from[i], place)]++] = from[i];
     }
+    memcpy(entries, spare, count * sizeof *spare);
     free(spare);
 }
 

@@ -53,11 +53,9 @@ void ocaml_code_free(struct ocaml_code *code)
     *code = (struct ocaml_code){0};
 }
 
-struct descriptor ocaml_code_descriptor(const struct ocaml_code *code, size_t position)
+void ocaml_code_descriptor(const struct ocaml_code *code, size_t position, struct descriptor *out)
 {
-    struct descriptor descriptor;
-    descriptor_read(&code->data, code->descriptors[position].item, &descriptor);
-    return descriptor;
+    descriptor_read(&code->data, code->descriptors[position].item, out);
 }
 
 static struct source_place place_of_function(const struct ocaml_code *code, uint64_t return_address)
@@ -74,7 +72,8 @@ static struct source_place place_of_function(const struct ocaml_code *code, uint
 size_t ocaml_code_places(const struct ocaml_code *code, size_t position, unsigned block,
                          struct source_place out[MAX_INLINED_FRAMES])
 {
-    struct descriptor descriptor = ocaml_code_descriptor(code, position);
+    struct descriptor descriptor;
+    ocaml_code_descriptor(code, position, &descriptor);
     struct location locations[MAX_INLINED_FRAMES];
     size_t located = descriptor_locations(&code->data, &descriptor, block, code->has_wide_locations,
                                           locations, MAX_INLINED_FRAMES);

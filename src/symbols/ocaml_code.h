@@ -18,7 +18,7 @@ bool ocaml_code_load(struct ocaml_code *out, struct elf_file *file, bool has_wid
                      struct error *err);
 void ocaml_code_free(struct ocaml_code *code);
 
-struct descriptor ocaml_code_descriptor(const struct ocaml_code *code, size_t position);
+void ocaml_code_descriptor(const struct ocaml_code *code, size_t position, struct descriptor *out);
 
 struct source_place {
     const char *spelling; /* of its function in the binary; see source_place_function */
