@@ -7,7 +7,6 @@ its longest stall while gcblame attaches for the first time, and while it leaves
 """
 
 import os
-import re
 import signal
 import statistics
 import subprocess
@@ -20,7 +19,7 @@ from pathlib import Path
 
 import measure
 from measure import GCBLAME, Command
-from served import build_service, serving
+from served import build_service, loaded, serving
 from workloads import MULTICORE, PROGRAMS, SYSTEM_VERSION, compile_program
 
 THREADS = ("-I", "+unix", "unix.cmxa", "-I", "+threads", "threads.cmxa")
@@ -28,20 +27,13 @@ COMPILER = ("-linkall", "-I", "+compiler-libs", "ocamlcommon.cmxa", "ocamloptcom
 
 
 def visit_under_load(version: str, main: str, visits: int, profile: str) -> list[object]:
-    with serving([build_service(version, main)], None) as service:
-        load = ["wrk", "-t1", "-c6", "-d1h", "--timeout", "10s", f"http://127.0.0.1:{service.port}"]
-        with subprocess.Popen(load, stdout=subprocess.PIPE, text=True) as wrk:
-            try:
-                runs = [measure.run([GCBLAME, ("record", "stat")[number % 2], "-o", profile,
-                                     "--pid", str(service.pid), "--duration", "30ms"])
-                        for number in range(visits)]
-            finally:
-                wrk.send_signal(signal.SIGINT)
-            summary = wrk.communicate()[0]
-    errors = " ".join(re.findall(r"(?:Socket errors|3xx responses):(.*)", summary))
-    if errors or any(b"could not restore" in run.stderr for run in runs):
-        sys.exit(f"The service was harmed, or not restored:\n{summary}")
-    return [version, visits, re.findall(r"(\d+) requests in", summary)[0], 0]
+    with serving([build_service(version, main)], None) as service, loaded(service, 6) as traffic:
+        runs = [measure.run([GCBLAME, ("record", "stat")[number % 2], "-o", profile,
+                             "--pid", str(service.pid), "--duration", "30ms"])
+                for number in range(visits)]
+    if any(b"could not restore" in run.stderr for run in runs):
+        sys.exit("The service's code was not restored")
+    return [version, visits, traffic.requests, 0]
 
 
 def is_attached(pid: int) -> bool:

@@ -1,9 +1,11 @@
-"""Starts the tests' HTTP service, plain or under `gcblame serve`, on loopback."""
+"""Starts the tests' HTTP service on loopback, plain or under `gcblame serve`, and loads it."""
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
+import sys
 import urllib.request
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -36,10 +38,10 @@ def build_service(version: str, main: str) -> Path:
 @contextlib.contextmanager
 def serving(command: Command, flags: Sequence[str] | None, core: int | None = None
             ) -> Iterator[Served]:
-    """Plain if `flags` is None. gcblame shares `core` with the service."""
+    """Plain if `flags` is None. Only the service is put on `core`."""
     prefix: Command = [] if flags is None else [GCBLAME, "serve", "--listen", "0", *flags, "--"]
     pinning = [] if core is None else ["taskset", "-c", str(core)]
-    with subprocess.Popen([*pinning, *prefix, "sh", "-c", 'echo $$; exec "$@"', "sh", *command],
+    with subprocess.Popen([*prefix, *pinning, "sh", "-c", 'echo $$; exec "$@"', "sh", *command],
                           stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         assert process.stdout and process.stderr
         pid = int(process.stdout.readline())
@@ -48,3 +50,26 @@ def serving(command: Command, flags: Sequence[str] | None, core: int | None = No
             yield Served(pid, int(process.stdout.readline()), process.pid if prefix else None, url)
         finally:
             os.kill(pid, signal.SIGTERM)
+
+
+@dataclass
+class Traffic:
+    requests: int = 0  # filled in when the load ends
+
+
+@contextlib.contextmanager
+def loaded(served: Served, connections: int) -> Iterator[Traffic]:
+    """Keeps the service busy with wrk. A failed request ends the benchmark."""
+    traffic = Traffic()
+    command = ["wrk", "-t1", f"-c{connections}", "-d1h", "--timeout", "10s",
+               f"http://127.0.0.1:{served.port}/"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as wrk:
+        try:
+            yield traffic
+        finally:
+            wrk.send_signal(signal.SIGINT)
+            summary = wrk.communicate()[0]
+    found = re.search(r"(\d+) requests in", summary)
+    if not found or not int(found[1]) or "errors" in summary or "Non-2xx" in summary:
+        sys.exit(f"wrk did not run cleanly:\n{summary}")
+    traffic.requests = int(found[1])

@@ -1,24 +1,20 @@
 #!/usr/bin/python3
 """What `gcblame serve` costs an HTTP service that wrk keeps busy.
 
-The service and gcblame share one core, and wrk has another. In each round a variant takes turns
-with a plain service, and is scraped once. CPU per request counts the service and gcblame. Every
-round starts its services afresh, since a process keeps its luck with memory layout.
+In each round a variant takes turns with a plain service on one core, and is scraped once. gcblame's
+own process runs on beside wrk, on another core: stopping it at every turn would cost more than all
+its work. CPU per request counts it too. Every round starts its services afresh, since a process
+keeps its luck with memory layout.
 """
 
-import contextlib
 import os
-import re
 import signal
-import subprocess
-import sys
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import turns
 from measure import Command, argument_parser, print_method, print_table
-from served import Served, build_service, serving
+from served import Served, build_service, loaded, serving
 from workloads import MULTICORE, SYSTEM_VERSION
 
 VARIANTS: dict[str, list[str] | None] = {
@@ -27,66 +23,47 @@ WARM_UP_S = 0.5
 
 
 @dataclass
-class Load:
+class Usage:
     served: Served
+    cpu_s: float
     wall_s: float = 0
-    cpu_s: float = 0
-    requests: int = 0
-
-
-def pids(served: Served) -> list[int]:
-    return list(filter(None, (served.pid, served.recorder_pid)))
 
 
 def cpu_s(served: Served) -> float:
     """Reads each process's CPU clock, numbered as clock_getcpuclockid does."""
-    return sum(time.clock_gettime(~pid << 3 | 2) for pid in pids(served))
+    return sum(time.clock_gettime(~pid << 3 | 2) for pid in (served.pid, served.recorder_pid) if pid)
 
 
-def send(served: Served, number: int) -> None:
-    for pid in pids(served):
-        os.kill(pid, number)
+def send(services: list[Served], number: int) -> None:
+    for served in services:
+        os.kill(served.pid, number)
 
 
-@contextlib.contextmanager
-def loaded(served: Served) -> Iterator[Load]:
-    """The service stands still, but for its turns."""
-    load = Load(served, cpu_s=-cpu_s(served))
-    send(served, signal.SIGSTOP)
-    command = ["wrk", "-t1", "-c4", "-d1h", "--timeout", "1m", f"http://127.0.0.1:{served.port}/"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as wrk:
-        try:
-            yield load
-        finally:
-            wrk.send_signal(signal.SIGINT)
-            summary = wrk.communicate()[0]
-            load.cpu_s += cpu_s(served)
-            send(served, signal.SIGCONT)
-    found = re.search(r"(\d+) requests in", summary)
-    if not found or not int(found[1]) or "errors" in summary or "Non-2xx" in summary:
-        sys.exit(f"wrk did not run cleanly:\n{summary}")
-    load.requests = int(found[1])
-
-
-def take_turn(load: Load, paths: list[str]) -> None:
+def take_turn(usage: Usage) -> None:
     start = time.monotonic()
-    send(load.served, signal.SIGCONT)
-    for path in paths if load.served.recorder_url else []:
-        load.served.fetch(path)
-    time.sleep(max(0, start + turns.TURN_S - time.monotonic()))
-    send(load.served, signal.SIGSTOP)
-    load.wall_s += time.monotonic() - start
+    send([usage.served], signal.SIGCONT)
+    time.sleep(turns.TURN_S)
+    send([usage.served], signal.SIGSTOP)
+    usage.wall_s += time.monotonic() - start
 
 
 def compare(services: list[Served], seconds: float, paths: list[str]) -> tuple[float, float]:
     """The second service's throughput and CPU per request, over the first's."""
-    with loaded(services[0]) as plain, loaded(services[1]) as variant:
-        time.sleep(0.1)  # for wrk to start
-        for left in reversed(range(max(1, round(seconds / turns.TURN_S)))):
-            for load in plain, variant:
-                take_turn(load, paths if left == 0 else [])
-    requests = variant.requests / plain.requests
-    return requests * plain.wall_s / variant.wall_s, variant.cpu_s / plain.cpu_s / requests
+    send(services, signal.SIGSTOP)
+    try:
+        plain, variant = (Usage(served, -cpu_s(served)) for served in services)
+        with loaded(plain.served, 4) as before, loaded(variant.served, 4) as after:
+            time.sleep(0.1)  # for wrk to start
+            for _ in range(max(1, round(seconds / turns.TURN_S))):
+                take_turn(plain)
+                take_turn(variant)
+        for path in paths if variant.served.recorder_url else []:
+            variant.served.fetch(path)
+        cpu = (variant.cpu_s + cpu_s(variant.served)) / (plain.cpu_s + cpu_s(plain.served))
+    finally:
+        send(services, signal.SIGCONT)
+    requests = after.requests / before.requests
+    return requests * plain.wall_s / variant.wall_s, cpu / requests
 
 
 def measure_round(command: Command, flags: list[str] | None, core: int,
