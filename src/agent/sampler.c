@@ -72,7 +72,9 @@ static void keep_to_budget(struct sampler *sampler, uint64_t now_ns)
     uint64_t busy_ns = CLAMP(cpu_ns - sampler->window_start_cpu_ns, 1, elapsed_ns);
     sampler->busy_ns += busy_ns;
     float allowed =
-        CLAMP(budget * (float)generous_ns / (float)sampler->busy_ns, budget_floor, budget);
+        agent.settings.is_lasting
+            ? budget_floor
+            : CLAMP(budget * (float)generous_ns / (float)sampler->busy_ns, budget_floor, budget);
     float excess = (float)sampler->window_cost_ns / (float)busy_ns / allowed;
     sampler->thrift = CLAMP(sampler->thrift * CLAMP(excess, 0.5F, 2), 1, 1000);
     sampler->window_start_ns = now_ns;

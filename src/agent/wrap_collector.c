@@ -154,8 +154,8 @@ WRAPPER(empty_minor_heaps)
     return timed_as(phase, SYMBOL_EMPTY_MINOR_HEAPS, WRAPPER_ARGUMENTS);
 }
 
-/* These are called far more often than another domain has stopped the world. */
-static struct returned follow(enum runtime_symbol symbol, WRAPPER_PARAMETERS)
+__attribute__((noinline)) static struct returned follow_if_asked(enum runtime_symbol symbol,
+                                                                 WRAPPER_PARAMETERS)
 {
     int (*is_interrupt_queued)(void) = agent.runtime.symbols[SYMBOL_INTERRUPTS_QUEUED];
     struct domain *domain = agent.is_active && is_interrupt_queued() ? domain_current() : NULL;
@@ -165,6 +165,13 @@ static struct returned follow(enum runtime_symbol symbol, WRAPPER_PARAMETERS)
     struct returned result = CALL_ORIGINAL(symbol);
     timing_leave(domain, depth);
     return result;
+}
+
+/* These are called at every switch of threads, and seldom because the world has been stopped. */
+static inline struct returned follow(enum runtime_symbol symbol, WRAPPER_PARAMETERS)
+{
+    return runtime_has_one_domain(&agent.runtime) ? CALL_ORIGINAL(symbol)
+                                                  : follow_if_asked(symbol, WRAPPER_ARGUMENTS);
 }
 
 WRAPPER_USING(handle_interrupts, follow, SYMBOL_HANDLE_INTERRUPTS)

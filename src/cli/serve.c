@@ -48,6 +48,7 @@ static int serve(const struct arguments *arguments)
     }
     struct watching watching = {.recording.options = {.lines = has_lines,
                                                       .cpu_hz = has_lines ? CPU_SAMPLES_HZ : 0,
+                                                      .is_lasting = true,
                                                       .max_stacks = MAX_STACKS}};
     struct exporter *exporter = exporter_open(address, &watching.monitor, has_lines, &err);
     if (!exporter)

@@ -97,7 +97,8 @@ static void begin_session(struct recorder *recorder)
         .settings = {.seed = options->seed,
                      .wants_lines = options->lines,
                      .sample_words = (uint32_t)sample_words,
-                     .is_rate_fixed = options->sample_words || options->seed},
+                     .is_rate_fixed = options->sample_words || options->seed,
+                     .is_lasting = options->is_lasting},
         .poller = recorder->poller,
     };
     recorder->processes.settings.cpu =

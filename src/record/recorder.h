@@ -24,6 +24,7 @@ struct recorder_options {
     uint64_t sample_words; /* 0 for the default */
     uint64_t seed;         /* of the sampler; 0 for a random one */
     uint64_t interval_ns;  /* 0: 50 ms at first, growing to 1 s as the recording gets older */
+    bool is_lasting;       /* it is meant to go on for days, so early samples are worth no more */
     size_t max_stacks;     /* that are kept whole; 0 for the default */
 
     /* What cannot be had of these becomes a gap, and the rest is still recorded. */

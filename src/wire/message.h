@@ -54,6 +54,7 @@ struct reply {
     uint32_t wants_lines;
     uint32_t sample_words;
     uint32_t is_rate_fixed; /* else the agent samples less when sampling costs too much */
+    uint32_t is_lasting;    /* so it samples from the start as sparingly as after a long time */
     struct cpu_settings cpu;
 };
 
