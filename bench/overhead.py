@@ -3,15 +3,16 @@
 
 CPU time is that of the whole process tree, profiler included. Each mode takes turns with a plain
 run. `control` is the plain run again, so its distance from 1 shows the noise. perf samples at
-1 kHz and skips its build-id pass. `counts` is `record` with next to no samples.
+1 kHz and skips its build-id pass. `counts` is `record` with next to no samples, and `floor` a copy of
+the program that only counts, with no gcblame: see count_only.c.
 """
 
 import re
 import sys
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from pathlib import Path
 
 import measure
@@ -30,10 +31,13 @@ class Mode:
     env: Mapping[str, str] = field(default_factory=dict)
     applies: Callable[[Workload], bool] = lambda _: True
     follows_children: bool = True
+    program: Callable[[Path], Path] = Path  # to run in place of the workload's own
 
     def apply(self, launch: Launch, wrapper: Command = ()) -> Launch:
         PROFILE.unlink(missing_ok=True)
-        return launch.under([*self.prefix(), *wrapper], self.env)
+        program, *arguments = launch.command
+        return replace(launch, command=[self.program(Path(program)), *arguments]).under(
+            [*self.prefix(), *wrapper], self.env)
 
     def run(self, launch: Launch, wrapper: Command = ()) -> Run:
         return self.apply(launch, wrapper).run()
@@ -44,10 +48,18 @@ def event_reader() -> Command:
     return [compile_program(MULTICORE, PROGRAMS / "read_events.ml", flags=flags)]
 
 
+@cache
+def counting_copy(program: Path) -> Path:
+    copy = Path(tempfile.mkdtemp(dir=SCRATCH.name)) / program.name
+    measure.run([measure.BUILD / "count-only", program, copy])
+    return copy
+
+
 MODES = {
     "plain": Mode(),
     "control": Mode(),
     "stat": Mode(lambda: [GCBLAME, "stat", "--"]),
+    "floor": Mode(program=counting_copy, applies=lambda load: not load.has_memprof),
     "counts": Mode(lambda: [GCBLAME, "record", "--sample-words", "50000000", "-o", PROFILE, "--"]),
     "record": Mode(lambda: [GCBLAME, "record", "-o", PROFILE, "--"]),
     "record-cpu": Mode(lambda: [GCBLAME, "record", "--cpu", "-o", PROFILE, "--"]),

@@ -25,13 +25,14 @@ WARM_UP_S = 0.5
 @dataclass
 class Usage:
     served: Served
-    cpu_s: float
+    cpu_before_s: float
     wall_s: float = 0
 
 
 def cpu_s(served: Served) -> float:
     """Reads each process's CPU clock, numbered as clock_getcpuclockid does."""
-    return sum(time.clock_gettime(~pid << 3 | 2) for pid in (served.pid, served.recorder_pid) if pid)
+    pids = filter(None, (served.pid, served.recorder_pid))
+    return sum(time.clock_gettime(~pid << 3 | 2) for pid in pids)
 
 
 def send(services: list[Served], number: int) -> None:
@@ -47,40 +48,45 @@ def take_turn(usage: Usage) -> None:
     usage.wall_s += time.monotonic() - start
 
 
-def compare(services: list[Served], seconds: float, paths: list[str]) -> tuple[float, float]:
-    """The second service's throughput and CPU per request, over the first's."""
+def compare(services: list[Served], seconds: float, paths: list[str]) -> list[tuple[float, float]]:
+    """Each service's requests per second, and CPU time per request."""
     send(services, signal.SIGSTOP)
     try:
-        plain, variant = (Usage(served, -cpu_s(served)) for served in services)
-        with loaded(plain.served, 4) as before, loaded(variant.served, 4) as after:
+        usages = [Usage(served, cpu_s(served)) for served in services]
+        with loaded(services[0], 4) as first, loaded(services[1], 4) as second:
             time.sleep(0.1)  # for wrk to start
-            for _ in range(max(1, round(seconds / turns.TURN_S))):
-                take_turn(plain)
-                take_turn(variant)
-        for path in paths if variant.served.recorder_url else []:
-            variant.served.fetch(path)
-        cpu = (variant.cpu_s + cpu_s(variant.served)) / (plain.cpu_s + cpu_s(plain.served))
+            for usage in usages * max(1, round(seconds / turns.TURN_S)):
+                take_turn(usage)
+        for served in services:
+            for path in paths if served.recorder_url else []:
+                served.fetch(path)
+        return [(traffic.requests / usage.wall_s,
+                 (cpu_s(usage.served) - usage.cpu_before_s) / traffic.requests)
+                for usage, traffic in zip(usages, [first, second])]
     finally:
         send(services, signal.SIGCONT)
-    requests = after.requests / before.requests
-    return requests * plain.wall_s / variant.wall_s, cpu / requests
 
 
-def measure_round(command: Command, flags: list[str] | None, core: int,
-                  seconds: float) -> tuple[float, float]:
-    with serving(command, None, core) as plain, serving(command, flags, core) as variant:
-        compare([plain, variant], min(seconds, WARM_UP_S), [])
-        return compare([plain, variant], seconds,
-                       ["/metrics", *(["/debug/pprof/gc"] if flags else [])])
+def measure_round(command: Command, flags: list[str] | None, core: int, seconds: float,
+                  round_number: int) -> list[float]:
+    """The variant's figures over the plain service's. Who goes first changes each round."""
+    step = -1 if round_number % 2 else 1
+    first_flags, second_flags = [None, flags][::step]
+    with (serving(command, first_flags, core) as first,
+          serving(command, second_flags, core) as second):
+        compare([first, second], min(seconds, WARM_UP_S), [])
+        paths = ["/metrics", *(["/debug/pprof/gc"] if flags else [])]
+        plain, variant = compare([first, second], seconds, paths)[::step]
+    return [ours / theirs for ours, theirs in zip(variant, plain)]
 
 
 def main() -> None:
-    parser = argument_parser(__doc__, rounds=6)
+    parser = argument_parser(__doc__, rounds=12)
     parser.add_argument("--versions", nargs="+", default=[SYSTEM_VERSION, MULTICORE],
                         help="of OCaml (default: %(default)s)")
     parser.add_argument("--rows", default="2000",
                         help="of 6 words, allocated for each request (default: %(default)s)")
-    parser.add_argument("--seconds", type=float, default=4,
+    parser.add_argument("--seconds", type=float, default=2,
                         help="that each service runs in a round (default: %(default)s)")
     options = parser.parse_args()
     print_method(options.rounds, turns.METHOD)
@@ -90,8 +96,8 @@ def main() -> None:
     for version in options.versions:
         command = [str(build_service(version, "http_threads.ml")), options.rows]
         for name, flags in VARIANTS.items():
-            rounds = [measure_round(command, flags, core, options.seconds)
-                      for _ in range(options.rounds)]
+            rounds = [measure_round(command, flags, core, options.seconds, number)
+                      for number in range(options.rounds)]
             rows.append([version, name,
                          *(f"{turns.mean_ratio(ratios):.3f}" for ratios in zip(*rounds))])
     print_table("Against the plain service",

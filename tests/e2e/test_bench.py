@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from harness import MULTICORE, ROOT, compiler_environment, run, tool
+from harness import BUILD, MULTICORE, ROOT, compiler_environment, run, tool
 
 sys.path.insert(0, str(ROOT / "bench"))
 import measure  # noqa: E402
@@ -58,6 +58,19 @@ def test_overhead_runs():
     tool("/usr/bin/time")
     tables = bench("overhead.py", "--workloads", "loop", "--modes", "record", "memprof-1e-4")
     assert tables.count("\n| loop ") == 3
+
+
+def test_the_copy_that_only_counts_makes_the_same_parser(tmp_path):
+    (tmp_path / "sum.mly").write_text("%token N EOF %start <int> sum %%\n"
+                                      "sum: n = list(N) EOF { List.length n }\n")
+    run(BUILD / "count-only", tool("menhir"), tmp_path / "copy")
+    changed = run("cmp", "-l", tool("menhir"), tmp_path / "copy", status=1).stdout
+    assert changed.count("\n") > 10_000
+
+    def parser(program):
+        run(program, "--table", "sum.mly", cwd=tmp_path)
+        return (tmp_path / "sum.ml").read_text()
+    assert parser(tmp_path / "copy") == parser(tool("menhir"))
 
 
 def test_a_profiled_dune_build_makes_the_same_artefacts():
