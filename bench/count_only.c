@@ -11,7 +11,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MOST_WORDS = 8, SLOT_BYTES = 64, ROOM_BYTES = (MOST_WORDS + 1) * SLOT_BYTES };
+enum { FEWEST_WORDS = 2, MOST_WORDS = 9, SLOT_BYTES = 64 };
+
+/* The rest of the last page of code is loaded too. */
+static uint32_t trampoline_for(const struct plan *plan, unsigned words)
+{
+    return roundup(plan->code_end, SLOT_BYTES) + (words - FEWEST_WORDS) * SLOT_BYTES;
+}
 
 /* Makes room after the program's data, and returns its address. */
 static uint32_t add_counters(uint8_t *file, const struct plan *plan)
@@ -53,14 +59,12 @@ int main(int argc, char **argv)
     if (file == MAP_FAILED)
         err(1, "%s", argv[1]);
 
-    /* The rest of the last page of code is loaded too. */
-    uint32_t trampolines = roundup(plan->code_end, 64);
-    if (trampolines + ROOM_BYTES > roundup(plan->code_end, PAGE_BYTES))
+    if (trampoline_for(plan, MOST_WORDS + 1) > roundup(plan->code_end, PAGE_BYTES))
         errx(1, "%s has no room after its code", argv[1]);
     uint8_t *code = file + binary->file.code_offset;
     uint32_t counters = add_counters(file, plan);
-    for (unsigned words = 2; words <= MOST_WORDS; words++)
-        write_trampoline(code + (trampolines + words * SLOT_BYTES - plan->code_start), code,
+    for (unsigned words = FEWEST_WORDS; words <= MOST_WORDS; words++)
+        write_trampoline(code + (trampoline_for(plan, words) - plan->code_start), code,
                          counters - plan->code_start, words,
                          (uint8_t)binary->layout->state.young_limit);
     const struct plan_site *sites = plan_sites(plan);
@@ -68,7 +72,7 @@ int main(int argc, char **argv)
         if (plan_trampolines(plan)[site->trampoline].form == SITE_INLINE && !site->loop &&
             site->words <= MOST_WORDS)
             encode_transfer(code + (site->address - plan->code_start), site->patch_bytes,
-                            OPCODE_CALL, site->address, trampolines + site->words * SLOT_BYTES);
+                            OPCODE_CALL, site->address, trampoline_for(plan, site->words));
 
     int copy = open(argv[2], O_WRONLY | O_CREAT | O_TRUNC, 0777);
     if (write(copy, file, size) != (ssize_t)size)

@@ -3,8 +3,8 @@
 
 CPU time is that of the whole process tree, profiler included. Each mode takes turns with a plain
 run. `control` is the plain run again, so its distance from 1 shows the noise. perf samples at
-1 kHz and skips its build-id pass. `counts` is `record` with next to no samples, and `floor` a copy of
-the program that only counts, with no gcblame: see count_only.c.
+1 kHz and skips its build-id pass. `counts` is `record` with next to no samples, and `floor` a copy
+of the program that only counts, with no gcblame: see count_only.c.
 """
 
 import re
