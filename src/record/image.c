@@ -69,22 +69,12 @@ static bool drain_cpu(struct image_context *context, struct image *image,
            cpu_reader_drain(&reader->cpu, &reader->shared->cpu, &to);
 }
 
-static void drain(struct image_context *context, struct image *image)
+void image_drain(struct image_context *context, struct image *image)
 {
     for (ptrdiff_t i = 0; i < arrlen(image->domains); i++)
         if (!domain_reader_drain(image->domains[i], &context->builder, &image->interval) ||
             !drain_cpu(context, image, image->domains[i]))
             image_give_up(context, image, overwritten);
-}
-
-void image_relieve(struct image_context *context, struct image *image)
-{
-    bool is_needed = context->builder.profile->session.cpu_samples_hz;
-    arreach (reader, image->domains)
-        is_needed |=
-            (*reader)->shared->ring.written_bytes - (*reader)->ring_read_bytes > RING_USUAL_BYTES;
-    if (is_needed)
-        drain(context, image);
 }
 
 /* Counters only grow, so the highest is the latest. Levels come from the newest view. */
@@ -196,7 +186,7 @@ static void fill_events(const struct image_context *context, struct image *image
 
 static void deliver(struct image_context *context, struct image *image, bool is_end)
 {
-    drain(context, image);
+    image_drain(context, image);
     for (ptrdiff_t i = 0; i < arrlen(image->domains); i++)
         if (image->domains[i]->shared->has_given_up)
             image_give_up(context, image, "it ran out of descriptors or memory for gcblame's use");

@@ -55,8 +55,8 @@ void image_add_domain(struct image_context *context, struct image *image, int me
 /* Profiles it no further. `reason` completes "Not profiled: ". */
 void image_give_up(struct image_context *context, struct image *image, const char *reason);
 
-/* Empties its rings if they are filling up. Reading many records at once is cheaper. */
-void image_relieve(struct image_context *context, struct image *image);
+/* Empties its rings, which also tells the agent that the recorder is alive. */
+void image_drain(struct image_context *context, struct image *image);
 
 /* Delivers an interval up to now. */
 void image_end_interval(struct image_context *context, struct image *image);

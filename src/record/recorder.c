@@ -251,7 +251,7 @@ static void do_timed_work(struct recorder *recorder)
         recorder_flush(recorder);
     else
         arreach (image, recorder->processes.images)
-            image_relieve(&recorder->processes.context, *image);
+            image_drain(&recorder->processes.context, *image);
     if (!recorder->command)
         processes_end_replaced(&recorder->processes);
     schedule(recorder, now_ns);

@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+/* The writer skips to the start only from this far in. */
+enum { USUAL_BYTES = 64 << 10 };
+
 static void copy_in(struct ring *ring, uint64_t position, const uint8_t *from, size_t size_bytes)
 {
     if (!size_bytes)
@@ -19,7 +22,7 @@ bool ring_push(struct ring *ring, uint64_t *written_bytes, const void *head, siz
     /* Pairs with the release in ring_take: what it has read is free to reuse. */
     uint64_t read_bytes = atomic_load_explicit(&ring->read_bytes, memory_order_acquire);
     uint64_t skipped_to = atomic_load_explicit(&ring->skipped_to_bytes, memory_order_relaxed);
-    if (read_bytes == *written_bytes && read_bytes % RING_BYTES >= RING_USUAL_BYTES) {
+    if (read_bytes == *written_bytes && read_bytes % RING_BYTES >= USUAL_BYTES) {
         skipped_to = *written_bytes = roundup(read_bytes, RING_BYTES);
         atomic_store_explicit(&ring->skipped_to_bytes, skipped_to, memory_order_relaxed);
     }

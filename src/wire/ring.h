@@ -8,10 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum {
-    RING_BYTES = 8 << 20,
-    RING_USUAL_BYTES = 64 << 10, /* past this the reader drains, and the writer may skip */
-};
+enum { RING_BYTES = 8 << 20 };
 
 struct ring {
     _Alignas(64) _Atomic uint64_t written_bytes;

@@ -56,7 +56,7 @@ def assert_profiles_ocamlopt(prefix, folder):
 def test_the_debian_package(packages, folder):
     (package,) = packages.glob("*.deb")
     depends = run("dpkg-deb", "--field", package, "Depends").stdout
-    assert "libzstd1" in depends and "ocaml" not in depends
+    assert "libzstd1" in depends and "libmicrohttpd12" in depends and "ocaml" not in depends
     run("dpkg-deb", "--extract", package, folder / "root")
     assert_profiles_ocamlopt(folder / "root" / "usr", folder)
 

@@ -229,3 +229,11 @@ def test_bad_options_are_refused_before_the_program_starts(flags, cause):
 def test_a_port_in_use_is_refused_before_the_program_starts(served):
     result = gcblame("serve", "--listen", served[1].port, "--", "echo", "started", status=125)
     assert "in use" in result.stderr and not result.stdout
+
+
+def test_only_serve_needs_the_http_library(tmp_path):
+    (tmp_path / "libmicrohttpd.so.12").write_text("damaged")
+    env = {"LD_LIBRARY_PATH": str(tmp_path)}
+    result = gcblame("serve", "--listen", 0, "--", "echo", "started", env=env, status=125)
+    assert "install libmicrohttpd12" in result.stderr and not result.stdout
+    assert "Allocated" in gcblame("stat", "--", tool("ocamlopt"), "-version", env=env).stderr
