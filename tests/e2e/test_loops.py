@@ -1,5 +1,6 @@
 """Tight loops run from a copy. They must compute and allocate just as the original does."""
 
+import collections
 import os
 import random
 
@@ -60,8 +61,10 @@ def test_random_loops_compute_the_same_and_are_counted_exactly(tmp_path, version
     recording = record(tmp_path, program, flags=flags)
     assert recording.stdout == run(program).stdout
     cells = [int(line.split()[0]) for line in recording.stdout.splitlines()]
-    words = {row["function"]: row["minor_words"] for row in recording.report["lines"]}
-    assert [words.get(f"Loops.f{number}", 0) for number in range(LOOPS)] == [
+    words = collections.Counter()
+    for row in recording.report["lines"]:
+        words[row["function"]] += row["minor_words"]
+    assert [words[f"Loops.f{number}"] for number in range(LOOPS)] == [
         CELL_WORDS * count for count in cells]
     assert_reconciled(recording.report)
 
