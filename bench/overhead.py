@@ -3,11 +3,12 @@
 
 CPU time is that of the whole process tree, profiler included. Each mode takes turns with a plain
 run. `control` is the plain run again, so its distance from 1 shows the noise. perf samples at
-1 kHz and skips its build-id pass. `counts` is `record` with next to no samples, and `floor` a copy
-of the program that only counts, with no gcblame: see count_only.c.
+1 kHz and skips its build-id pass. `counts` is `record` with next to no samples, and `count-only` a
+copy of the program that counts, with no gcblame: see count_only.c.
 """
 
 import re
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
@@ -48,18 +49,22 @@ def event_reader() -> Command:
     return [compile_program(MULTICORE, PROGRAMS / "read_events.ml", flags=flags)]
 
 
-@cache
 def counting_copy(program: Path) -> Path:
-    copy = Path(tempfile.mkdtemp(dir=SCRATCH.name)) / program.name
-    measure.run([measure.BUILD / "count-only", program, copy])
-    return copy
+    return Path(SCRATCH.name) / program.name
+
+
+@cache
+def can_be_copied(workload: Workload) -> bool:
+    """Makes the copy. If that fails, the reason is on standard error."""
+    program = Path(workload.prepare().command[0])
+    return not subprocess.call([measure.BUILD / "count-only", program, counting_copy(program)])
 
 
 MODES = {
     "plain": Mode(),
     "control": Mode(),
     "stat": Mode(lambda: [GCBLAME, "stat", "--"]),
-    "floor": Mode(program=counting_copy, applies=lambda load: not load.has_memprof),
+    "count-only": Mode(program=counting_copy, applies=can_be_copied),
     "counts": Mode(lambda: [GCBLAME, "record", "--sample-words", "50000000", "-o", PROFILE, "--"]),
     "record": Mode(lambda: [GCBLAME, "record", "-o", PROFILE, "--"]),
     "record-cpu": Mode(lambda: [GCBLAME, "record", "--cpu", "-o", PROFILE, "--"]),

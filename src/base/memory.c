@@ -30,7 +30,8 @@ void *memory_resize(void *block, size_t size_bytes)
 void *memory_resident(size_t size_bytes)
 {
     void *block = memory_resize(NULL, size_bytes);
-    madvise((void *)page_start((uintptr_t)block), size_bytes, MADV_POPULATE_WRITE);
+    uintptr_t start = page_start((uintptr_t)block);
+    madvise((void *)start, (uintptr_t)block + size_bytes - start, MADV_POPULATE_WRITE);
     return block;
 }
 

@@ -1,5 +1,4 @@
 #include "base/containers.h"
-#include "base/macros.h"
 #include "cli/report_options.h"
 #include "cli/watching.h"
 #include "live/period.h"
@@ -97,8 +96,6 @@ static int stat_main(const struct arguments *arguments)
         return command_fail(arguments, &err);
     struct watching watching = {.recording.path = flag_text(arguments, "output")};
     struct recording *recording = &watching.recording;
-    if (!recording->path) /* only their sum is shown */
-        recording->options.interval_ns = NS_PER_S;
     bool is_json = flag_text(arguments, "json");
     int status;
     bool has_profiled = period_ns ? run_with_lines(&watching, arguments, period_ns, &status)

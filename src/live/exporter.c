@@ -101,6 +101,7 @@ void exporter_work(struct exporter *exporter, int *wait_ms)
 {
     profiles_work(&exporter->profiles);
     http_work(exporter->server, wait_ms);
+    profiles_limit_wait(&exporter->profiles, wait_ms);
 }
 
 int exporter_descriptor(const struct exporter *exporter)

@@ -178,15 +178,29 @@ static bool advance(struct profiles *profiles, struct order *order)
     return true;
 }
 
-void profiles_work(struct profiles *profiles)
+static struct order *next_order(const struct profiles *profiles)
 {
-    remove_abandoned(profiles);
-    uint64_t now_ns = clock_now_ns();
     struct order *next = NULL;
     arreach (order, profiles->orders)
         if (!next || order->due_ns < next->due_ns)
             next = order;
-    if (next && now_ns >= MAX(next->due_ns, profiles->rest_until_ns)) {
+    return next;
+}
+
+void profiles_limit_wait(const struct profiles *profiles, int *wait_ms)
+{
+    const struct order *next = next_order(profiles);
+    if (!next)
+        return;
+    uint64_t now_ns = clock_now_ns(), due_ns = MAX(next->due_ns, profiles->rest_until_ns);
+    *wait_ms = MIN(*wait_ms, (int)howmany(due_ns - MIN(due_ns, now_ns), NS_PER_MS));
+}
+
+void profiles_work(struct profiles *profiles)
+{
+    remove_abandoned(profiles);
+    struct order *next = next_order(profiles);
+    if (next && clock_now_ns() >= MAX(next->due_ns, profiles->rest_until_ns)) {
         uint64_t cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         if (advance(profiles, next))
             remove_order(profiles, next);

@@ -27,5 +27,8 @@ bool profiles_ask(struct profiles *profiles, struct http_request *request, const
 /* Does at most one costly thing, so that the recorder soon has its turn. */
 void profiles_work(struct profiles *profiles);
 
+/* Lowers `*wait_ms` to when there is next work to do. */
+void profiles_limit_wait(const struct profiles *profiles, int *wait_ms);
+
 /* Refuses the requests that still wait. */
 void profiles_free(struct profiles *profiles);

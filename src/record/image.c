@@ -71,10 +71,16 @@ static bool drain_cpu(struct image_context *context, struct image *image,
 
 void image_drain(struct image_context *context, struct image *image)
 {
-    for (ptrdiff_t i = 0; i < arrlen(image->domains); i++)
-        if (!domain_reader_drain(image->domains[i], &context->builder, &image->interval) ||
-            !drain_cpu(context, image, image->domains[i]))
+    for (ptrdiff_t i = 0; i < arrlen(image->domains); i++) {
+        struct domain_reader *reader = image->domains[i];
+        context->has_busy_ring |=
+            ring_is_busy(&reader->shared->ring, reader->ring_read_bytes) ||
+            (context->builder.profile->session.cpu_samples_hz &&
+             ring_is_busy(&reader->shared->cpu.ring, reader->cpu.ring_read_bytes));
+        if (!domain_reader_drain(reader, &context->builder, &image->interval) ||
+            !drain_cpu(context, image, reader))
             image_give_up(context, image, overwritten);
+    }
 }
 
 /* Counters only grow, so the highest is the latest. Levels come from the newest view. */

@@ -13,6 +13,7 @@
 struct image_context {
     struct stack_builder builder;
     struct losses losses;
+    bool has_busy_ring; /* set by image_drain */
     struct cpu_recording cpu;
     uint64_t event_names[MAX_EVENTS]; /* strings; 0 past the last */
     uint64_t origin_ns;               /* when the recording began, on the monotonic clock */

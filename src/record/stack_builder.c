@@ -17,15 +17,15 @@ static uint64_t cut_root(struct profile *profile)
     return stand_in(profile, STACK_CUT_NAME, FRAME_CUT);
 }
 
-static struct known_string *slot_of(struct stack_builder *builder, const char *in_binary)
+static struct known_string *slot_of(struct stack_builder *builder, const char *spelling)
 {
-    return &builder->recent_strings[(uintptr_t)in_binary % COUNT_OF(builder->recent_strings)];
+    return &builder->recent_strings[(uintptr_t)spelling % COUNT_OF(builder->recent_strings)];
 }
 
 static uint64_t function_of(struct stack_builder *builder, const struct source_place *place)
 {
     struct known_string *known = slot_of(builder, place->spelling);
-    if (known->in_binary != place->spelling) {
+    if (known->spelling != place->spelling) {
         char *name = source_place_function(place);
         *known = (struct known_string){place->spelling,
                                        profile_intern_string(builder->profile, *name ? name : "?")};
@@ -39,7 +39,7 @@ static uint64_t file_of(struct stack_builder *builder, const struct source_place
     if (!place->file)
         return 0;
     struct known_string *known = slot_of(builder, place->file);
-    if (known->in_binary != place->file)
+    if (known->spelling != place->file)
         *known = (struct known_string){place->file,
                                        profile_intern_string(builder->profile, place->file)};
     return known->string;

@@ -16,7 +16,7 @@ struct stack_builder {
     size_t max_stacks; /* 0 for PROFILE_MAX_WHOLE_STACKS */
     /* Frames met one after another mostly share their function or file. */
     struct known_string {
-        const char *in_binary;
+        const char *spelling;
         uint64_t string;
     } recent_strings[509];
 };

@@ -33,6 +33,7 @@ bool runtime_needs_symbol(const struct runtime_layout *layout, bool is_bytecode,
     case SYMBOL_ROTATE_COLOURS:
     case SYMBOL_STOP_THE_WORLD:
     case SYMBOL_DOMAIN_ENDS:
+    case SYMBOL_DOMAINS_RUNNING:
     case SYMBOL_INTERRUPTS_QUEUED:
     case SYMBOL_COMPUTE_STATS:
     case SYMBOL_COLOURS:

@@ -21,10 +21,10 @@ void ocaml_code_free(struct ocaml_code *code);
 void ocaml_code_descriptor(const struct ocaml_code *code, size_t position, struct descriptor *out);
 
 struct source_place {
-    const char *spelling; /* of its function in the binary; see source_place_function */
+    const char *spelling; /* of its function, for source_place_function; lasts as the code does */
     const char *file;     /* NULL without debugging information */
     uint32_t line, column;
-    bool has_scope;                       /* or else a symbol */
+    bool has_scope;                       /* the spelling is a scope path, not a symbol */
     bool is_partial_application, is_glue; /* see runtime/names.h */
 };
 

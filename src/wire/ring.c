@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* The writer skips to the start only from this far in. */
+/* Past this the reader hurries, and the writer may skip to the start. */
 enum { USUAL_BYTES = 64 << 10 };
 
 static void copy_in(struct ring *ring, uint64_t position, const uint8_t *from, size_t size_bytes)
@@ -34,6 +34,12 @@ bool ring_push(struct ring *ring, uint64_t *written_bytes, const void *head, siz
     *written_bytes += head_bytes + tail_bytes;
     atomic_store_explicit(&ring->written_bytes, *written_bytes, memory_order_release);
     return true;
+}
+
+bool ring_is_busy(const struct ring *ring, uint64_t read_bytes)
+{
+    uint64_t skipped_to = ring->skipped_to_bytes;
+    return ring->written_bytes - MAX(read_bytes, skipped_to) > USUAL_BYTES;
 }
 
 size_t ring_take(struct ring *ring, uint64_t *read_bytes, uint8_t *out)

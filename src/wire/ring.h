@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { RING_BYTES = 8 << 20 };
+enum { RING_BYTES = 2 << 20 };
 
 struct ring {
     _Alignas(64) _Atomic uint64_t written_bytes;
@@ -22,6 +22,9 @@ struct ring {
  * Async-signal-safe, but not re-entrant on one ring. */
 bool ring_push(struct ring *ring, uint64_t *written_bytes, const void *head, size_t head_bytes,
                const void *tail, size_t tail_bytes);
+
+/* Whether much is waiting for a reader that has come as far as `read_bytes`. */
+bool ring_is_busy(const struct ring *ring, uint64_t read_bytes);
 
 /* Moves all that is waiting to `out`, which holds RING_BYTES, and returns how much that was; or
  * SIZE_MAX if the ring has been overwritten. */

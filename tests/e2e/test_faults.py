@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import resource
 import signal
 import subprocess
@@ -10,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BOTH_RUNTIMES, MULTICORE, SYSTEM_VERSION, Recording, build, gcblame, record,
-                     report, run)
+from harness import (BOTH_RUNTIMES, MULTICORE, ROOT, SYSTEM_VERSION, Recording, build, gcblame,
+                     record, report, run)
 from subjects import STEPS, assert_reconciled, assert_steps, awkward, program_of, start, wait_until
 
 KILL_RUNS = int(os.environ.get("GCBLAME_KILL_RUNS", 12))
@@ -106,6 +107,13 @@ def test_a_tight_limit_leaves_the_program_untouched(tmp_path, limit):
     assert result.stdout == plain.stdout
     assert result.returncode == (plain.returncode or 125)
     assert "nothing was profiled" in result.stderr
+
+
+def test_the_file_size_limit_that_the_manual_asks_for_is_enough(tmp_path):
+    manual = (ROOT / "docs" / "troubleshooting.md").read_text()
+    limit = int(re.search(r"`ulimit -f` to (\d+) MB", manual)[1]) * 1_000_000
+    assert_reconciled(record(tmp_path, "prlimit", f"--fsize={limit}", awkward(SYSTEM_VERSION),
+                             "brief").report)
 
 
 def test_the_program_keeps_its_limit_on_descriptors(tmp_path):
