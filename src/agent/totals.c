@@ -19,6 +19,11 @@ void totals_note_start_up(uint64_t cpu_ns)
 void totals_start_from_now(struct domain *domain)
 {
     struct word_counts before = runtime_word_counts(&agent.runtime, domain->state);
+    /* A domain of 5.0 that ends leaves one count behind, which the next one starts by zeroing. */
+    if (!before.minor && before.direct) {
+        domain->measures.totals.has_ended = true;
+        before.direct = 0;
+    }
     domain->measures.totals.offset =
         (struct word_counts){-before.minor, -before.direct, -before.promoted};
     domain->measures.settled_direct_words = before.direct;

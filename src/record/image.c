@@ -73,10 +73,7 @@ void image_drain(struct image_context *context, struct image *image)
 {
     for (ptrdiff_t i = 0; i < arrlen(image->domains); i++) {
         struct domain_reader *reader = image->domains[i];
-        context->has_busy_ring |=
-            ring_is_busy(&reader->shared->ring, reader->ring_read_bytes) ||
-            (context->builder.profile->session.cpu_samples_hz &&
-             ring_is_busy(&reader->shared->cpu.ring, reader->cpu.ring_read_bytes));
+        context->has_busy_ring |= ring_is_busy(&reader->shared->ring, reader->ring_read_bytes);
         if (!domain_reader_drain(reader, &context->builder, &image->interval) ||
             !drain_cpu(context, image, reader))
             image_give_up(context, image, overwritten);
