@@ -90,8 +90,7 @@ def compare_faults(name: str) -> list[object]:
 
 def compare_output(name: str) -> list[object]:
     def products() -> bytes:
-        files = run([measure.ROOT / "bench" / "workloads.sh", "output", name]).stdout
-        return b"\n".join(re.findall(rb"^\d+ \d+ .*", files, re.MULTILINE))
+        return run([measure.ROOT / "bench" / "workloads.sh", "products", name]).stdout
 
     expected = WORKLOADS[name].prepare().run().stdout, products()
     row: list[object] = [name]
