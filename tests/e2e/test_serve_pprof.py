@@ -70,6 +70,12 @@ def test_seconds_leaves_out_the_past_and_gc_blames_what_survives(served, top):
     assert next(iter(blame)) == "remember"
 
 
+def test_the_sparing_rate_without_a_seed_still_finds_what_survives(top):
+    with serving(steady_service(BOTH_RUNTIMES[0]), flags=["--lines"]) as (program, server):
+        blame = while_ordering(program, "round", lambda: top(server, "gc", "-seconds=2"))
+    assert next(iter(blame)) == "remember"
+
+
 def test_heap_shows_what_is_live_and_with_seconds_how_that_changed(served, top, tmp_path):
     program, server = served
     assert b"major cycle" in server.get("/debug/pprof/heap", status=503)

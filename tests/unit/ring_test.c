@@ -44,6 +44,7 @@ static void a_ring_that_is_kept_empty_uses_few_pages_and_still_has_all_its_room(
     uint64_t written_bytes = 0, read_bytes = 0, words = 0, number = 0;
     while (number < RECORDS) {
         assert_true(push_numbered(&written_bytes, number++));
+        assert_false(ring_is_busy(&ring, read_bytes)); /* even just after a skip */
         if (number % 50 == 0)
             words = take_in_order(&read_bytes, words);
     }
@@ -52,6 +53,7 @@ static void a_ring_that_is_kept_empty_uses_few_pages_and_still_has_all_its_room(
 
     while (push_numbered(&written_bytes, number))
         number++;
+    assert_true(ring_is_busy(&ring, read_bytes));
     assert_int_equal(number - RECORDS, RING_BYTES / (RECORD_WORDS * sizeof words));
     assert_int_equal(take_in_order(&read_bytes, words), number * RECORD_WORDS);
 }
