@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -11,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import wrk
 from measure import GCBLAME, ROOT, Command
 from workloads import compile_program
 
@@ -52,24 +52,10 @@ def serving(command: Command, flags: Sequence[str] | None, core: int | None = No
             os.kill(pid, signal.SIGTERM)
 
 
-@dataclass
-class Traffic:
-    requests: int = 0  # filled in when the load ends
-
-
 @contextlib.contextmanager
-def loaded(served: Served, connections: int) -> Iterator[Traffic]:
-    """Keeps the service busy with wrk. A failed request ends the benchmark."""
-    traffic = Traffic()
-    command = ["wrk", "-t1", f"-c{connections}", "-d1h", "--timeout", "10s",
-               f"http://127.0.0.1:{served.port}/"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as wrk:
-        try:
-            yield traffic
-        finally:
-            wrk.send_signal(signal.SIGINT)
-            summary = wrk.communicate()[0]
-    found = re.search(r"(\d+) requests in", summary)
-    if not found or not int(found[1]) or "errors" in summary or "Non-2xx" in summary:
-        sys.exit(f"wrk did not run cleanly:\n{summary}")
-    traffic.requests = int(found[1])
+def loaded(served: Served, connections: int) -> Iterator[wrk.Load]:
+    """Keeps the service busy. A failed request ends the benchmark."""
+    with wrk.running(f"http://127.0.0.1:{served.port}/", connections, timeout_s=10) as load:
+        yield load
+    if load.failures or not load.requests:
+        sys.exit(f"wrk did not run cleanly:\n{load.summary}")

@@ -1,12 +1,14 @@
 """Starts the HTTP service of tests/programs/http_service.ml, and loads it with wrk."""
 
 import contextlib
-import re
-import signal
 import subprocess
+import sys
 from dataclasses import dataclass
 
-from harness import MULTICORE, build, tool
+from harness import MULTICORE, ROOT, build, tool
+
+sys.path.insert(0, str(ROOT / "bench"))
+import wrk  # noqa: E402
 
 
 @dataclass
@@ -35,23 +37,5 @@ def running_service(version, *arguments):
             process.kill()
 
 
-@dataclass
-class Load:
-    """Filled in when the load ends."""
-    requests: int = 0
-    failures: int = 0
-
-
-@contextlib.contextmanager
 def under_load(service, connections=6):
-    command = [tool("wrk"), "-t1", f"-c{connections}", "-d1h", "--timeout", "60s", service.url]
-    load = Load()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as wrk:
-        try:
-            yield load
-        finally:
-            wrk.send_signal(signal.SIGINT)
-            summary = wrk.communicate()[0]
-    load.requests = int(re.search(r"(\d+) requests in", summary)[1])
-    errors = " ".join(re.findall(r"(?:Socket errors|3xx responses):(.*)", summary))
-    load.failures = sum(map(int, re.findall(r"\d+", errors)))
+    return wrk.running(service.url, connections, timeout_s=60, program=tool("wrk"))
