@@ -38,6 +38,11 @@ def tool(name):
     return shutil.which(name) or shutil.which(name, path=TOOLS / "usr" / "bin") or missing(name)
 
 
+def debian_root(name):
+    """The folder of a `root` line of scripts/packages.txt. See scripts/debian-root."""
+    return TOOLS / name if (TOOLS / name).is_dir() else missing(name)
+
+
 @functools.cache
 def compiler_environment(version):
     """The environment in which `ocamlopt` is that version."""

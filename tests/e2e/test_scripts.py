@@ -36,4 +36,4 @@ def test_without_micromamba_a_compiler_is_skipped_by_name_except_in_ci(install):
 
 def test_mistakes_are_named(install):
     assert "no group 'tests'" in install("test apt dpkg\n", group="tests", status=1)
-    assert "apt, unpack, npm or conda" in install("test pip six\n", status=1)
+    assert "the source of six is none of those" in install("test pip six\n", status=1)
