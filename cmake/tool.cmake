@@ -5,14 +5,14 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
 find_library(ZYDIS Zydis REQUIRED)
 find_program(PROTOC protoc-c REQUIRED)
 
-file(GLOB core_sources CONFIGURE_DEPENDS src/*/*.c)
-list(FILTER core_sources EXCLUDE REGEX "src/(agent|cli)/[^/]*$")
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/src/(agent|cli)/")
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
 
 set(generated ${CMAKE_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
-file(GLOB schemas CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR}/src src/*/*.proto)
+file(GLOB_RECURSE schemas CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR}/src src/*.proto)
 foreach(schema ${schemas})
   string(REPLACE ".proto" ".pb-c" stem ${generated}/${schema})
   add_custom_command(OUTPUT ${stem}.c ${stem}.h DEPENDS src/${schema}

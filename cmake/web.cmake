@@ -1,4 +1,4 @@
-# The script and style of the HTML pages, which src/output/html_page.c embeds.
+# The script and style of the HTML pages, which src/output/html/page.c embeds.
 find_program(NPM npm REQUIRED)
 set(web_source ${CMAKE_SOURCE_DIR}/web)
 set(web ${CMAKE_BINARY_DIR}/web)
@@ -20,7 +20,7 @@ add_custom_command(OUTPUT ${web}/page.js ${web}/page.css
                            --minify --target=es2022 --log-level=warning --outdir=${web}
                    COMMENT "Bundling the page" VERBATIM)
 
-set_source_files_properties(src/output/html_page.c PROPERTIES
+set_source_files_properties(src/output/html/page.c PROPERTIES
                             COMPILE_DEFINITIONS WEB_FOLDER="${web}"
                             OBJECT_DEPENDS "${web}/page.js;${web}/page.css;${web}/licences.txt")
 target_link_libraries(core PUBLIC resolv)

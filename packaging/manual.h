@@ -1,7 +1,7 @@
 /* Writers of each form of the command reference. They run at build time only. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/commands.h"
 
 #include <stdio.h>
 #include <string.h>

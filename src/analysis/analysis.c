@@ -1,7 +1,6 @@
 #include "analysis/analysis.h"
 
 #include "analysis/blame.h"
-#include "analysis/live.h"
 #include "analysis/names.h"
 #include "base/containers.h"
 #include "base/macros.h"
@@ -158,7 +157,7 @@ static void charge_live(struct charger *charger, const struct interval *const *i
         if (!intervals[i]->usage.census_ns)
             continue;
         last = intervals[i];
-        double words = live_census_words(last);
+        double words = census_live_words(last);
         if (words >= peak_words) {
             peak = last;
             peak_words = words;

@@ -12,14 +12,6 @@ struct stack_cost {
     struct cost cost;
 };
 
-/* Stacks are sampled, but sites are counted. This is what a site really allocated, less what its
- * samples put on stacks: add it to the site's stacks to make their words exact. It can be negative,
- * and so can its variances. */
-struct site_correction {
-    uint64_t site; /* stack */
-    struct cost cost;
-};
-
 struct analysis {
     const struct profile *profile; /* borrowed, as are the selection's pointers */
     struct selection selection;

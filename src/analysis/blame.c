@@ -1,6 +1,5 @@
 #include "analysis/blame.h"
 
-#include "analysis/live.h"
 #include "base/containers.h"
 #include "base/macros.h"
 
@@ -98,7 +97,7 @@ static double owed_share(const struct process *process, const struct interval *c
         const struct usage *usage = &intervals[i]->usage;
         totals_add_interval(&totals, intervals[i]);
         if (usage->census_ns)
-            live_words = live_census_words(intervals[i]);
+            live_words = census_live_words(intervals[i]);
         marked_words += (double)usage->major_cycles *
                         fmax(live_words, (double)usage->heap_words / (1 + overhead));
         arreach (trigger, intervals[i]->triggers)

@@ -9,8 +9,6 @@
 #include <math.h>
 #include <string.h>
 
-#define WORD_BYTES ((double)sizeof(uint64_t))
-
 /* A figure of the whole program that needs no stacks. */
 enum total {
     TOTAL_NONE,

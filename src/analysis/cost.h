@@ -3,6 +3,8 @@
 
 #include "profile/rows.h"
 
+enum { WORD_BYTES = 8 };
+
 enum metric {
     /* These have a sampling variance. */
     METRIC_MINOR_WORDS,
@@ -48,3 +50,11 @@ void cost_add(struct cost *sum, const struct cost *part);
 
 /* The collections and the GC time that began there, with no blame. */
 struct cost cost_of_trigger(const struct trigger *trigger);
+
+/* Stacks are sampled, but sites are counted. This is what a site really allocated, less what its
+ * samples put on stacks: add it to the site's stacks to make their words exact. It can be negative,
+ * and so can its variances. */
+struct site_correction {
+    uint64_t site; /* stack */
+    struct cost cost;
+};

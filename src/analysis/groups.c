@@ -176,7 +176,11 @@ static void add_totals(struct grouper *grouper)
         find_row(grouper, frame);
     for (size_t frame = 0; frame < frames; frame++)
         grouper->row_of_frame[frame]--;
-    inclusive_totals(grouper->groups->rows, grouper->row_of_frame, analysis);
+    struct group *rows = grouper->groups->rows;
+    struct cost *costs = inclusive_costs(arrlenu(rows), grouper->row_of_frame, analysis);
+    for (size_t row = 0; row < arrlenu(rows); row++)
+        rows[row].total = costs[row];
+    free(costs);
 }
 
 /* Corrections cancel sampled figures only up to rounding. */

@@ -24,7 +24,7 @@ static void link_to_root(struct tree *tree, const struct stack *stacks, uint64_t
 struct walk {
     const struct analysis *analysis;
     const uint32_t *row_of_frame;
-    struct group *rows;
+    struct cost *costs; /* per row */
     struct tree tree;
     uint32_t *outermost; /* per row: the stack where the current path first entered it */
     struct cost *sums;   /* one for each of those, innermost last */
@@ -52,7 +52,7 @@ static void leave(struct walk *walk, uint32_t stack)
         return;
     walk->outermost[row] = 0;
     struct cost *subtree = &arrlast(walk->sums);
-    cost_add(&walk->rows[row].total, subtree);
+    cost_add(&walk->costs[row], subtree);
     cost_add(subtree - 1, subtree);
     arrsetlen(walk->sums, arrlenu(walk->sums) - 1);
 }
@@ -74,8 +74,8 @@ static void walk_tree(struct walk *walk)
     }
 }
 
-void inclusive_totals(struct group *rows, const uint32_t *row_of_frame,
-                      const struct analysis *analysis)
+struct cost *inclusive_costs(size_t row_count, const uint32_t *row_of_frame,
+                             const struct analysis *analysis)
 {
     const struct stack *stacks = analysis->profile->stacks;
     size_t count = arrlenu(stacks);
@@ -83,9 +83,9 @@ void inclusive_totals(struct group *rows, const uint32_t *row_of_frame,
     struct walk walk = {
         .analysis = analysis,
         .row_of_frame = row_of_frame,
-        .rows = rows,
+        .costs = memory_zeroed(row_count, sizeof(struct cost)),
         .tree = {links, links + count, links + 2 * count, links + 3 * count},
-        .outermost = memory_zeroed(arrlenu(rows), sizeof(uint32_t)),
+        .outermost = memory_zeroed(row_count, sizeof(uint32_t)),
     };
     for (uint32_t i = 0; i < arrlenu(analysis->stacks); i++) {
         walk.tree.own_cost[analysis->stacks[i].stack] = i + 1;
@@ -99,4 +99,5 @@ void inclusive_totals(struct group *rows, const uint32_t *row_of_frame,
     arrfree(walk.sums);
     free(walk.outermost);
     free(links);
+    return walk.costs;
 }

@@ -23,14 +23,6 @@ struct series {
     double variance[MAX_POINTS];
 };
 
-double live_census_words(const struct interval *census)
-{
-    double words = 0;
-    arreach (live, census->live)
-        words += (double)live->words;
-    return words;
-}
-
 static size_t choose_censuses(const struct interval *chosen[MAX_POINTS],
                               const struct interval *const *intervals, size_t count)
 {
@@ -102,7 +94,7 @@ static void add_process(struct growth **found, const struct analysis *analysis,
         add_census(&lines, analysis, callers, censuses[point], point);
 
     size_t last = points - 1;
-    double all_words = live_census_words(censuses[last]);
+    double all_words = census_live_words(censuses[last]);
     for (ptrdiff_t i = 0; i < hmlen(lines); i++) {
         const struct series *line = &lines[i];
         size_t start = start_of_rise(line, last);

@@ -3,9 +3,6 @@
 
 #include "analysis/analysis.h"
 
-/* The estimated live words of an interval that has a census. */
-double live_census_words(const struct interval *census);
-
 /* A line, outside the library, whose live words rose over several major cycles and were still
  * rising at the last. */
 struct growth {

@@ -2,7 +2,8 @@
  * promoted words. A site with enough samples is a stratum of its own; the rest share one. */
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/cost.h"
+#include "analysis/summary.h"
 
 struct strata;
 

@@ -245,3 +245,11 @@ double summary_wall_ns(const struct summary *summary, const struct profile *prof
     uint64_t covered_ns = summary->to_ns - summary->from_ns;
     return (double)(summary->is_whole ? MAX(profile->session.wall_ns, covered_ns) : covered_ns);
 }
+
+double census_live_words(const struct interval *census)
+{
+    double words = 0;
+    arreach (live, census->live)
+        words += (double)live->words;
+    return words;
+}

@@ -78,3 +78,6 @@ double totals_share_of_wall(const struct totals *totals);
 double totals_phase_share_of_cpu(const struct totals *totals, enum gc_phase phase);
 
 uint64_t phases_total(const uint64_t by_phase[PHASE_COUNT]);
+
+/* The estimated live words of an interval that has a census. */
+double census_live_words(const struct interval *census);

@@ -1,4 +1,4 @@
-#include "output/annotate.h"
+#include "output/text/annotate.h"
 
 #include "analysis/names.h"
 #include "base/containers.h"
@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "cli/input.h"
 #include "cli/report_options.h"
-#include "output/table.h"
+#include "output/text/table.h"
 #include "profile/file.h"
 
 #include <libgen.h>

@@ -2,10 +2,9 @@
 #include "base/containers.h"
 #include "base/text.h"
 #include "cli/input.h"
-#include "output/export_metrics.h"
 #include "output/figure.h"
 #include "output/notes.h"
-#include "output/table.h"
+#include "output/text/table.h"
 #include "profile/file.h"
 
 #include <math.h>
@@ -97,7 +96,7 @@ static void add_basis(struct table *table, const struct verdict *verdict)
 /* A program that failed early allocates little. */
 static void print_notes(const struct input *input)
 {
-    char **notes = export_notes(&input->analysis);
+    char **notes = notes_missing(&input->analysis);
     arreach (note, notes)
         puts(*note);
     notes_free(notes);

@@ -3,7 +3,6 @@
 #include "base/containers.h"
 #include "base/macros.h"
 #include "base/text.h"
-#include "cli/help.h"
 
 #include <getopt.h>
 #include <stdio.h>
@@ -24,7 +23,7 @@ const struct flag **command_flags(const struct command *command)
     return flags;
 }
 
-static bool parse(struct arguments *out, int argc, char **argv, struct error *err)
+bool command_parse(struct arguments *out, int argc, char **argv, struct error *err)
 {
     const struct flag **flags = command_flags(out->command);
     struct option *options = memory_zeroed(arrlenu(flags) + 1, sizeof *options);
@@ -58,21 +57,6 @@ static bool parse(struct arguments *out, int argc, char **argv, struct error *er
     free(options);
     arrfree(flags);
     return ok;
-}
-
-int command_run(const struct command *command, int argc, char **argv)
-{
-    struct arguments arguments = {.command = command};
-    struct error err;
-    int status = 0;
-    if (!parse(&arguments, argc, argv, &err))
-        status = command_fail(&arguments, &err);
-    else if (flag_text(&arguments, help_flag.name))
-        help_print_command(stdout, command);
-    else
-        status = command->main(&arguments);
-    arrfree(arguments.flags);
-    return status;
 }
 
 int command_fail(const struct arguments *arguments, const struct error *err)

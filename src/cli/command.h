@@ -41,14 +41,11 @@ struct arguments {
     int operand_count;
 };
 
-/* NULL-terminated, in the order of `gcblame --help`. */
-extern const struct command *const commands[];
-
 /* All its flags, with --help last: an stb_ds array for the caller to free. */
 const struct flag **command_flags(const struct command *command);
 
-/* Parses `argv`, which begins with the command's name, and runs the command. */
-int command_run(const struct command *command, int argc, char **argv);
+/* `argv` begins with the name of out->command. The caller frees out->flags, even on failure. */
+bool command_parse(struct arguments *out, int argc, char **argv, struct error *err);
 
 /* Prints the error and returns the status that this command exits with on its own failure. */
 int command_fail(const struct arguments *arguments, const struct error *err);

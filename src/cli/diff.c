@@ -1,9 +1,10 @@
+#include "output/html/diff.h"
 #include "base/text.h"
 #include "cli/input.h"
 #include "cli/report_options.h"
-#include "output/diff_report.h"
-#include "output/html.h"
-#include "output/table.h"
+#include "output/json/diff.h"
+#include "output/text/diff.h"
+#include "output/text/table.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,13 +1,13 @@
 #include "base/containers.h"
 #include "cli/input.h"
 #include "cli/report_options.h"
-#include "output/callgrind.h"
-#include "output/export_metrics.h"
+#include "output/export/callgrind.h"
+#include "output/export/folded.h"
+#include "output/export/metrics.h"
+#include "output/export/pprof.h"
+#include "output/export/trace.h"
 #include "output/figure.h"
-#include "output/folded.h"
 #include "output/notes.h"
-#include "output/pprof.h"
-#include "output/trace.h"
 #include "profile/file.h"
 
 #include <string.h>
@@ -59,7 +59,7 @@ static void write_format(FILE *out, const struct analysis *analysis, const struc
             fprintf(stderr, "Missing: spans for %s, which came too fast to keep one by one.\n",
                     figure_plural(missing, "pause").text);
     }
-    char **notes = export_notes(analysis);
+    char **notes = notes_missing(analysis);
     arreach (note, notes)
         fprintf(stderr, "%s\n", *note);
     notes_free(notes);

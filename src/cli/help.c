@@ -2,6 +2,7 @@
 
 #include "base/containers.h"
 #include "base/macros.h"
+#include "cli/commands.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "output/html.h"
+#include "output/html/report.h"
 
 #include "base/containers.h"
 #include "cli/input.h"

@@ -1,5 +1,6 @@
+#include "base/containers.h"
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/help.h"
 
 #include <stdlib.h>
@@ -13,6 +14,22 @@ static const struct command *find_command(const char *name)
     return *command;
 }
 
+/* `argv` begins with the command's name. */
+static int run(const struct command *command, int argc, char **argv)
+{
+    struct arguments arguments = {.command = command};
+    struct error err;
+    int status = 0;
+    if (!command_parse(&arguments, argc, argv, &err))
+        status = command_fail(&arguments, &err);
+    else if (flag_text(&arguments, "help"))
+        help_print_command(stdout, command);
+    else
+        status = command->main(&arguments);
+    arrfree(arguments.flags);
+    return status;
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 2) {
@@ -21,7 +38,7 @@ int main(int argc, char **argv)
     }
     const struct command *command = find_command(argv[1]);
     if (command)
-        return command_run(command, argc - 1, argv + 1);
+        return run(command, argc - 1, argv + 1);
 
     if (strcmp(argv[1], "--version") == 0) {
         puts("gcblame " GCBLAME_VERSION);

@@ -1,8 +1,11 @@
 #include "cli/report_options.h"
 
 #include "base/containers.h"
-#include "output/table.h"
+#include "output/json/report.h"
+#include "output/text/report.h"
+#include "output/text/table.h"
 
+#include <errno.h>
 #include <string.h>
 
 const struct flag selection_flags[] = {
@@ -101,5 +104,16 @@ void report_options_free(struct report_options *options)
 bool report_print(FILE *out, const struct profile *profile, const struct report_options *options,
                   struct error *err)
 {
-    return report_write(out, terminal_columns(out), profile, options, err);
+    struct analysis analysis;
+    if (!analysis_run(&analysis, profile, &options->selection, err))
+        return false;
+    bool ok = true;
+    if (options->format == REPORT_JSON)
+        report_json_write(out, &analysis, options);
+    else
+        ok = report_text_write(out, terminal_columns(out), &analysis, options, err);
+    analysis_free(&analysis);
+    if (ok && (fflush(out) != 0 || ferror(out)))
+        return error_set(err, "cannot write the report: %s", strerror(errno));
+    return ok;
 }

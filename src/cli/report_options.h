@@ -2,7 +2,9 @@
 #pragma once
 
 #include "cli/command.h"
-#include "output/report.h"
+#include "output/options.h"
+
+#include <stdio.h>
 
 #define METRIC_CHOICES "gc|words|promoted|live|boxed|off-heap|cpu|collections"
 

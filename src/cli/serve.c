@@ -1,6 +1,6 @@
 #include "base/macros.h"
 #include "cli/watching.h"
-#include "live/exporter.h"
+#include "serve/exporter.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,9 @@
 #include "base/containers.h"
 #include "cli/report_options.h"
 #include "cli/watching.h"
-#include "live/period.h"
+#include "monitor/period.h"
+#include "output/json/period.h"
+#include "output/text/period.h"
 
 #include <unistd.h>
 
@@ -48,18 +50,18 @@ static bool print_line(void *self)
 {
     struct ticker *ticker = self;
     const struct profile *profile = &ticker->watching->recording.profile;
-    struct reading reading = period_end(&ticker->period, &ticker->watching->monitor);
+    struct period_summary ended = period_end(&ticker->period, &ticker->watching->monitor);
     if (ticker->is_json) {
-        reading_write_json(ticker->out, &reading, profile, ticker->listed_gaps);
+        period_write_json(ticker->out, &ended, profile, ticker->listed_gaps);
         ticker->listed_gaps = arrlenu(profile->gaps);
     } else {
         if (!ticker->lines ||
             (ticker->lines % LINES_PER_HEADING == 0 && isatty(fileno(ticker->out))))
-            reading_write_heading(ticker->out);
-        reading_write_text(ticker->out, &reading);
+            period_write_heading(ticker->out);
+        period_write_text(ticker->out, &ended);
     }
     ticker->lines++;
-    summary_free(&reading.summary);
+    summary_free(&ended.summary);
     return fflush(ticker->out) == 0;
 }
 

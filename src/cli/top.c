@@ -1,4 +1,4 @@
-#include "live/top.h"
+#include "top/top.h"
 #include "base/macros.h"
 #include "cli/report_options.h"
 #include "cli/watching.h"

@@ -1,7 +1,7 @@
 #include "base/containers.h"
 #include "base/text.h"
 #include "cli/tune_result.h"
-#include "output/json_values.h"
+#include "output/json/values.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cli/tune_result.h"
 #include "output/figure.h"
-#include "output/table.h"
+#include "output/text/table.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/recording.h"
-#include "live/monitor.h"
+#include "monitor/monitor.h"
 
 /* Each function gets `self`. One that returns false ends the recording, if gcblame has attached;
  * a program that gcblame started is waited for whatever the view says. */

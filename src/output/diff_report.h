@@ -3,8 +3,6 @@
 
 #include "analysis/diff.h"
 
-#include <stdio.h>
-
 struct diff_side {
     const char *name; /* printable */
     const struct analysis *analysis;
@@ -17,9 +15,6 @@ struct diff_report {
     enum grouping grouping;
     size_t top;
 };
-
-void diff_text_write(FILE *out, size_t columns, const struct diff_report *report);
-void diff_json_write(FILE *out, const struct diff_report *report);
 
 static inline bool diff_report_has_places(const struct diff_report *report)
 {

@@ -4,8 +4,8 @@
 #include "analysis/names.h"
 #include "base/containers.h"
 #include "output/figure.h"
-#include "output/view.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum { MAX_NAMED_PROGRAMS = 5 };
@@ -129,19 +129,11 @@ void notes_free(char **notes)
     arrfree(notes);
 }
 
-void view_notes(const struct view *view)
+char **notes_missing(const struct analysis *analysis)
 {
-    const struct profile *profile = view->analysis->profile;
-    char **hints = view->options->view == VIEW_CALLER ? notes_hints(view->analysis) : NULL;
-    char **limits = notes_limits(view->analysis);
-    if (hints || limits || profile->gaps)
-        fputc('\n', view->out);
-    arreach (hint, hints)
-        view_print(view, "Hint: %s", *hint);
-    arreach (limit, limits)
-        view_print(view, "%s", *limit);
+    const struct profile *profile = analysis->profile;
+    char **notes = notes_limits(analysis);
     arreach (gap, profile->gaps)
-        view_print(view, "Missing: %s", profile->strings[gap->text]);
-    notes_free(hints);
-    notes_free(limits);
+        arrput(notes, memory_format("Missing: %s", profile->strings[gap->text]));
+    return notes;
 }

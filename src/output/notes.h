@@ -11,4 +11,7 @@ char **notes_hints(const struct analysis *analysis);
 /* What was not profiled or not located, and why: one sentence for each reason. */
 char **notes_limits(const struct analysis *analysis);
 
+/* Those limits, and the profile's gaps. */
+char **notes_missing(const struct analysis *analysis);
+
 void notes_free(char **notes);

@@ -19,9 +19,11 @@ MAY_INCLUDE = {
     "record": "wire runtime x86_64 symbols profile",
     "analysis": "profile",
     "output": "profile analysis",
-    "live": "profile analysis output",
+    "monitor": "profile analysis",
+    "serve": "profile analysis output monitor",
+    "top": "profile analysis output monitor",
     "tune": "record profile analysis",
-    "cli": "wire runtime x86_64 profile symbols record analysis output live tune",
+    "cli": "wire runtime x86_64 profile symbols record analysis output monitor serve top tune",
 }
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)', re.MULTILINE)
 

@@ -4,7 +4,8 @@
 
 #include "base/containers.h"
 #include "base/macros.h"
-#include "output/report.h"
+#include "output/json/report.h"
+#include "output/text/report.h"
 #include "profile/encoding.h"
 #include "profile/file.h"
 
@@ -22,7 +23,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct report_options options = {.view = view % VIEW_COUNT,
                                      .format = view == VIEW_COUNT ? REPORT_JSON : REPORT_TEXT};
     options.selection.from_ns = size % 5 ? 0 : profile.session.wall_ns / 2;
-    report_write(out, 80, &profile, &options, &err);
+    struct analysis analysis;
+    if (analysis_run(&analysis, &profile, &options.selection, &err)) {
+        if (options.format == REPORT_JSON)
+            report_json_write(out, &analysis, &options);
+        else
+            report_text_write(out, 80, &analysis, &options, &err);
+        analysis_free(&analysis);
+    }
     fclose(out);
     profile_free(&profile);
     return 0;

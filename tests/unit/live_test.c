@@ -1,9 +1,9 @@
 /* The bounds on what live views hold, and their arithmetic. */
 #include "base/containers.h"
 #include "base/macros.h"
-#include "live/history.h"
-#include "live/stack_sums.h"
-#include "output/metrics.h"
+#include "monitor/history.h"
+#include "output/export/prometheus.h"
+#include "serve/stack_sums.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,15 +1,17 @@
 /* The layout of reports, and every view of random profiles that are valid but make no sense. */
 #include "base/containers.h"
 #include "base/macros.h"
-#include "output/callgrind.h"
-#include "output/diff_report.h"
-#include "output/export_metrics.h"
+#include "output/export/callgrind.h"
+#include "output/export/folded.h"
+#include "output/export/metrics.h"
+#include "output/export/pprof.h"
+#include "output/export/trace.h"
 #include "output/figure.h"
-#include "output/folded.h"
-#include "output/pprof.h"
-#include "output/report.h"
-#include "output/table.h"
-#include "output/trace.h"
+#include "output/json/diff.h"
+#include "output/json/report.h"
+#include "output/text/diff.h"
+#include "output/text/report.h"
+#include "output/text/table.h"
 #include "profile/validate.h"
 
 #include <jansson.h>
@@ -187,7 +189,13 @@ static char *report_of(const struct profile *profile, const struct report_option
     size_t size;
     struct error err = {""};
     FILE *out = open_memstream(&text, &size);
-    bool ok = report_write(out, columns, profile, options, &err);
+    struct analysis analysis;
+    bool ok = analysis_run(&analysis, profile, &options->selection, &err);
+    if (ok && options->format == REPORT_JSON)
+        report_json_write(out, &analysis, options);
+    else if (ok)
+        ok = report_text_write(out, columns, &analysis, options, &err);
+    analysis_free(&analysis);
     fclose(out);
     if (ok)
         return text;

@@ -1,4 +1,4 @@
-// What src/output/html_*.c put in a page. Times are in nanoseconds unless their name says otherwise.
+// What src/output/html/*.c put in a page. Times are in nanoseconds unless their name says otherwise.
 
 /** An array for each column. Names, files and other text are indexes into `strings`. */
 export type Table<Column extends string> = Record<Column, number[]>;

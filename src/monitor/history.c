@@ -1,0 +1,70 @@
+#include "monitor/history.h"
+
+#include "base/containers.h"
+#include "base/macros.h"
+
+#define ROW_BYTES(rows) (arrcap(rows) * sizeof *(rows))
+
+static size_t interval_bytes(const struct interval *interval)
+{
+    return sizeof *interval + ROW_BYTES(interval->domains) + ROW_BYTES(interval->sites) +
+           ROW_BYTES(interval->samples) + ROW_BYTES(interval->pauses) +
+           ROW_BYTES(interval->triggers) + ROW_BYTES(interval->pause_buckets) +
+           ROW_BYTES(interval->cpu_samples) + ROW_BYTES(interval->events);
+}
+
+void history_take(struct history *history, struct interval *interval)
+{
+    history->size_bytes += interval_bytes(interval);
+    arrput(history->intervals, *interval);
+    *interval = (struct interval){0};
+}
+
+uint64_t history_span_ns(const struct history *history)
+{
+    if (arrlen(history->intervals) == 0)
+        return 0;
+    return arrlast(history->intervals).usage.end_ns - history->intervals[0].usage.start_ns;
+}
+
+void history_trim(struct history *history, uint64_t age_ns, size_t size_bytes)
+{
+    size_t dropped = 0;
+    for (; dropped + 1 < arrlenu(history->intervals); dropped++) {
+        struct interval *oldest = &history->intervals[dropped];
+        if (history->size_bytes <= size_bytes &&
+            oldest->usage.end_ns + age_ns >= arrlast(history->intervals).usage.end_ns)
+            break;
+        history->size_bytes -= interval_bytes(oldest);
+        interval_free(oldest);
+    }
+    if (dropped)
+        arrdeln(history->intervals, 0, dropped);
+}
+
+void history_analyse(struct analysis *out, struct history *history, const struct monitor *monitor,
+                     const char **libraries)
+{
+    size_t count = arrlenu(history->intervals);
+    for (size_t i = 0; count && i < arrlenu(monitor->censuses); i++) {
+        struct interval census = monitor->censuses[i];
+        census.usage.start_ns = census.usage.end_ns = history->intervals[count - 1].usage.end_ns;
+        arrput(history->intervals, census);
+    }
+    struct selection selection = {.libraries = libraries,
+                                  .intervals = history->intervals,
+                                  .interval_count = arrlenu(history->intervals)};
+    struct error unused; /* only a focus or a range of time can fail */
+    analysis_run(out, monitor->profile, &selection, &unused);
+    arrfree(out->intervals);
+    out->selection = (struct selection){.libraries = libraries};
+    arrsetlen(history->intervals, count);
+}
+
+void history_free(struct history *history)
+{
+    arreach (interval, history->intervals)
+        interval_free(interval);
+    arrfree(history->intervals);
+    history->size_bytes = 0;
+}

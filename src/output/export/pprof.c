@@ -1,0 +1,272 @@
+#include "output/export/pprof.h"
+
+#include "analysis/ledger.h"
+#include "analysis/names.h"
+#include "base/containers.h"
+#include "output/export/metrics.h"
+#include "output/export/pprof.pb-c.h"
+#include "output/notes.h"
+
+#include <string.h>
+#include <zlib.h>
+
+enum { MAPPING_ID = 1, PENDING_BYTES = 1 << 16 };
+
+struct function_key {
+    int64_t name;
+    int64_t file;
+};
+
+/* Protobuf messages that follow each other read as one, so each part is written as it is met. */
+struct writer {
+    FILE *out;
+    const struct profile *profile;
+    z_stream gzip;
+    uint8_t *pending; /* stb_ds array: not yet compressed */
+    struct {
+        char *key;
+        int64_t value;
+    } * strings;
+    struct {
+        struct function_key key;
+        uint64_t value;
+    } * functions;
+    struct {
+        char *key; /* the functions and lines, spelled out */
+        uint64_t value;
+    } * locations;
+    uint32_t *location_of_stack; /* of its innermost frame and those that it is inlined into */
+    uint32_t *location_of_frame; /* the same, for a frame that is not inlined */
+};
+
+static void compress_pending(struct writer *writer, int flush)
+{
+    writer->gzip.next_in = writer->pending;
+    writer->gzip.avail_in = (uInt)arrlenu(writer->pending);
+    do {
+        uint8_t packed[PENDING_BYTES];
+        writer->gzip.next_out = packed;
+        writer->gzip.avail_out = sizeof packed;
+        deflate(&writer->gzip, flush);
+        fwrite(packed, 1, sizeof packed - writer->gzip.avail_out, writer->out);
+    } while (writer->gzip.avail_out == 0);
+    arrfree(writer->pending);
+}
+
+static void write_part(struct writer *writer, const Pprof__Profile *part)
+{
+    size_t size_bytes = pprof__profile__get_packed_size(part);
+    pprof__profile__pack(part, arraddnptr(writer->pending, size_bytes));
+    if (arrlenu(writer->pending) >= PENDING_BYTES)
+        compress_pending(writer, Z_NO_FLUSH);
+}
+
+#define WRITE_ITEM(writer, list, item)                                                             \
+    do {                                                                                           \
+        __typeof__(item) items[] = {item};                                                         \
+        Pprof__Profile part = PPROF__PROFILE__INIT;                                                \
+        part.list = items;                                                                         \
+        part.n_##list = 1;                                                                         \
+        write_part(writer, &part);                                                                 \
+    } while (0)
+
+static int64_t string_index(struct writer *writer, const char *text)
+{
+    if (shgeti(writer->strings, text) < 0) {
+        int64_t index = shlen(writer->strings);
+        shput(writer->strings, text, index);
+        WRITE_ITEM(writer, strings, (char *)text);
+    }
+    return shget(writer->strings, text);
+}
+
+static Pprof__Line line_of(struct writer *writer, const char *name, const char *file,
+                           uint64_t number)
+{
+    struct function_key key = {string_index(writer, name), string_index(writer, file)};
+    if (hmgeti(writer->functions, key) < 0) {
+        /* With no system name, pprof does not take the name for C++ and cut its brackets. */
+        Pprof__Function function = PPROF__FUNCTION__INIT;
+        function.id = hmlenu(writer->functions) + 1;
+        function.name = key.name;
+        function.file = key.file;
+        hmput(writer->functions, key, function.id);
+        WRITE_ITEM(writer, functions, &function);
+    }
+    Pprof__Line line = PPROF__LINE__INIT;
+    line.function = hmget(writer->functions, key);
+    line.line = (int64_t)number;
+    return line;
+}
+
+static uint64_t location_id(struct writer *writer, Pprof__Line *lines, size_t count)
+{
+    char *key = memory_zeroed(count, 2 * sizeof "ffffffffffffffff,");
+    for (size_t i = 0, length = 0; i < count; i++)
+        length += (size_t)sprintf(key + length, "%lx,%lx,", lines[i].function, lines[i].line);
+    uint64_t id = shget(writer->locations, key);
+    if (!id) {
+        Pprof__Location location = PPROF__LOCATION__INIT;
+        location.id = id = shlenu(writer->locations) + 1;
+        location.mapping = MAPPING_ID;
+        for (; location.n_lines < count; location.n_lines++)
+            arrput(location.lines, &lines[location.n_lines]);
+        shput(writer->locations, key, id);
+        WRITE_ITEM(writer, locations, &location);
+        arrfree(location.lines);
+    }
+    free(key);
+    return id;
+}
+
+/* The stack that is left after the innermost frame and those that it is inlined into. */
+static uint64_t real_caller(const struct profile *profile, uint64_t stack)
+{
+    while (profile_top_frame(profile, stack)->is_inlined)
+        stack = profile->stacks[stack].caller;
+    return profile->stacks[stack].caller;
+}
+
+static uint64_t stack_location(struct writer *writer, uint64_t stack)
+{
+    const struct profile *profile = writer->profile;
+    uint32_t *known = profile_top_frame(profile, stack)->is_inlined
+                          ? &writer->location_of_stack[stack]
+                          : &writer->location_of_frame[profile->stacks[stack].frame];
+    if (!*known) {
+        Pprof__Line *lines = NULL;
+        uint64_t end = real_caller(profile, stack);
+        for (uint64_t at = stack; at != end; at = profile->stacks[at].caller) {
+            const struct frame *frame = profile_top_frame(profile, at);
+            arrput(lines, line_of(writer, profile->strings[frame->function],
+                                  profile->strings[frame->file], frame->line));
+        }
+        *known = (uint32_t)location_id(writer, lines, arrlenu(lines));
+        arrfree(lines);
+    }
+    return *known;
+}
+
+static void write_samples(struct writer *writer, const struct analysis *analysis,
+                          const enum metric *metrics, size_t count, int sign)
+{
+    struct ledger ledger;
+    ledger_compute(&ledger, analysis, metrics, count);
+    arreach (entry, ledger.entries) {
+        Pprof__Sample sample = PPROF__SAMPLE__INIT;
+        for (uint64_t at = entry->stack; at; at = real_caller(writer->profile, at))
+            arrput(sample.locations, stack_location(writer, at));
+        if (entry->root) {
+            Pprof__Line line = line_of(writer, entry->root, "", 0);
+            arrput(sample.locations, location_id(writer, &line, 1));
+        }
+        sample.n_locations = arrlenu(sample.locations);
+        int64_t values[METRIC_COUNT];
+        for (size_t m = 0; m < count; m++)
+            values[m] = sign * ledger_figures(&ledger, entry)[m] *
+                        export_metric_of(writer->profile, metrics[m]).pprof_factor;
+        sample.values = values;
+        sample.n_values = count;
+        WRITE_ITEM(writer, samples, &sample);
+        arrfree(sample.locations);
+    }
+    ledger_free(&ledger);
+}
+
+static Pprof__ValueType value_type(struct writer *writer, enum metric metric)
+{
+    struct export_metric names = export_metric_of(writer->profile, metric);
+    Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
+    type.type = string_index(writer, names.pprof_type);
+    type.unit = string_index(writer, names.pprof_unit);
+    return type;
+}
+
+static void write_mapping(struct writer *writer, const struct summary *summary)
+{
+    uint64_t program = summary->programs ? summary->programs[0].program : 0;
+    Pprof__Mapping mapping = PPROF__MAPPING__INIT;
+    mapping.id = MAPPING_ID;
+    mapping.file = string_index(writer, name_of_file(writer->profile->strings[program]));
+    mapping.has_functions = mapping.has_files = mapping.has_lines = true;
+    mapping.has_inlined_frames = true;
+    WRITE_ITEM(writer, mappings, &mapping);
+}
+
+static void write_header(struct writer *writer, const struct analysis *analysis,
+                         enum metric default_metric, bool has_command)
+{
+    const struct session *session = &writer->profile->session;
+    const struct summary *summary = &analysis->summary;
+    Pprof__Profile header = PPROF__PROFILE__INIT;
+    header.started_unix_ns =
+        (int64_t)(session->started_unix_ns + (summary->is_whole ? 0 : summary->from_ns));
+    header.duration_ns = (int64_t)summary_wall_ns(summary, writer->profile);
+    header.default_sample_type = value_type(writer, default_metric).type;
+
+    Pprof__ValueType period_type = value_type(writer, METRIC_CPU);
+    if (default_metric != METRIC_CPU) {
+        period_type.type = string_index(writer, "space");
+        period_type.unit = string_index(writer, "bytes");
+        header.period = (int64_t)(session->sample_words * WORD_BYTES);
+    } else if (summary->totals.cpu_samples) {
+        header.period =
+            (int64_t)(analysis->whole.value[METRIC_CPU] / (double)summary->totals.cpu_samples);
+    }
+    header.period_type = &period_type;
+
+    if (has_command)
+        arrput(header.comments, string_index(writer, writer->profile->strings[session->command]));
+    char **notes = notes_missing(analysis);
+    arreach (note, notes)
+        arrput(header.comments, string_index(writer, *note));
+    notes_free(notes);
+    header.n_comments = arrlenu(header.comments);
+    write_part(writer, &header);
+    arrfree(header.comments);
+}
+
+static void *allocate_for_zlib(void *context, uInt count, uInt size_bytes)
+{
+    (void)context;
+    return memory_zeroed(count, size_bytes);
+}
+
+void pprof_write(FILE *out, const struct analysis *analysis, const struct pprof_options *options)
+{
+    enum { GZIP_WINDOW = MAX_WBITS + 16 };
+    enum metric measured[METRIC_COUNT];
+    const enum metric *metrics = options->metric_count ? options->metrics : measured;
+    size_t count =
+        options->metric_count ? options->metric_count : export_metrics_measured(measured, analysis);
+    struct writer writer = {
+        .out = out,
+        .profile = analysis->profile,
+        .gzip.zalloc = allocate_for_zlib,
+        .location_of_stack = memory_zeroed(arrlenu(analysis->profile->stacks), sizeof(uint32_t)),
+        .location_of_frame = memory_zeroed(arrlenu(analysis->profile->frames), sizeof(uint32_t)),
+    };
+    deflateInit2(&writer.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MAX_MEM_LEVEL,
+                 Z_DEFAULT_STRATEGY);
+    sh_new_arena(writer.strings);
+    sh_new_arena(writer.locations);
+
+    string_index(&writer, "");
+    for (size_t m = 0; m < count; m++) {
+        Pprof__ValueType type = value_type(&writer, metrics[m]);
+        WRITE_ITEM(&writer, sample_types, &type);
+    }
+    write_mapping(&writer, &analysis->summary);
+    write_header(&writer, analysis, metrics[0], options->has_command);
+    write_samples(&writer, analysis, metrics, count, 1);
+    if (options->minus)
+        write_samples(&writer, options->minus, metrics, count, -1);
+    compress_pending(&writer, Z_FINISH);
+
+    deflateEnd(&writer.gzip);
+    shfree(writer.strings);
+    hmfree(writer.functions);
+    shfree(writer.locations);
+    free(writer.location_of_stack);
+    free(writer.location_of_frame);
+}

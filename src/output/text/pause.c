@@ -1,0 +1,82 @@
+/* The longest pauses, with when they came and what was running. */
+#include "output/text/views.h"
+
+#include "analysis/callers.h"
+#include "analysis/names.h"
+#include "analysis/pauses.h"
+#include "base/containers.h"
+#include "base/macros.h"
+
+enum { MAX_NAMED_CALLERS = 8 };
+
+static const char *main_phase(const struct pause *pause)
+{
+    int longest = 0;
+    for (int phase = 0; phase < PHASE_COUNT; phase++)
+        longest = pause->phase_cpu_ns[phase] > pause->phase_cpu_ns[longest] ? phase : longest;
+    return gc_phase_name(longest);
+}
+
+/* "Index.add < Indexer.main": innermost first, naming a recursive function once. */
+static void add_stack_cell(struct table *table, const struct profile *profile, uint64_t stack)
+{
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    uint64_t previous = 0;
+    for (int named = 0; stack && named <= MAX_NAMED_CALLERS;
+         stack = profile->stacks[stack].caller) {
+        uint64_t function = profile_top_frame(profile, stack)->function;
+        if (function != previous) {
+            fprintf(out, "%s%s", named ? " < " : "",
+                    named < MAX_NAMED_CALLERS ? name_without_stdlib(profile->strings[function])
+                                              : "...");
+            named++;
+        }
+        previous = function;
+    }
+    fclose(out);
+    table_add(table, text);
+    free(text);
+}
+
+void view_pauses(const struct view *view)
+{
+    const struct analysis *analysis = view->analysis;
+    const struct profile *profile = analysis->profile;
+    struct long_pause *pauses = pauses_longest(analysis, view->top);
+    if (!pauses) {
+        view_heading(view, "No pauses here.");
+        return;
+    }
+    view_heading(view, "The longest pauses, with the stack that was running");
+    struct table table = {0};
+    table_add_column(&table, COLUMN_NUMBER, "pause");
+    table_add_column(&table, COLUMN_NUMBER, "at");
+    table_add_column(&table, COLUMN_NUMBER, "pid");
+    table_add_column(&table, COLUMN_NUMBER, "domain");
+    table_add_column(&table, COLUMN_LABEL, "mostly");
+    table_add_column(&table, COLUMN_LABEL, "reason");
+    table_add_column(&table, COLUMN_PATH, "line");
+    table_add_column(&table, COLUMN_REMARK, "");
+
+    struct callers callers;
+    callers_init(&callers, profile, &analysis->selection);
+    arreach (entry, pauses) {
+        const struct pause *pause = entry->pause;
+        uint64_t stack = callers_find(&callers, pause->stack).stack;
+        const struct frame *frame = profile_top_frame(profile, stack);
+        table_add(&table, figure_duration((double)pause->wall_ns).text);
+        table_add_format(&table, "%.3f s", (double)pause->start_ns / NS_PER_S);
+        table_add_format(&table, analysis->summary.totals.processes > 1 ? "%lu" : "",
+                         profile->processes[entry->process].pid);
+        table_add_format(&table, arrlen(analysis->summary.domains) > 1 ? "%lu" : "", pause->domain);
+        table_add(&table, main_phase(pause));
+        table_add(&table, gc_reason_name(pause->reason));
+        view_add_place(&table, profile->strings[frame->file], frame->line);
+        add_stack_cell(&table, profile, stack);
+    }
+    table_finish(&table, view->out, view->columns);
+    callers_free(&callers);
+    arrfree(pauses);
+}
