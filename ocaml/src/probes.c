@@ -135,14 +135,18 @@ typedef void spin_work(caml_domain_state *, void *);
 #else
 typedef int spin_work(caml_domain_state *, void *);
 #endif
+#if OCAML_VERSION < 50500
+typedef void leader_setup(caml_domain_state *);
+#else
+typedef void leader_setup(caml_domain_state *, void *);
+#endif
 
 WRAP(caml_try_run_on_all_domains_with_spin_work);
 int wrap_caml_try_run_on_all_domains_with_spin_work(
 #if OCAML_VERSION >= 50100
     int sync,
 #endif
-    section_handler *handler, void *data, void (*setup)(caml_domain_state *), spin_work *work,
-    void *work_data)
+    section_handler *handler, void *data, leader_setup *setup, spin_work *work, void *work_data)
 {
     enter(stop_the_world_phase());
     return leave_stop_the_world(real_caml_try_run_on_all_domains_with_spin_work(
@@ -153,8 +157,7 @@ int wrap_caml_try_run_on_all_domains_with_spin_work(
 }
 
 WRAP(caml_try_run_on_all_domains);
-int wrap_caml_try_run_on_all_domains(section_handler *handler, void *data,
-                                     void (*setup)(caml_domain_state *))
+int wrap_caml_try_run_on_all_domains(section_handler *handler, void *data, leader_setup *setup)
 {
     enter(stop_the_world_phase());
     return leave_stop_the_world(real_caml_try_run_on_all_domains(handler, data, setup));
@@ -205,7 +208,7 @@ void wrap_caml_finish_marking(void)
     leave();
 }
 
-/* Every domain calls this as a cycle starts, and then marks its roots. */
+/* Every domain calls this as a cycle starts. Before 5.5 it then marks its roots. */
 WRAP(caml_cycle_heap);
 void wrap_caml_cycle_heap(struct caml_heap_state *heap)
 {
@@ -213,6 +216,17 @@ void wrap_caml_cycle_heap(struct caml_heap_state *heap)
     real_caml_cycle_heap(heap);
     gcblame_timer_switch(PHASE_MARK);
 }
+
+#if OCAML_VERSION >= 50500
+/* Inside a minor collection. */
+WRAP(caml_mark_roots_stw);
+void wrap_caml_mark_roots_stw(int count, caml_domain_state **domains)
+{
+    enter(PHASE_MARK);
+    real_caml_mark_roots_stw(count, domains);
+    leave();
+}
+#endif
 
 #if OCAML_VERSION >= 50200
 WRAP(caml_compact_heap);

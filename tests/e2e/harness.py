@@ -5,6 +5,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -23,10 +24,18 @@ INDEXER = [ROOT / "examples" / "indexer" / name for name in (
     "corpus.mli corpus.ml lexicon.mli lexicon.ml index.mli index.ml score.mli score.ml indexer.ml"
 ).split()]
 
+# scripts/test-compilers runs the tests again with each further compiler in the place of 5.3.0.
+FURTHER_COMPILER = os.environ.get("GCBLAME_OCAML")
+
 SYSTEM_VERSION = "4.13.1"
-VERSIONS = ["4.11.2", SYSTEM_VERSION, "4.14.2", "5.3.0"]
-BOTH_RUNTIMES = [SYSTEM_VERSION, "5.3.0"]
-MULTICORE = "5.3.0"
+MULTICORE = FURTHER_COMPILER or "5.3.0"
+VERSIONS = ["4.11.2", SYSTEM_VERSION, "4.14.2", MULTICORE]
+BOTH_RUNTIMES = [SYSTEM_VERSION, MULTICORE]
+
+
+def release(version):
+    """(5, 3) for "5.3.0" and for "5.3-flambda"."""
+    return tuple(map(int, re.match(r"(\d+)\.(\d+)", version).groups()))
 
 
 def missing(what):
@@ -43,21 +52,30 @@ def debian_root(name):
     return TOOLS / name if (TOOLS / name).is_dir() else missing(name)
 
 
+def skip_if_done_before(version):
+    if FURTHER_COMPILER not in (None, version):
+        pytest.skip(f"they do not use OCaml {FURTHER_COMPILER}, or not it alone")
+
+
 @functools.cache
 def compiler_environment(version):
     """The environment in which `ocamlopt` is that version."""
+    skip_if_done_before(version)
     if version == SYSTEM_VERSION:
         tool("ocamlopt")
         return dict(os.environ)
     prefix = TOOLS / f"ocaml-{version}"
     if not (prefix / "bin" / "ocamlopt").exists():
         missing(f"OCaml {version}")
+    if not (prefix / "conda-meta").exists():
+        return {**os.environ, "PATH": f"{prefix / 'bin'}:{os.environ['PATH']}"}
     listing = subprocess.check_output([tool("micromamba"), "run", "-p", prefix, "env", "-0"])
     return dict(os.fsdecode(entry).split("=", 1) for entry in listing.split(b"\0") if b"=" in entry)
 
 
 def build(version, *sources, flags=("-g",), libraries=(), compiler="ocamlopt", strip=True):
     """Compiles `sources`, names in tests/programs or paths, and returns the executable."""
+    skip_if_done_before(version)
     paths = [PROGRAMS / source for source in sources]
     archive = ".cmxa" if compiler == "ocamlopt" else ".cma"
     command = [compiler, "-w", "-a", *flags]

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from harness import (BOTH_RUNTIMES, PROGRAMS, VERSIONS, build, compiler_environment, gcblame,
-                     line_of, record, run, tool)
+                     line_of, record, release, run, tool)
 from subjects import assert_reconciled, assert_steps, awkward, exit_statistics
 
 SOURCES = ["arithmetic_stubs.c", "arithmetic.ml"]
@@ -59,7 +59,7 @@ def assert_arithmetic(report, file="arithmetic.ml"):
 def test_every_line_matches_arithmetic(tmp_path, version, flags):
     report = record(tmp_path, build(version, *SOURCES, flags=("-g", *flags))).report
     assert_arithmetic(report)
-    assert version.startswith(report["processes"][0]["ocaml_version"] + ".")
+    assert release(report["processes"][0]["ocaml_version"]) == release(version)
 
 
 @pytest.mark.parametrize("version", BOTH_RUNTIMES)
