@@ -19,6 +19,10 @@ struct profile_index {
     /* Most stacks have one callee, added right after them. Only the others need the index. */
     uint32_t *first_callees; /* stb_ds array, by stack */
     struct row_index stacks;
+    struct {
+        uint64_t key; /* process */
+        size_t value;
+    } * sums; /* where profile_add_totals keeps its interval */
 };
 
 #define TABLE_OF(array) ((struct row_table){array, sizeof *(array)})
@@ -38,6 +42,7 @@ void profile_free(struct profile *profile)
         free(profile->index->frames.slots);
         free(profile->index->stacks.slots);
         arrfree(profile->index->first_callees);
+        hmfree(profile->index->sums);
         free(profile->index);
     }
     arreach (string, profile->strings)
@@ -134,12 +139,10 @@ void profile_add_gap(struct profile *profile, const char *format, ...)
 
 void profile_add_totals(struct profile *profile, const struct interval *interval)
 {
-    ptrdiff_t at = arrlen(profile->intervals) - 1;
-    while (at >= 0 && profile->intervals[at].usage.process != interval->usage.process)
-        at--;
-    if (at < 0) {
-        at = arrlen(profile->intervals);
+    uint64_t process = interval->usage.process;
+    if (hmgeti(profile->index->sums, process) < 0) {
+        hmput(profile->index->sums, process, arrlenu(profile->intervals));
         arrput(profile->intervals, (struct interval){0});
     }
-    interval_add_totals(&profile->intervals[at], interval);
+    interval_add_totals(&profile->intervals[hmget(profile->index->sums, process)], interval);
 }

@@ -1,6 +1,7 @@
 #include "base/containers.h"
 #include "base/macros.h"
 #include "base/text.h"
+#include "profile/chunk_order.h"
 #include "profile/encoding.h"
 #include "profile/file.h"
 #include "profile/validate.h"
@@ -14,7 +15,10 @@ struct reader {
     struct profile *profile;
     uint64_t loaded_bytes;
     uint64_t decoded_bytes; /* of the current chunk */
+    struct chunk_order order;
+    uint64_t repeated_chunks;
     bool is_damaged;
+    bool is_out_of_order;
 };
 
 /* Counts the rows of `table` against the limit. A bad table has none. */
@@ -133,6 +137,9 @@ static void read_interval(struct reader *reader, const Gcb__Interval *message)
 
 static void read_chunk(struct reader *reader, const Gcb__Chunk *chunk)
 {
+    reader->is_out_of_order = !chunk_order_accepts(&reader->order, reader->profile, chunk);
+    if (!require(reader, !reader->is_out_of_order))
+        return;
     read_names(reader, chunk);
     read_processes(reader, chunk);
     for (size_t i = 0; i < chunk->n_intervals; i++)
@@ -170,6 +177,10 @@ static size_t read_frame(struct reader *reader, ZSTD_DCtx *zstd, const char *byt
     reader->loaded_bytes += packed_bytes;
     if (reader->loaded_bytes > PROFILE_MAX_LOADED_BYTES)
         return 0;
+    if (chunk_order_is_repeat(&reader->order, bytes, frame_bytes)) {
+        reader->repeated_chunks++;
+        return frame_bytes;
+    }
     reader->decoded_bytes = 0;
     ProtobufCAllocator allocator = {allocate_part, free_part, reader};
     uint8_t *packed = memory_zeroed(packed_bytes, 1);
@@ -200,6 +211,36 @@ static bool check_header(const void *bytes, size_t size_bytes, const char *name,
     return true;
 }
 
+/* Says what was left unread, the reader having stopped at byte `at`. */
+static void add_gaps(const struct reader *reader, const char *bytes, size_t at, size_t size_bytes)
+{
+    struct profile *profile = reader->profile;
+    double seconds = (double)profile->session.wall_ns / NS_PER_S;
+    size_t magic_bytes = offsetof(struct file_header, version);
+    if (reader->repeated_chunks)
+        profile_add_gap(profile,
+                        "The profile is damaged: it repeats %lu of its chunks. Each was counted "
+                        "once.",
+                        reader->repeated_chunks);
+    if (at + magic_bytes <= size_bytes && !memcmp(bytes + at, &current_file_header, magic_bytes))
+        profile_add_gap(profile,
+                        "A second profile begins at byte %zu of this file, and was not read. To "
+                        "add profiles up, use gcblame merge.",
+                        at);
+    else if (at < size_bytes)
+        profile_add_gap(profile,
+                        "The profile is damaged%s at byte %zu of %zu: only its first %.2f s could "
+                        "be read.",
+                        reader->is_out_of_order ? ", with a chunk missing or out of order,"
+                                                : " or cut short",
+                        at, size_bytes, seconds);
+    else if (!profile->session.is_finished)
+        profile_add_gap(profile,
+                        "The recording was cut short or is still going on: the profile holds its "
+                        "first %.2f s.",
+                        seconds);
+}
+
 bool profile_parse(struct profile *out, const void *bytes, size_t size_bytes, const char *name,
                    struct error *err)
 {
@@ -212,6 +253,7 @@ bool profile_parse(struct profile *out, const void *bytes, size_t size_bytes, co
     for (size_t frame_bytes = 1; frame_bytes && at < size_bytes; at += frame_bytes)
         frame_bytes = read_frame(&reader, zstd, (const char *)bytes + at, size_bytes - at);
     ZSTD_freeDCtx(zstd);
+    chunk_order_free(&reader.order);
 
     bool is_too_large = reader.loaded_bytes > PROFILE_MAX_LOADED_BYTES;
     if (is_too_large || !out->intervals) {
@@ -224,17 +266,7 @@ bool profile_parse(struct profile *out, const void *bytes, size_t size_bytes, co
         return error_set(
             err, "%s is damaged or cut short before its first interval; record it again", name);
     }
-    double seconds = (double)out->session.wall_ns / NS_PER_S;
-    if (at < size_bytes)
-        profile_add_gap(out,
-                        "The profile is damaged or cut short at byte %zu of %zu: only its first "
-                        "%.2f s could be read.",
-                        at, size_bytes, seconds);
-    else if (!out->session.is_finished)
-        profile_add_gap(out,
-                        "The recording was cut short or is still going on: the profile holds its "
-                        "first %.2f s.",
-                        seconds);
+    add_gaps(&reader, bytes, at, size_bytes);
     return true;
 }
 

@@ -14,12 +14,16 @@
 /* Keeps a chunk far below CHUNK_MAX_BYTES, however much was added at once. */
 enum { ROWS_PER_CHUNK = 1 << 18, STRINGS_PER_CHUNK = 1 << 12 };
 
+/* Any process's row may change, but comparing them all for each interval would be quadratic. */
+enum { PROCESSES_RECHECKED_PER_CHUNK = 256 };
+
 struct profile_writer {
     char *path;
     FILE *file; /* NULL until the first append */
     ZSTD_CCtx *compressor;
-    size_t written_strings, written_frames, written_stacks, written_gaps;
+    size_t written_strings, written_frames, written_stacks, written_gaps, written_chunks;
     struct process *written_processes;
+    size_t next_rechecked_process;
     void **scratch; /* the parts of the chunk being built */
 };
 
@@ -99,23 +103,44 @@ static void encode_stacks(struct profile_writer *writer, const struct profile *p
         chunk->stacks->cells[count + row] = first + row - profile->stacks[first + row].caller;
 }
 
-static void encode_processes(struct profile_writer *writer, const struct profile *profile,
-                             Gcb__Chunk *chunk)
+/* The rows of processes that go into a chunk. */
+struct process_changes {
+    uint64_t *indexes; /* stb_ds arrays */
+    struct process *rows;
+};
+
+static void add_if_changed(struct process_changes *changes, struct profile_writer *writer,
+                           const struct profile *profile, size_t index)
 {
-    size_t known = arrlenu(writer->written_processes), count = arrlenu(profile->processes);
-    arrsetlen(writer->written_processes, count);
-    struct process *changed = NULL;
-    chunk->process_indexes = scratch(writer, count, sizeof *chunk->process_indexes);
-    for (size_t i = 0; i < count; i++) {
-        const struct process *process = &profile->processes[i];
-        if (i < known && memcmp(process, &writer->written_processes[i], sizeof *process) == 0)
-            continue;
-        writer->written_processes[i] = *process;
-        chunk->process_indexes[chunk->n_process_indexes++] = i;
-        arrput(changed, *process);
-    }
-    chunk->processes = encode_table(writer, changed, 0, arrlenu(changed), COLUMNS_OF(*changed));
-    arrfree(changed);
+    const struct process *process = &profile->processes[index];
+    if (index == arrlenu(writer->written_processes))
+        arrput(writer->written_processes, *process);
+    else if (memcmp(process, &writer->written_processes[index], sizeof *process) == 0)
+        return;
+    writer->written_processes[index] = *process;
+    arrput(changes->indexes, index);
+    arrput(changes->rows, *process);
+}
+
+/* New rows, that of the chunk's interval if it has one, and some of the others in turn: all of them
+ * for the last chunk of a recording. */
+static void encode_processes(struct profile_writer *writer, const struct profile *profile,
+                             const struct interval *interval, bool is_final, Gcb__Chunk *chunk)
+{
+    struct process_changes changes = {0};
+    size_t known = arrlenu(writer->written_processes);
+    for (size_t i = 0; i < known && (is_final || i < PROCESSES_RECHECKED_PER_CHUNK); i++)
+        add_if_changed(&changes, writer, profile, writer->next_rechecked_process++ % known);
+    for (size_t i = known; i < arrlenu(profile->processes); i++)
+        add_if_changed(&changes, writer, profile, i);
+    if (interval)
+        add_if_changed(&changes, writer, profile, interval->usage.process);
+
+    size_t count = chunk->n_process_indexes = arrlenu(changes.rows);
+    chunk->process_indexes = encode_table(writer, changes.indexes, 0, count, 1)->cells;
+    chunk->processes = encode_table(writer, changes.rows, 0, count, COLUMNS_OF(*changes.rows));
+    arrfree(changes.indexes);
+    arrfree(changes.rows);
 }
 
 static Gcb__Interval *encode_interval(struct profile_writer *writer,
@@ -166,7 +191,6 @@ static bool encode_tables(struct profile_writer *writer, const struct profile *p
         return false;
     encode_stacks(writer, profile, chunk);
     chunk->gaps = ENCODE_NEW_ROWS(writer, profile->gaps, writer->written_gaps);
-    encode_processes(writer, profile, chunk);
     return writer->written_stacks == arrlenu(profile->stacks);
 }
 
@@ -175,6 +199,7 @@ static bool write_chunks(struct profile_writer *writer, const struct profile *pr
 {
     for (size_t next = 0;;) {
         Gcb__Chunk chunk = GCB__CHUNK__INIT;
+        chunk.number = ++writer->written_chunks;
         bool has_all_tables = encode_tables(writer, profile, &chunk);
         Gcb__Interval *interval;
         if (has_all_tables && next < count) {
@@ -185,6 +210,9 @@ static bool write_chunks(struct profile_writer *writer, const struct profile *pr
         bool is_last = has_all_tables && next == count;
         struct session session = profile->session;
         session.is_finished &= is_last;
+        if (has_all_tables)
+            encode_processes(writer, profile, chunk.n_intervals ? &intervals[next - 1] : NULL,
+                             session.is_finished, &chunk);
         chunk.session = encode_table(writer, &session, 0, 1, COLUMNS_OF(session));
         if (!write_chunk(writer, &chunk))
             return false;

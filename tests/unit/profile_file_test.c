@@ -70,6 +70,9 @@ static void add_interval(struct profile *profile)
     struct interval interval = {0};
     fill(&interval.usage, sizeof interval.usage);
     interval.usage.process = change_process(profile);
+    arreach (earlier, profile->intervals)
+        if (earlier->usage.process == interval.usage.process)
+            interval.usage.start_ns = earlier->usage.end_ns;
     interval.usage.end_ns |= interval.usage.start_ns;
     uint64_t stack = new_stack(profile);
     // clang-format off
@@ -148,7 +151,9 @@ static void record(struct recording *out, unsigned seed)
     struct profile_writer *writer = profile_writer_open(out->path, &err);
     for (int i = 0; i < INTERVALS; i++) {
         add_interval(profile);
+        uint64_t wall_ns = profile->session.wall_ns;
         fill(&profile->session, sizeof profile->session);
+        profile->session.wall_ns |= wall_ns;
         profile->session.command = profile->session.cpu_event = new_string(profile);
         profile->session.is_finished = i == INTERVALS - 1;
         assert_true(profile_writer_append(writer, profile, &profile->intervals[i], 1, &err));
@@ -267,6 +272,45 @@ static void a_flipped_bit_never_changes_a_figure_or_goes_unreported(void **state
         }
         recording.bytes[bit / 8] ^= 1 << bit % 8;
     }
+    recording_free(&recording);
+}
+
+static void a_missing_chunk_is_noticed_by_its_number(void **state)
+{
+    (void)state;
+    for (unsigned seed = 1; seed <= 20; seed++) {
+        struct recording recording;
+        record(&recording, seed);
+        arrdeln(recording.bytes, recording.ends[0], recording.ends[1] - recording.ends[0]);
+        struct profile read;
+        struct error err;
+        assert_true(profile_parse(&read, recording.bytes, arrlenu(recording.bytes), "p", &err));
+        assert_first_intervals(&read, &recording.profile, 1);
+        assert_non_null(strstr(last_gap(&read), "a chunk missing"));
+        profile_free(&read);
+        recording_free(&recording);
+    }
+}
+
+static void late_changes_to_thousands_of_processes_are_all_written(void **state)
+{
+    (void)state;
+    enum { PROCESSES = 3000 };
+    struct recording recording;
+    struct error err;
+    record(&recording, 4);
+    struct profile *profile = &recording.profile;
+    struct profile_writer *writer = profile_writer_open(recording.path, &err);
+    for (int i = 0; i < PROCESSES; i++)
+        arrput(profile->processes, (struct process){.pid = (uint64_t)i});
+    for (int i = 0; i < INTERVALS; i++) {
+        arreach (process, profile->processes)
+            process->end_code++;
+        profile->session.is_finished = i == INTERVALS - 1;
+        assert_true(profile_writer_append(writer, profile, &profile->intervals[i], 1, &err));
+    }
+    profile_writer_close(writer);
+    assert_loads_the_same(&recording);
     recording_free(&recording);
 }
 
@@ -453,6 +497,8 @@ int main(void)
         cmocka_unit_test(tables_too_long_for_one_chunk_survive),
         cmocka_unit_test(a_file_cut_at_any_byte_gives_its_whole_intervals_and_says_so),
         cmocka_unit_test(a_flipped_bit_never_changes_a_figure_or_goes_unreported),
+        cmocka_unit_test(a_missing_chunk_is_noticed_by_its_number),
+        cmocka_unit_test(late_changes_to_thousands_of_processes_are_all_written),
         cmocka_unit_test(other_files_and_later_formats_are_named),
         cmocka_unit_test(missing_columns_read_as_zero_and_later_ones_are_skipped),
         cmocka_unit_test(rows_that_point_nowhere_are_damage),
