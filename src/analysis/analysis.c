@@ -175,7 +175,7 @@ static void charge_stacks(struct analysis *analysis, const struct cost_observer 
     const struct interval **intervals = analysis->intervals;
     struct charger charger = {analysis, observer,
                               memory_zeroed(arrlenu(profile->stacks), sizeof(uint32_t)), NULL};
-    struct strata *strata = strata_compute(profile, intervals, analysis->summary.is_whole);
+    struct strata *strata = strata_compute(profile, intervals, analysis->summary.can_reconcile);
     struct prices *prices = blame_prices(profile, intervals, strata);
     for (size_t i = 0; i < arrlenu(intervals); i++) {
         charge_allocations(&charger, intervals[i], strata, &prices[i]);
@@ -258,11 +258,24 @@ bool analysis_measures(const struct analysis *analysis, enum metric metric)
     }
 }
 
+static double reconciled(const struct analysis *analysis, double counted_words)
+{
+    return analysis->summary.can_reconcile ? counted_words : 0;
+}
+
 double analysis_whole(const struct analysis *analysis, enum metric metric)
 {
     const struct totals *totals = &analysis->summary.totals;
     double on_stacks = cost_value(&analysis->whole, metric);
     switch (metric) {
+    case METRIC_MINOR_WORDS:
+        return fmax(on_stacks, reconciled(analysis, (double)totals->minor_words));
+    case METRIC_DIRECT_WORDS:
+        return fmax(on_stacks, reconciled(analysis, (double)totals->direct_words));
+    case METRIC_WORDS:
+        return fmax(on_stacks, reconciled(analysis, totals_words(totals)));
+    case METRIC_PROMOTED_WORDS:
+        return fmax(on_stacks, (double)totals->promoted_words);
     case METRIC_GC_NS:
     case METRIC_EXPLICIT_GC_NS:
     case METRIC_TRIGGERED_GC_NS:

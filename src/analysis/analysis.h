@@ -52,7 +52,8 @@ bool analysis_is_in_focus(const struct analysis *analysis, uint64_t stack);
 /* False if the recording could not know the metric: show null or nothing, never 0. */
 bool analysis_measures(const struct analysis *analysis, enum metric metric);
 
-/* What a share of the metric is a share of: all GC time for METRIC_GC_NS, blamed or not. */
+/* What a share of the metric is a share of: all GC time, blamed or not; all words, traced
+ * or not. */
 double analysis_whole(const struct analysis *analysis, enum metric metric);
 
 /* From 0 to 1; NAN if the metric was not measured or its whole is 0. */

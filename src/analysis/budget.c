@@ -204,7 +204,7 @@ static double read_total(const struct summary *summary, enum total total)
 {
     const struct totals *totals = &summary->totals;
     const double values[TOTAL_COUNT] = {
-        [TOTAL_WORDS] = (double)totals->minor_words + (double)totals->direct_words,
+        [TOTAL_WORDS] = totals_words(totals),
         [TOTAL_MINOR_WORDS] = (double)totals->minor_words,
         [TOTAL_DIRECT_WORDS] = (double)totals->direct_words,
         [TOTAL_PROMOTED_WORDS] = (double)totals->promoted_words,

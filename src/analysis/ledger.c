@@ -122,19 +122,11 @@ static void add_stacks(struct ledger *ledger, const struct analysis *analysis,
 /* What the runtime or the clock counted, traced or not; 0 if nothing counts the metric. */
 static double counted(const struct analysis *analysis, enum metric metric)
 {
-    const struct totals *totals = &analysis->summary.totals;
-    /* Within a range of time, counters and sites were read at different moments. */
-    double minor_words = analysis->summary.is_whole ? (double)totals->minor_words : 0;
-    double direct_words = analysis->summary.is_whole ? (double)totals->direct_words : 0;
     switch (metric) {
     case METRIC_MINOR_WORDS:
-        return minor_words;
     case METRIC_DIRECT_WORDS:
-        return direct_words;
     case METRIC_WORDS:
-        return minor_words + direct_words;
     case METRIC_PROMOTED_WORDS:
-        return (double)totals->promoted_words;
     case METRIC_GC_NS:
     case METRIC_MINOR_COLLECTIONS:
         return analysis_whole(analysis, metric);

@@ -1,6 +1,7 @@
 #include "analysis/pauses.h"
 
 #include "base/containers.h"
+#include "base/macros.h"
 
 static int by_falling_length(const void *left, const void *right)
 {
@@ -18,16 +19,27 @@ static void keep_longest(struct long_pause *pauses, size_t count)
         arrdeln(pauses, count, arrlenu(pauses) - count);
 }
 
+const struct pause *pauses_ending_later(const struct analysis *analysis, size_t position)
+{
+    const struct interval *const *intervals = analysis->intervals;
+    bool is_last = position + 1 == arrlenu(intervals) ||
+                   intervals[position + 1]->usage.process != intervals[position]->usage.process;
+    return is_last && analysis->selection.to_ns ? intervals[position]->later_pauses : NULL;
+}
+
 struct long_pause *pauses_longest(const struct analysis *analysis, size_t count)
 {
     const bool *is_in_focus = analysis->is_stack_in_focus;
     struct long_pause *longest = NULL;
     uint64_t min_ns = 0;
-    arreach (interval, analysis->intervals) {
-        arreach (pause, (*interval)->pauses)
-            if (!pause->is_follower && pause->wall_ns >= min_ns &&
-                (!is_in_focus || is_in_focus[pause->stack]))
-                arrput(longest, ((struct long_pause){pause, (*interval)->usage.process}));
+    for (size_t i = 0; i < arrlenu(analysis->intervals); i++) {
+        const struct interval *interval = analysis->intervals[i];
+        const struct pause *lists[] = {interval->pauses, pauses_ending_later(analysis, i)};
+        for (size_t list = 0; list < COUNT_OF(lists); list++)
+            arreach (pause, lists[list])
+                if (!pause->is_follower && pause->wall_ns >= min_ns &&
+                    (!is_in_focus || is_in_focus[pause->stack]))
+                    arrput(longest, ((struct long_pause){pause, interval->usage.process}));
         if (count && arrlenu(longest) / 2 > count) {
             keep_longest(longest, count);
             min_ns = arrlast(longest).pause->wall_ns;

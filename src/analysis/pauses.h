@@ -9,3 +9,7 @@ struct long_pause {
 
 /* At most `count` pauses in focus, longest first, followers left out: an stb_ds array. */
 struct long_pause *pauses_longest(const struct analysis *analysis, size_t count);
+
+/* Those that are going on when the selected range ends, if the interval at `position` is the last
+ * of its process; else none. A borrowed stb_ds array. */
+const struct pause *pauses_ending_later(const struct analysis *analysis, size_t position);

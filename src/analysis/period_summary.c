@@ -16,3 +16,8 @@ double period_heap_words(const struct period_summary *period)
 {
     return period->heap_words ? (double)period->heap_words : NAN;
 }
+
+double period_words_wall_ns(const struct period_summary *period)
+{
+    return summary_words(&period->summary, period_figure(period, period->words_wall_ns));
+}

@@ -31,7 +31,7 @@ bool *selection_processes(const struct selection *selection, const struct profil
 const struct interval **selection_intervals(const struct selection *selection,
                                             const struct profile *profile);
 
-/* Whether no time is left out, so that sites can be reconciled with the runtime's counters. */
+/* Whether no time is left out. */
 bool selection_is_whole(const struct selection *selection, const struct profile *profile);
 
 /* How many of the selected `intervals`, from `first` on, are of the same process. */

@@ -168,7 +168,7 @@ static void calibrate_promotion(struct strata *strata, double counted_words)
 }
 
 struct strata *strata_compute(const struct profile *profile,
-                              const struct interval *const *intervals, bool is_whole)
+                              const struct interval *const *intervals, bool can_reconcile)
 {
     struct strata *strata = memory_zeroed(1, sizeof *strata);
     strata->position_of_stack = memory_zeroed(arrlenu(profile->stacks), sizeof(uint32_t));
@@ -179,7 +179,7 @@ struct strata *strata_compute(const struct profile *profile,
             totals_add_interval(&totals, *interval);
     }
     double traced = share_of((double)totals.traced_minor_words, (double)totals.minor_words);
-    strata->traced_share = is_whole && traced < 1 - MIN_UNTRACED_SHARE ? traced : 1;
+    strata->traced_share = can_reconcile && traced < 1 - MIN_UNTRACED_SHARE ? traced : 1;
 
     pool_small_sites(strata);
     struct stratum *pool = &strata->pools[SAMPLE_MINOR];

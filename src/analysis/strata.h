@@ -8,7 +8,7 @@
 struct strata;
 
 struct strata *strata_compute(const struct profile *profile,
-                              const struct interval *const *intervals, bool is_whole);
+                              const struct interval *const *intervals, bool can_reconcile);
 void strata_free(struct strata *strata);
 
 /* The part of the runtime's words that sites counted. */

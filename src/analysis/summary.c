@@ -24,6 +24,16 @@ static void add_phases(uint64_t sum[PHASE_COUNT], const uint64_t by_phase[PHASE_
         sum[phase] += by_phase[phase];
 }
 
+double totals_words(const struct totals *totals)
+{
+    return (double)totals->minor_words + (double)totals->direct_words;
+}
+
+bool totals_have_read_words(const struct totals *totals)
+{
+    return totals->minor_collections || !totals->cpu_ns;
+}
+
 double totals_share_of_cpu(const struct totals *totals)
 {
     return share_of((double)totals->gc_cpu_ns, (double)totals->cpu_ns);
@@ -227,6 +237,9 @@ void summary_compute(struct summary *out, const struct profile *profile,
     for (int reason = 0; reason < REASON_COUNT; reason++)
         out->by_reason[reason].reason = reason;
     add_totals(out, profile, intervals);
+    out->can_reconcile = !selection->intervals;
+    out->has_words = out->is_whole || (out->has_lines && out->can_reconcile) ||
+                     totals_have_read_words(&out->totals);
     add_pauses(out, intervals);
     add_events(out, intervals);
     arrfree(intervals);
@@ -252,4 +265,9 @@ double census_live_words(const struct interval *census)
     arreach (live, census->live)
         words += (double)live->words;
     return words;
+}
+
+double summary_words(const struct summary *summary, double words)
+{
+    return summary->has_words ? words : NAN;
 }

@@ -43,7 +43,9 @@ struct summary {
     uint64_t to_ns;
     bool is_whole; /* see selection_is_whole */
     bool has_lines;
-    bool has_census; /* a major cycle finished, so that live words are known */
+    bool has_words;     /* else the counters of words were not read in this time: show none */
+    bool can_reconcile; /* those counters and the sites cover the same time: see spread.h */
+    bool has_census;    /* a major cycle finished, so that live words are known */
 
     uint64_t pauses;
     double pause_p50_ns;
@@ -67,11 +69,21 @@ void summary_free(struct summary *summary);
 /* The length of the recording, or of the selected part. */
 double summary_wall_ns(const struct summary *summary, const struct profile *profile);
 
+/* `words`, of the minor or the direct kind, or NAN if the summary has no words. */
+double summary_words(const struct summary *summary, double words);
+
 /* Adds one interval, except to `processes`. For a timeline. */
 void totals_add_interval(struct totals *totals, const struct interval *interval);
 
 /* `part` over `whole`, at most 1; NAN if `whole` is 0. */
 double share_of(double part, double whole);
+
+/* Minor and direct. */
+double totals_words(const struct totals *totals);
+
+/* The runtime's counters of words are read at collections. Between two, they say nothing, unless
+ * the program did not run at all. */
+bool totals_have_read_words(const struct totals *totals);
 
 double totals_share_of_cpu(const struct totals *totals);
 double totals_share_of_wall(const struct totals *totals);

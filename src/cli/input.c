@@ -1,5 +1,6 @@
 #include "cli/input.h"
 
+#include "analysis/spread.h"
 #include "cli/report_options.h"
 #include "profile/file.h"
 
@@ -24,6 +25,7 @@ bool input_open(struct input *input, const char *path, const struct arguments *a
         selection_free(&selection);
         return false;
     }
+    spread_profile(&input->profile);
     bool ok = analysis_run(&input->analysis, &input->profile, &selection, err);
     input->analysis.selection = selection;
     if (ok && !input->analysis.summary.totals.processes)

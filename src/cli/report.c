@@ -1,3 +1,4 @@
+#include "analysis/spread.h"
 #include "cli/report_options.h"
 #include "profile/file.h"
 
@@ -16,6 +17,7 @@ static int report_main(const struct arguments *arguments)
     struct profile profile;
     bool ok = profile_load(&profile, path, &err);
     if (ok) {
+        spread_profile(&profile);
         ok = report_print(stdout, &profile, &options, &err);
         profile_free(&profile);
     }

@@ -1,3 +1,4 @@
+#include "analysis/spread.h"
 #include "cli/recording.h"
 #include "cli/report_options.h"
 
@@ -11,6 +12,7 @@ static int run(const struct arguments *arguments)
         .options.lines = true, .path = recording_path(arguments), .keeps_intervals = true};
     int status;
     if (recording_run(&recording, arguments, &status)) {
+        spread_profile(&recording.profile);
         if (!report_print(stderr, &recording.profile, &report, &err)) {
             int own_status = command_fail(arguments, &err);
             status = status ? status : own_status;

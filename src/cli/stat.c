@@ -41,7 +41,7 @@ static void take(void *self, struct interval *interval)
 {
     struct ticker *ticker = self;
     keep_longest_pause(interval);
-    period_add(&ticker->period, interval);
+    period_add(&ticker->period, &ticker->watching->monitor, interval);
     if (!ticker->is_json)
         profile_add_totals(&ticker->watching->recording.profile, interval);
 }

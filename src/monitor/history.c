@@ -1,5 +1,6 @@
 #include "monitor/history.h"
 
+#include "analysis/spread.h"
 #include "base/containers.h"
 #include "base/macros.h"
 
@@ -18,6 +19,11 @@ void history_take(struct history *history, struct interval *interval)
     history->size_bytes += interval_bytes(interval);
     arrput(history->intervals, *interval);
     *interval = (struct interval){0};
+    if (!spread_latest_pauses(history->intervals))
+        return;
+    history->size_bytes = 0;
+    arreach (kept, history->intervals)
+        history->size_bytes += interval_bytes(kept);
 }
 
 uint64_t history_span_ns(const struct history *history)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/containers.h"
+#include "base/macros.h"
 
 static void free_censuses(struct interval **censuses)
 {
@@ -14,6 +15,7 @@ static void free_censuses(struct interval **censuses)
 void monitor_refresh(struct monitor *monitor)
 {
     monitor->processes = monitor->heap_words = 0;
+    monitor->open = (struct open_pauses){0};
     monitor->former_censuses = monitor->censuses;
     monitor->censuses = NULL;
     monitor->is_refreshing = true;
@@ -43,11 +45,58 @@ static void keep_latest_census(struct monitor *monitor, struct interval *interva
             keep_census(monitor, former);
 }
 
+/* What to show now, of a time that only grows. */
+static int64_t due_ns(uint64_t ended_ns, uint64_t open_ns, int64_t ahead_ns)
+{
+    return MAX((int64_t)(ended_ns + open_ns) - ahead_ns, 0);
+}
+
+static void shift_time(struct monitor *monitor, const struct interval *interval)
+{
+    while (arrlenu(monitor->ahead) <= interval->usage.process)
+        arrput(monitor->ahead, (struct time_shift){0});
+    struct time_shift *ahead = &monitor->ahead[interval->usage.process], *shift = &monitor->latest;
+    struct totals ended = {0};
+    totals_add_interval(&ended, interval);
+    shift->stopped_ns = due_ns(ended.stopped_ns, interval->open.stopped_ns, ahead->stopped_ns) -
+                        (int64_t)ended.stopped_ns;
+    ahead->stopped_ns += shift->stopped_ns;
+
+    int64_t phase_ns[PHASE_COUNT], all_ns = 0;
+    for (int phase = 0; phase < PHASE_COUNT; phase++)
+        all_ns += phase_ns[phase] =
+            due_ns(ended.phase_cpu_ns[phase], interval->open.phase_cpu_ns[phase],
+                   ahead->phase_cpu_ns[phase]);
+    /* The process's CPU clock can be a tick behind. GC time waits for it, except at the end. */
+    double share =
+        monitor->is_refreshing && all_ns ? share_of((double)ended.cpu_ns, (double)all_ns) : 1;
+    for (int phase = 0; phase < PHASE_COUNT; phase++) {
+        shift->phase_cpu_ns[phase] =
+            (int64_t)(share * (double)phase_ns[phase]) - (int64_t)ended.phase_cpu_ns[phase];
+        ahead->phase_cpu_ns[phase] += shift->phase_cpu_ns[phase];
+    }
+}
+
+void monitor_add_totals(const struct monitor *monitor, struct totals *totals,
+                        const struct interval *interval)
+{
+    totals_add_interval(totals, interval);
+    totals->stopped_ns += (uint64_t)monitor->latest.stopped_ns;
+    for (int phase = 0; phase < PHASE_COUNT; phase++) {
+        totals->phase_cpu_ns[phase] += (uint64_t)monitor->latest.phase_cpu_ns[phase];
+        totals->gc_cpu_ns += (uint64_t)monitor->latest.phase_cpu_ns[phase];
+    }
+}
+
 void monitor_take(struct monitor *monitor, struct interval *interval)
 {
+    shift_time(monitor, interval);
     if (monitor->is_refreshing) {
         monitor->processes++;
         monitor->heap_words += interval->usage.heap_words;
+        monitor->open.stopped_ns += interval->open.stopped_ns;
+        for (int phase = 0; phase < PHASE_COUNT; phase++)
+            monitor->open.phase_cpu_ns[phase] += interval->open.phase_cpu_ns[phase];
         keep_latest_census(monitor, interval);
     }
     arrfree(interval->live);
@@ -65,4 +114,5 @@ const struct process *monitor_main_process(const struct monitor *monitor)
 void monitor_free(struct monitor *monitor)
 {
     free_censuses(&monitor->censuses);
+    arrfree(monitor->ahead);
 }

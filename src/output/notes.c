@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_NAMED_PROGRAMS = 5 };
+enum { MAX_NAMED_PROGRAMS = 5, FEW_COLLECTIONS = 20 };
 
 #define MIN_UNLOCATED_SHARE 0.01
 
@@ -112,6 +112,12 @@ char **notes_limits(const struct analysis *analysis)
         arrput(notes, memory_format("%s of the words have a function but no line. To get lines, "
                                     "build with -g.",
                                     figure_percent(unlocated).text));
+
+    const struct summary *summary = &analysis->summary;
+    uint64_t collections = summary->totals.minor_collections;
+    if (!summary->is_whole && !summary->has_lines && collections && collections < FEW_COLLECTIONS)
+        arrput(notes, memory_format("Words are read at collections, and this range has few: its "
+                                    "words may be off by the size of the minor heap."));
 
     struct shortfall *shortfalls = find_shortfalls(analysis);
     for (ptrdiff_t i = 0; i < hmlen(shortfalls); i++) {

@@ -7,6 +7,12 @@
 /* An interval keeps at most this many pauses one by one, its longest among them. */
 enum { INTERVAL_MAX_PAUSES = 4096, INTERVAL_LONGEST_PAUSES = 32 };
 
+/* The pauses that are going on at some moment, as far as they have got. */
+struct open_pauses {
+    uint64_t stopped_ns; /* of domain 0 */
+    uint64_t phase_cpu_ns[PHASE_COUNT];
+};
+
 /* What one process did between two moments. Every pointer is an stb_ds array that it owns. */
 struct interval {
     struct usage usage;
@@ -19,6 +25,11 @@ struct interval {
     struct pause_bucket *pause_buckets;
     struct cpu_samples *cpu_samples;
     struct event_count *events;
+
+    /* These are not saved. */
+    struct pause
+        *later_pauses;       /* that cover its end, and are counted later: see analysis/spread.h */
+    struct open_pauses open; /* at its end, as the recorder saw them; in none of the above */
 };
 
 void interval_free(struct interval *interval);

@@ -92,7 +92,8 @@ const char *exporter_url(const struct exporter *exporter)
 
 void exporter_take(struct exporter *exporter, struct interval *interval)
 {
-    metrics_add_interval(&exporter->metrics, interval);
+    monitor_add_totals(exporter->monitor, &exporter->metrics.totals, interval);
+    metrics_add_pauses(&exporter->metrics, interval);
     if (exporter->has_lines)
         profiles_take(&exporter->profiles, interval);
 }

@@ -98,7 +98,11 @@ static void draw_rates(struct pen *pen, const struct snapshot *snapshot)
     const struct summary *summary = &snapshot->analysis.summary;
     const struct totals *totals = &summary->totals;
     double seconds = covered_s(summary);
-    double words = (double)(totals->minor_words + totals->direct_words);
+    double words = totals_words(totals);
+    if (!summary->has_words)
+        words = summary->has_lines
+                    ? (double)totals->traced_minor_words + (double)totals->traced_direct_words
+                    : NAN;
     double heap_words = snapshot->heap_words ? (double)snapshot->heap_words : NAN;
     put(pen, A_NORMAL,
         memory_format("CPU %s of a core    allocating %s/s, %s promoted    heap %s",
@@ -112,7 +116,7 @@ static void draw_rates(struct pen *pen, const struct snapshot *snapshot)
                       figure_plural(totals->major_cycles, "major cycle").text,
                       figure_plural(totals->compactions, "compaction").text));
     if (!summary->pauses) {
-        put(pen, A_NORMAL, memory_format("No pauses"));
+        put(pen, A_NORMAL, memory_format(totals->stopped_ns ? "In a pause" : "No pauses"));
         return;
     }
     put(pen, A_NORMAL,

@@ -84,10 +84,19 @@ void top_hide(struct top *top)
 
 void top_take(struct top *top, struct interval *interval)
 {
-    totals_add_interval(&top->this_period, interval);
+    monitor_add_totals(top->monitor, &top->this_period, interval);
     history_take(&top->history, interval);
     uint64_t period_ns = top->snapshot.period_ns;
     history_trim(&top->history, MAX(window_ns, period_ns) - period_ns / 2, largest_window_bytes);
+}
+
+/* Their time is in no interval yet, and is blamed on nothing until they end. */
+static void add_open_pauses(struct totals *totals, const struct open_pauses *open)
+{
+    totals->stopped_ns += open->stopped_ns;
+    totals->gc_cpu_ns += phases_total(open->phase_cpu_ns);
+    for (int phase = 0; phase < PHASE_COUNT; phase++)
+        totals->phase_cpu_ns[phase] += open->phase_cpu_ns[phase];
 }
 
 static void take_snapshot(struct top *top)
@@ -98,6 +107,7 @@ static void take_snapshot(struct top *top)
         return;
     analysis_free(&snapshot->analysis);
     history_analyse(&snapshot->analysis, &top->history, top->monitor, top->libraries);
+    add_open_pauses(&snapshot->analysis.summary.totals, &top->monitor->open);
     snapshot->process = *process;
     snapshot->processes = top->monitor->processes;
     snapshot->heap_words = top->monitor->heap_words;

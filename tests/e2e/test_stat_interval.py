@@ -23,7 +23,7 @@ def test_json_lines_come_as_the_program_runs_and_add_up_to_the_whole(version, tm
     lines = [line for line in lines if line["gc"]]
     whole = report(saved)
 
-    words = sum(line["totals"]["minor_words"] for line in lines)
+    words = sum(line["totals"]["minor_words"] or 0 for line in lines)
     assert words == pytest.approx(10 * (CHURN_WORDS + REMEMBER_WORDS), abs=2000)
     assert words == whole["totals"]["minor_words"]
     for key in ("cpu_s", "minor_collections", "major_cycles"):

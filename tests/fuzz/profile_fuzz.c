@@ -2,6 +2,7 @@
  * Most mutations are made inside a chunk, which then gets a fresh checksum. */
 #include "fuzz.h"
 
+#include "analysis/spread.h"
 #include "base/containers.h"
 #include "base/macros.h"
 #include "output/json/report.h"
@@ -18,6 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct error err;
     if (!profile_parse(&profile, bytes, size, "input", &err))
         return 0;
+    spread_profile(&profile);
     FILE *out = fopen("/dev/null", "w");
     size_t view = size % (VIEW_COUNT + 1);
     struct report_options options = {.view = view % VIEW_COUNT,

@@ -74,7 +74,7 @@ static void pauses_fall_in_the_buckets_of_their_length(void **state)
     arrput(interval.triggers,
            ((struct trigger){.reason = REASON_OTHER_DOMAIN, .pauses = 1, .wall_ns = NS_PER_S}));
     struct metrics metrics = {0};
-    metrics_add_interval(&metrics, &interval);
+    metrics_add_pauses(&metrics, &interval);
 
     struct profile profile;
     profile_init(&profile);

@@ -30,7 +30,7 @@ export function statistic(name: string, value: Child, detail: string): HTMLEleme
   return h("div", {}, h("dt", {}, name), h("dd", {}, h("b", {}, value), h("small", {}, detail)));
 }
 
-function statistics(totals: Totals, isWhole: boolean): HTMLElement {
+function statistics({ totals, isWhole, hasWords }: View): HTMLElement {
   const { words, pause_ns: pause } = totals;
   const ofWords = (part: number) => format.percent(format.shareOf(part, words));
   const compactions = totals.compactions ? `, ${format.count(totals.compactions)} compacting` : "";
@@ -39,8 +39,8 @@ function statistics(totals: Totals, isWhole: boolean): HTMLElement {
     {},
     statistic(
       "Allocated",
-      `${format.rounded(words)} words`,
-      format.bytes(words * format.WORD_BYTES),
+      hasWords ? `${format.rounded(words)} words` : "–",
+      hasWords ? format.bytes(words * format.WORD_BYTES) : "not measured: no collection",
     ),
     statistic(
       "Promoted",
@@ -65,7 +65,7 @@ function statistics(totals: Totals, isWhole: boolean): HTMLElement {
     statistic(
       "Longest pause",
       format.duration(pause?.longest ?? NaN),
-      pause
+      totals.stopped_ns
         ? `paused ${format.percent(format.shareOf(totals.stopped_ns, totals.process_wall_ns))} of wall`
         : "",
     ),
@@ -74,8 +74,9 @@ function statistics(totals: Totals, isWhole: boolean): HTMLElement {
 
 export function costPanel(): Panel {
   const element = h("section.card", { id: "cost", "aria-label": "What the GC cost" });
-  function show({ totals, isWhole }: View) {
-    const hasRun = totals.gc_ns > 0 || totals.minor_collections > 0;
+  function show(view: View) {
+    const { totals, isWhole } = view;
+    const hasRun = totals.gc_ns > 0 || totals.stopped_ns > 0 || totals.minor_collections > 0;
     const share = hasRun ? format.percent(format.shareOf(totals.gc_ns, totals.cpu_ns)) : "No GC";
     const finalisers =
       totals.finaliser_ns > 0.001 * totals.cpu_ns
@@ -92,7 +93,7 @@ export function costPanel(): Panel {
         h("p", {}, caption, h("small", {}, times, !isWhole && " in this range", finalisers)),
       ),
       ...phaseBar(totals),
-      statistics(totals, isWhole),
+      statistics(view),
     );
   }
   return { element, show };

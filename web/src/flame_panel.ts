@@ -19,6 +19,8 @@ function graphOf(view: View, metric: Metric, isInverted: boolean): Graph<Frame> 
   const root = isInverted ? tree.calleesFirst(values) : tree.callersFirst(values);
   const wholes: Partial<Record<Metric, number>> = {
     gc: view.gcWhole,
+    words: Math.max(view.totals.words, root.value),
+    promoted: Math.max(view.totals.promoted_words, root.value),
     cpu: view.totals.sampled_cpu,
   };
   const figure = (value: number) => {

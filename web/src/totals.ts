@@ -28,6 +28,9 @@ export const largest = <Item>(items: readonly Item[], value: (item: Item) => num
 
 export const gcNs = (slice: Slice): number => sum(phases, (phase) => slice.phases_ns[phase]);
 
+/** Without lines, words are read only at collections. */
+export const hasReadWords = (some: Counters): boolean => some.minor_collections > 0 || !some.cpu_ns;
+
 function pausePercentiles(slices: Slice[]): Totals["pause_ns"] {
   const buckets = new Map<number, number>();
   for (const { pause_buckets: table } of slices)

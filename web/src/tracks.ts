@@ -1,7 +1,7 @@
 // What each row of the timeline shows.
-import { part, phases, type Report, type Slice } from "./data";
+import { phases, type Report, type Slice } from "./data";
 import * as format from "./format";
-import { largest, sum, type Totals } from "./totals";
+import { hasReadWords, largest, sum, type Totals } from "./totals";
 
 export interface Layer {
   name: string;
@@ -47,12 +47,8 @@ function phaseTrack(totals: Totals): Track {
 function allocationTrack(report: Report): Track {
   const rate = (slice: Slice, words: number) =>
     (words * format.WORD_BYTES * 1e9) / (slice.to_ns - slice.from_ns);
-  // Sites are read on the clock, and the runtime's counters only at collections.
-  const hasSites = report.traced_words >= 0.99 * sum(report.slices, (slice) => slice.minor_words);
   const words = (slice: Slice) =>
-    hasSites
-      ? slice.parts[part.minor].counted + slice.parts[part.direct].counted
-      : slice.minor_words + slice.direct_words;
+    report.has_lines || hasReadWords(slice) ? slice.minor_words + slice.direct_words : NaN;
   return {
     title: "Allocation",
     caption: "and promotion",

@@ -3,7 +3,7 @@ import type { CallTree } from "./call_tree";
 import type { Grouping, Metric, Report, Slice } from "./data";
 import { censusesOf, estimate, type Estimates } from "./estimate";
 import { rangeFunctions, rangeRows, type Row, wholeRows } from "./rows";
-import { type Totals, totalsOf } from "./totals";
+import { hasReadWords, type Totals, totalsOf } from "./totals";
 
 /** From slice `first` up to, but not including, slice `end`. */
 export interface Range {
@@ -47,6 +47,12 @@ export class View {
 
   get toNs(): number {
     return this.slices[this.slices.length - 1].to_ns;
+  }
+
+  /** False if the counters of words were not read in this range. */
+  get hasWords(): boolean {
+    const { has_lines: hasLines, is_whole: isWhole } = this.report;
+    return (isWhole && this.isWhole) || hasLines || hasReadWords(this.totals);
   }
 
   measures(metric: Metric): boolean {

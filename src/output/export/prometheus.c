@@ -10,9 +10,8 @@ static const uint64_t pause_bounds_us[METRICS_PAUSE_BUCKETS - 1] = {
     10,    25,    50,     100,    250,    500,     1000,    2500,    5000,    10000,
     25000, 50000, 100000, 250000, 500000, 1000000, 2500000, 5000000, 10000000};
 
-void metrics_add_interval(struct metrics *metrics, const struct interval *interval)
+void metrics_add_pauses(struct metrics *metrics, const struct interval *interval)
 {
-    totals_add_interval(&metrics->totals, interval);
     arreach (bucket, interval->pause_buckets) {
         size_t at = 0;
         while (at < COUNT_OF(pause_bounds_us) && bucket->floor_ns >= pause_bounds_us[at] * 1000)

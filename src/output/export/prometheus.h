@@ -12,7 +12,7 @@ enum { METRICS_PAUSE_BUCKETS = 20 };
 
 /* Starts as all zeros. */
 struct metrics {
-    struct totals totals;
+    struct totals totals; /* for the caller to add to */
     uint64_t pauses_by_length[METRICS_PAUSE_BUCKETS];
     uint64_t pauses_by_reason[REASON_COUNT];
     uint64_t pause_wall_ns;
@@ -22,7 +22,7 @@ struct metrics {
     uint64_t heap_words; /* 0 if unknown */
 };
 
-void metrics_add_interval(struct metrics *metrics, const struct interval *interval);
+void metrics_add_pauses(struct metrics *metrics, const struct interval *interval);
 
 /* `process` gives the name and the GC parameters. If it is NULL, nothing has been measured, and no
  * figure of the program is written. */

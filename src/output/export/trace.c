@@ -1,6 +1,7 @@
 #include "output/export/trace.h"
 
 #include "analysis/callers.h"
+#include "analysis/pauses.h"
 #include "base/containers.h"
 #include "base/macros.h"
 #include "output/json/values.h"
@@ -16,6 +17,8 @@ enum { FIRST_SPARE_ID = 1 << 22 };
 
 struct tracer {
     FILE *out;
+    double unread_words; /* a rate of allocation spans from one collection to another */
+    uint64_t unread_ns;
     const struct analysis *analysis;
     struct callers callers;
     bool has_events;
@@ -77,6 +80,8 @@ static void begin_process(struct tracer *tracer, const struct process *process)
     hmput(tracer->used_pids, process->pid, true);
     tracer->pid = is_free ? (json_int_t)process->pid : tracer->next_spare_id++;
     hmfree(tracer->tids);
+    tracer->unread_words = 0;
+    tracer->unread_ns = 0;
     const char *command = tracer->analysis->profile->strings[process->command];
     write_event(tracer, event_of(tracer, "M", "process_name", tid_of(tracer, 0), 0,
                                  json_pack("{ss}", "name", command)));
@@ -126,15 +131,20 @@ static void write_counter(struct tracer *tracer, const char *name, const char *u
 }
 
 /* A counter holds its value until the next: a rate goes at the start, a level at the end. */
-static void write_counters(struct tracer *tracer, const struct interval *interval)
+static void write_counters(struct tracer *tracer, const struct interval *interval, bool is_last)
 {
     const struct usage *usage = &interval->usage;
     struct totals totals = {0};
     totals_add_interval(&totals, interval);
-    double bytes = ((double)totals.minor_words + (double)totals.direct_words) * WORD_BYTES;
-    double wall_s = (double)(usage->end_ns - usage->start_ns) / NS_PER_S;
-    write_counter(tracer, "allocation", "bytes/s", usage->start_ns,
-                  wall_s > 0 ? bytes / wall_s : NAN);
+    tracer->unread_words += totals_words(&totals);
+    tracer->unread_ns += usage->end_ns - usage->start_ns;
+    if (is_last || totals_have_read_words(&totals) ||
+        tracer->analysis->profile->processes[usage->process].status == PROCESS_LINES) {
+        write_counter(tracer, "allocation", "bytes/s", usage->end_ns - tracer->unread_ns,
+                      tracer->unread_words * WORD_BYTES / ((double)tracer->unread_ns / NS_PER_S));
+        tracer->unread_words = 0;
+        tracer->unread_ns = 0;
+    }
     write_counter(tracer, "GC", "% of CPU", usage->start_ns, 100 * totals_share_of_cpu(&totals));
     if (usage->heap_words)
         write_counter(tracer, "major heap", "bytes", usage->end_ns,
@@ -184,8 +194,14 @@ uint64_t trace_write(FILE *out, const struct analysis *analysis)
         uint64_t process = intervals[i]->usage.process;
         if (i == 0 || intervals[i - 1]->usage.process != process)
             begin_process(&tracer, &analysis->profile->processes[process]);
-        write_counters(&tracer, intervals[i]);
+        /* A range that stops short of a reading has no rate for its end. */
+        write_counters(&tracer, intervals[i],
+                       !analysis->selection.to_ns && (i + 1 == arrlenu(intervals) ||
+                                                      intervals[i + 1]->usage.process != process));
         missing += write_pauses(&tracer, intervals[i]);
+        arreach (pause, pauses_ending_later(analysis, i))
+            if (analysis_is_in_focus(analysis, pause->stack))
+                write_pause(&tracer, pause);
     }
     fputs("\n],\"displayTimeUnit\":\"ms\",\"otherData\":", out);
     write_json(out, other_data(analysis));

@@ -45,6 +45,7 @@ struct sums {
     double sampled[PART_COUNT];
     double counted[PART_COUNT];
     double cpu;
+    double traced_share; /* of the whole recording: only so much of the GC time is blamed */
 };
 
 struct collector {
@@ -132,6 +133,7 @@ static void book_interval(struct collector *collector, const struct interval *in
 {
     struct sums *sums = &collector->sums[html_slice_of(collector->report, interval)];
     uint64_t process = interval->usage.process;
+    sums->traced_share = strata_traced_share(strata);
     struct ledger ledger = hmget(sums->ledgers, process);
     blame_book(&ledger, prices, interval, strata);
     hmput(sums->ledgers, process, ledger);
@@ -140,7 +142,7 @@ static void book_interval(struct collector *collector, const struct interval *in
     totals_add_interval(&totals, interval);
     sums->counted[PART_MINOR] += (double)totals.traced_minor_words;
     sums->counted[PART_DIRECT] += (double)totals.traced_direct_words;
-    sums->counted[PART_PROMOTED] += (double)totals.promoted_words;
+    sums->counted[PART_PROMOTED] += (double)totals.promoted_words * strata_traced_share(strata);
     arreach (samples, interval->cpu_samples)
         sums->cpu += (double)samples->weight;
 
@@ -164,7 +166,7 @@ static void book_intervals(struct collector *collector)
     const struct analysis *analysis = collector->report->analysis;
     const struct interval **intervals = analysis->intervals;
     struct strata *strata =
-        strata_compute(analysis->profile, intervals, analysis->summary.is_whole);
+        strata_compute(analysis->profile, intervals, analysis->summary.can_reconcile);
     struct prices *prices = blame_prices(analysis->profile, intervals, strata);
     for (size_t i = 0; i < arrlenu(intervals); i++)
         if (analysis->profile->processes[intervals[i]->usage.process].status == PROCESS_LINES)
@@ -193,8 +195,8 @@ static json_t *driver_of(const struct sums *sums, enum driver driver)
     json_t *table = html_table(data, "accounts", "process cost_ns amount samples cycle_ends");
     for (ptrdiff_t i = 0; i < hmlen(sums->ledgers); i++) {
         const struct account *account = &sums->ledgers[i].value.of[driver];
-        html_add_row(table, (double)sums->ledgers[i].key, account->cost_ns, account->amount,
-                     account->samples, account->cycle_ends);
+        html_add_row(table, (double)sums->ledgers[i].key, account->cost_ns * sums->traced_share,
+                     account->amount, account->samples, account->cycle_ends);
     }
     table = html_table(data, "cells", "amount");
     for (ptrdiff_t i = 0; i < hmlen(sums->cells); i++)

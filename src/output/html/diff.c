@@ -14,10 +14,10 @@ enum { MAX_CHANGED_LINES = 200 };
 static json_t *side_of(const struct analysis *analysis)
 {
     const struct totals *totals = &analysis->summary.totals;
-    json_t *side = json_pack("{so so so so}", "cpu_ns", json_whole((double)totals->cpu_ns), "gc_ns",
-                             json_whole((double)totals->gc_cpu_ns), "words",
-                             json_whole((double)totals->minor_words + (double)totals->direct_words),
-                             "promoted_words", json_whole((double)totals->promoted_words));
+    json_t *side =
+        json_pack("{so so so so}", "cpu_ns", json_whole((double)totals->cpu_ns), "gc_ns",
+                  json_whole((double)totals->gc_cpu_ns), "words", json_whole(totals_words(totals)),
+                  "promoted_words", json_whole((double)totals->promoted_words));
     html_describe(side, analysis);
     return side;
 }

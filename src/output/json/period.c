@@ -22,10 +22,13 @@ static json_t *gc_json(const struct summary *summary)
     return gc;
 }
 
-static json_t *words_json(const struct totals *totals)
+static json_t *words_json(const struct summary *summary)
 {
-    return json_pack("{so so so}", "minor_words", json_whole((double)totals->minor_words),
-                     "direct_major_words", json_whole((double)totals->direct_words),
+    const struct totals *totals = &summary->totals;
+    return json_pack("{so so so}", "minor_words",
+                     json_whole(summary_words(summary, (double)totals->minor_words)),
+                     "direct_major_words",
+                     json_whole(summary_words(summary, (double)totals->direct_words)),
                      "promoted_words", json_whole((double)totals->promoted_words));
 }
 
@@ -44,8 +47,8 @@ void period_write_json(FILE *out, const struct period_summary *period,
     json_object_set_new(line, "running_processes", json_whole((double)period->processes));
     json_object_set_new(line, "heap_words", json_whole(period_heap_words(period)));
     json_object_set_new(line, "gc", period->is_measured ? gc_json(summary) : json_null());
-    json_object_set_new(line, "totals",
-                        period->is_measured ? words_json(&summary->totals) : json_null());
+    json_object_set_new(line, "totals", period->is_measured ? words_json(summary) : json_null());
+    json_object_set_new(line, "words_wall_s", json_seconds(period_words_wall_ns(period)));
     json_object_set_new(line, "gaps", gaps);
     /* In one write, so that the program's own output cannot split the line. */
     char *text = json_dumps(line, JSON_COMPACT | JSON_REAL_PRECISION(13));

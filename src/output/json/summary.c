@@ -15,6 +15,12 @@ static void set_seconds(json_t *object, const char *key, uint64_t ns)
     json_object_set_new(object, key, json_seconds((double)ns));
 }
 
+static void set_words(json_t *object, const char *key, const struct summary *summary,
+                      uint64_t words)
+{
+    json_object_set_new(object, key, json_whole(summary_words(summary, (double)words)));
+}
+
 static json_t *gc_of(const struct totals *totals)
 {
     json_t *gc = json_object();
@@ -36,8 +42,8 @@ static json_t *words_of(const struct totals *totals, const struct summary *summa
     double minor = (double)totals->minor_words - (double)totals->traced_minor_words;
     double major = (double)totals->direct_words - (double)totals->traced_direct_words;
     json_t *words = json_object();
-    set_count(words, "minor_words", totals->minor_words);
-    set_count(words, "direct_major_words", totals->direct_words);
+    set_words(words, "minor_words", summary, totals->minor_words);
+    set_words(words, "direct_major_words", summary, totals->direct_words);
     set_count(words, "promoted_words", totals->promoted_words);
     json_object_set_new(words, "unattributed_minor_words", json_whole(minor + reconciled));
     json_object_set_new(words, "unattributed_major_words", json_whole(major + reconciled));
@@ -79,8 +85,8 @@ static json_t *domains_of(const struct summary *summary)
     arreach (domain, summary->domains) {
         json_t *row = json_object();
         set_count(row, "domain", domain->domain);
-        set_count(row, "minor_words", domain->minor_words);
-        set_count(row, "direct_major_words", domain->direct_words);
+        set_words(row, "minor_words", summary, domain->minor_words);
+        set_words(row, "direct_major_words", summary, domain->direct_words);
         set_count(row, "promoted_words", domain->promoted_words);
         set_seconds(row, "gc_cpu_s", phases_total(domain->phase_cpu_ns));
         json_object_set_new(row, "phases_s", json_phases(domain->phase_cpu_ns, json_seconds));

@@ -28,7 +28,7 @@ void period_write_text(FILE *out, const struct period_summary *period)
     char clock[16];
     time_t seconds = (time_t)(period->unix_ns / NS_PER_S);
     strftime(clock, sizeof clock, "%T", localtime_r(&seconds, &(struct tm){0}));
-    double words = (double)(totals->minor_words + totals->direct_words);
+    double words = totals_words(totals);
     fprintf(out, LINE_FORMAT, clock,
             figure_percent((double)totals->cpu_ns / period_wall_ns(period)).text,
             figure_percent(totals_share_of_cpu(totals)).text,
@@ -36,7 +36,7 @@ void period_write_text(FILE *out, const struct period_summary *period)
             phases_share(totals, PHASE_MARK, PHASE_MARK).text,
             phases_share(totals, PHASE_SWEEP, PHASE_SWEEP).text,
             phases_share(totals, PHASE_COMPACT, PHASE_OTHER).text,
-            figure_bytes(words * WORD_BYTES * NS_PER_S / period_wall_ns(period)).text,
+            figure_bytes(words * WORD_BYTES * NS_PER_S / period_words_wall_ns(period)).text,
             figure_percent(share_of((double)totals->promoted_words, words)).text,
             figure_count(period_figure(period, totals->minor_collections)).text,
             figure_count(period_figure(period, totals->major_cycles)).text,

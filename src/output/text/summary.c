@@ -119,6 +119,9 @@ static void print_collections(const struct view *view)
                    figure_duration(summary->pause_p50_ns).text,
                    figure_duration(summary->pause_p99_ns).text,
                    figure_duration(summary->pause_max_ns).text);
+    else if (totals->stopped_ns)
+        view_print(view, "Paused for %s of wall time, in a pause that ends later",
+                   figure_percent(totals_share_of_wall(totals)).text);
     if ((double)totals->finaliser_cpu_ns >= 0.001 * (double)totals->cpu_ns && totals->cpu_ns)
         view_print(
             view, "Finalisers took another %s of CPU (%s)",
@@ -130,7 +133,12 @@ static void print_words(const struct view *view)
 {
     const struct summary *summary = &view->analysis->summary;
     const struct totals *totals = &summary->totals;
-    double words = (double)totals->minor_words + (double)totals->direct_words;
+    if (!summary->has_words) {
+        view_print(view, "Allocation was not measured: words are read at collections, and none "
+                         "ended here. gcblame record counts them all the time.");
+        return;
+    }
+    double words = totals_words(totals);
     char promoted[96] = "";
     if (totals->minor_collections && words > 0)
         snprintf(promoted, sizeof promoted, ", %s promoted",
@@ -224,8 +232,7 @@ static void print_programs(const struct view *view)
         table_add(&table, figure_duration((double)totals->cpu_ns).text);
         table_add(&table, figure_duration((double)totals->gc_cpu_ns).text);
         table_add(&table, figure_percent(totals_share_of_cpu(totals)).text);
-        table_add(&table,
-                  figure_rounded((double)totals->minor_words + (double)totals->direct_words).text);
+        table_add(&table, figure_rounded(summary_words(summary, totals_words(totals))).text);
         table_add(&table, figure_bytes(peak_bytes > 0 ? peak_bytes : NAN).text);
         table_add(&table, view->analysis->profile->strings[summary->programs[i].program]);
     }
@@ -245,8 +252,10 @@ static void print_domains(const struct view *view)
     size_t shown = list_length(view, arrlenu(domains));
     for (const struct domain_usage *domain = domains; domain < domains + shown; domain++) {
         table_add_format(&table, "%lu", domain->domain);
-        table_add(&table,
-                  figure_rounded((double)domain->minor_words + (double)domain->direct_words).text);
+        table_add(&table, figure_rounded(summary_words(&view->analysis->summary,
+                                                       (double)domain->minor_words +
+                                                           (double)domain->direct_words))
+                              .text);
         table_add(&table, figure_rounded((double)domain->promoted_words).text);
         table_add(&table, figure_duration((double)phases_total(domain->phase_cpu_ns)).text);
         table_add(&table, figure_duration((double)domain->phase_cpu_ns[PHASE_SYNC]).text);
@@ -263,7 +272,7 @@ void view_summary(const struct view *view)
         view_heading(view, "No process was profiled.");
         return;
     }
-    if (totals->gc_cpu_ns || totals->minor_collections) {
+    if (totals->gc_cpu_ns || totals->stopped_ns || totals->minor_collections) {
         print_gc_time(view);
         print_collections(view);
     } else {
