@@ -16,6 +16,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
                     $<$<BOOL:${GCBLAME_WERROR}>:-Werror>)
 include_directories(src)
 
+include(src/arch/${CMAKE_SYSTEM_PROCESSOR}/sources.cmake)
 include(cmake/agent.cmake)
 include(cmake/tool.cmake)
 include(cmake/web.cmake)

@@ -3,8 +3,8 @@
  * Makes a copy of an OCaml executable in which each inline allocation site calls a trampoline that
  * bumps its counter, and nothing else happens: no start-up, samples, C calls or recorder. Tight
  * loops, large sites and plugins are left out. So the copy shows what such counting costs alone. */
-#include "record/binaries.h"
-#include "x86_64/encode.h"
+#include "arch/x86_64/encode.h"
+#include "plan/binaries.h"
 
 #include <err.h>
 #include <fcntl.h>

@@ -2,11 +2,11 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
                   jansson libdw libelf libmicrohttpd libprotobuf-c libzstd ncursesw zlib)
-find_library(ZYDIS Zydis REQUIRED)
 find_program(PROTOC protoc-c REQUIRED)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/(agent|cli)/")
+list(FILTER core_sources EXCLUDE REGEX "/src/(agent|arch|cli)/")
+list(APPEND core_sources ${arch_tool_sources} ${arch_shared_sources})
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
 
@@ -24,7 +24,7 @@ endforeach()
 add_library(core STATIC ${core_sources})
 target_include_directories(core SYSTEM PUBLIC ${generated})
 target_compile_definitions(core PUBLIC GCBLAME_VERSION="${PROJECT_VERSION}")
-target_link_libraries(core PUBLIC PkgConfig::LIBRARIES ${ZYDIS} m)
+target_link_libraries(core PUBLIC PkgConfig::LIBRARIES ${arch_tool_libraries} m)
 target_link_options(core PUBLIC -Wl,--as-needed)
 if(GCBLAME_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)

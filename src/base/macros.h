@@ -6,12 +6,5 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define CLAMP(value, low, high) MIN(MAX(value, low), high)
 
-#define PAGE_BYTES 4096
-
 #define NS_PER_MS 1000000ULL
 #define NS_PER_S 1000000000ULL
-
-static inline uintptr_t page_start(uintptr_t address)
-{
-    return address - address % PAGE_BYTES;
-}

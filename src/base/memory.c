@@ -30,7 +30,7 @@ void *memory_resize(void *block, size_t size_bytes)
 void *memory_resident(size_t size_bytes)
 {
     void *block = memory_resize(NULL, size_bytes);
-    uintptr_t start = page_start((uintptr_t)block);
+    uintptr_t start = (uintptr_t)block - (uintptr_t)block % (uintptr_t)getpagesize();
     madvise((void *)start, (uintptr_t)block + size_bytes - start, MADV_POPULATE_WRITE);
     return block;
 }

@@ -1,55 +1,52 @@
 #include "record/attach.h"
 
+#include "arch/tracing.h"
 #include "base/clock.h"
 #include "base/containers.h"
+#include "ptrace/injection.h"
+#include "ptrace/obstacles.h"
+#include "ptrace/safe_point.h"
 #include "record/agent_path.h"
-#include "record/injection.h"
-#include "record/obstacles.h"
-#include "record/recorder.h"
-#include "record/safe_point.h"
+#include "record/options.h"
 #include "runtime/symbols.h"
-#include "wire/mailbox.h"
-#include "x86_64/stopped.h"
+#include "wire/attach.h"
 
-#include <assert.h>
 #include <errno.h>
 #include <string.h>
 
-static_assert(sizeof(struct way_back) == MAILBOX_PARKING_BYTES, "a parked thread's fits");
-
-struct visit {
+struct attachment {
     struct processes *processes;
     struct listener *listener;
     struct tracee tracee;
     struct safe_point_search search;
     struct safe_point point;
     char *agent_path;
-    uint64_t mailbox, entry;        /* 0 until the agent is loaded */
-    struct mailbox_plugin *plugins; /* stb_ds array */
+    uint64_t request, entry;       /* 0 until the agent is loaded */
+    struct attach_plugin *plugins; /* stb_ds array */
     sigset_t signal_mask;
 };
 
-#define MAILBOX(visit, field) ((visit)->mailbox + offsetof(struct mailbox, field))
+#define REQUEST(attachment, field) ((attachment)->request + offsetof(struct attach_request, field))
 
-static struct profile *profile_of(const struct visit *visit)
+static struct profile *profile_of(const struct attachment *attachment)
 {
-    return visit->processes->context.builder.profile;
+    return attachment->processes->context.builder.profile;
 }
 
-static struct image *image_of(const struct visit *visit)
+static struct process_reader *reader_of(const struct attachment *attachment)
 {
-    return processes_find(visit->processes, visit->tracee.space.pid);
+    return processes_find(attachment->processes, attachment->tracee.space.pid);
 }
 
 static void serve(void *context)
 {
-    struct visit *visit = context;
-    listener_serve(visit->listener, processes_handle, visit->processes);
+    struct attachment *attachment = context;
+    listener_serve(attachment->listener, processes_handle, attachment->processes);
 }
 
-static bool explain_failure(const struct visit *visit, struct error *err)
+static bool explain_failure(const struct attachment *attachment, struct error *err)
 {
-    switch (visit->tracee.failure) {
+    switch (attachment->tracee.failure) {
     case ESRCH:
         return error_set(err, "it ended, or became another program");
     case EBUSY:
@@ -59,7 +56,8 @@ static bool explain_failure(const struct visit *visit, struct error *err)
     case EFAULT:
         return error_set(err, "gcblame's agent faulted, and its thread was put back as it was");
     default:
-        return obstacles_explain_refusal(visit->tracee.space.pid, visit->tracee.failure, err);
+        return obstacles_explain_refusal(attachment->tracee.space.pid, attachment->tracee.failure,
+                                         err);
     }
 }
 
@@ -75,227 +73,233 @@ static bool explain_no_runtime(const struct address_space *space, struct error *
 }
 
 /* Files are planned first, so that the program need not wait for that while it is stopped. */
-static bool plan_runtime(struct visit *visit, struct error *err)
+static bool plan_runtime(struct attachment *attachment, struct error *err)
 {
-    struct address_space *space = &visit->tracee.space;
-    struct binaries *binaries = &visit->processes->binaries;
-    bool wants_lines = visit->processes->settings.wants_lines;
+    struct address_space *space = &attachment->tracee.space;
+    struct binaries *binaries = &attachment->processes->binaries;
+    bool wants_lines = attachment->processes->settings.wants_lines;
     struct loaded_file *holder = address_space_file_with(space, RUNTIME_ANY_MARKER);
     if (!holder)
         return explain_no_runtime(space, err);
     const struct binary *runtime = binaries_get(binaries, holder->descriptor, NULL, wants_lines);
     if (!runtime || runtime->refusal)
         return error_set(err, "%s", runtime ? runtime->refusal : "it has too many plugins");
-    visit->search = (struct safe_point_search){&visit->tracee, runtime->plan, holder->bias, false};
+    attachment->search =
+        (struct safe_point_search){&attachment->tracee, runtime->plan, holder->bias, false};
     elf_file_function_at(&holder->file, 0); /* which sorts its symbols */
     return true;
 }
 
-static void plan_plugins(struct visit *visit)
+static void plan_plugins(struct attachment *attachment)
 {
-    const struct runtime_layout *layout = &runtime_layouts[visit->search.plan->runtime.layout];
-    arreach (mapped, visit->tracee.space.files) {
+    const struct runtime_layout *layout = &runtime_layouts[attachment->search.plan->runtime.layout];
+    arreach (mapped, attachment->tracee.space.files) {
         if (!loaded_file_find(mapped, RUNTIME_PLUGIN_MARKER))
             continue;
-        struct mailbox_plugin plugin = {.address = mapped->start};
+        struct attach_plugin plugin = {.address = mapped->start};
         if (mapped->is_replaced || strlen(mapped->path) >= sizeof plugin.path ||
-            arrlen(visit->plugins) == MAILBOX_MAX_PLUGINS) {
-            profile_add_gap(profile_of(visit),
+            arrlen(attachment->plugins) == ATTACH_MAX_PLUGINS) {
+            profile_add_gap(profile_of(attachment),
                             "The words of the plugin %s are traced to no line: %s.", mapped->path,
                             mapped->is_replaced ? "its file has been replaced or deleted"
                                                 : "it is past a limit of gcblame's");
             continue;
         }
         memcpy(plugin.path, mapped->path, strlen(mapped->path));
-        arrput(visit->plugins, plugin);
-        binaries_get(&visit->processes->binaries, mapped->descriptor, layout, true);
+        arrput(attachment->plugins, plugin);
+        binaries_get(&attachment->processes->binaries, mapped->descriptor, layout, true);
     }
 }
 
-static bool find_agent(struct visit *visit, struct error *err)
+static bool find_agent(struct attachment *attachment, struct error *err)
 {
-    struct loaded_file *agent = address_space_agent(&visit->tracee.space);
-    visit->mailbox = loaded_file_find(agent, MAILBOX_SYMBOL);
-    visit->entry = loaded_file_find(agent, MAILBOX_ENTRY_SYMBOL);
-    return !agent || visit->entry ||
+    struct loaded_file *agent = address_space_agent(&attachment->tracee.space);
+    attachment->request = loaded_file_find(agent, ATTACH_REQUEST_SYMBOL);
+    attachment->entry = loaded_file_find(agent, ATTACH_ENTRY_SYMBOL);
+    return !agent || attachment->entry ||
            error_set(err,
                      "it holds the agent of another build of gcblame, %s; use that build, or "
                      "restart the program",
                      agent->path);
 }
 
-/* Looks, and changes nothing. end_visit applies either way. */
-static bool begin_visit(struct visit *visit, pid_t pid, struct error *err)
+/* Looks, and changes nothing. end_attachment applies either way. */
+static bool begin_attachment(struct attachment *attachment, pid_t pid, struct error *err)
 {
     /* Ctrl-Z must not catch us with the program stopped. */
     sigset_t job_control;
     sigemptyset(&job_control);
     sigaddset(&job_control, SIGTSTP);
-    sigprocmask(SIG_BLOCK, &job_control, &visit->signal_mask);
+    sigprocmask(SIG_BLOCK, &job_control, &attachment->signal_mask);
 
-    struct tracee *tracee = &visit->tracee;
-    *tracee = (struct tracee){.serve = serve, .context = visit};
+    struct tracee *tracee = &attachment->tracee;
+    *tracee = (struct tracee){.serve = serve, .context = attachment};
     if (!address_space_open(&tracee->space, pid))
         return obstacles_explain_refusal(pid, errno, err);
-    if (!(visit->agent_path = agent_path_find(err)))
+    if (!(attachment->agent_path = agent_path_find(err)))
         return false;
-    address_space_survey(&tracee->space, visit->agent_path);
-    if (!plan_runtime(visit, err) || !find_agent(visit, err))
+    address_space_survey(&tracee->space, attachment->agent_path);
+    if (!plan_runtime(attachment, err) || !find_agent(attachment, err))
         return false;
     tracee->slack = address_space_find_slack(&tracee->space, tracee_slack_bytes());
-    return (tracee->slack && errand_suits_this_cpu()) ||
-           error_set(err, "%s; start the program under gcblame instead",
-                     tracee->slack ? "that needs a CPU with AVX" : "its code has no spare bytes");
+    const char *obstacle = tracee->slack ? remote_obstacle() : "its code has no spare bytes";
+    return !obstacle || error_set(err, "%s; start the program under gcblame instead", obstacle);
 }
 
-static void end_visit(struct visit *visit)
+static void end_attachment(struct attachment *attachment)
 {
-    tracee_release(&visit->tracee, NULL);
-    serve(visit);
-    address_space_close(&visit->tracee.space);
-    arrfree(visit->plugins);
-    free(visit->agent_path);
-    sigprocmask(SIG_SETMASK, &visit->signal_mask, NULL);
+    tracee_release(&attachment->tracee, NULL);
+    serve(attachment);
+    address_space_close(&attachment->tracee.space);
+    arrfree(attachment->plugins);
+    free(attachment->agent_path);
+    sigprocmask(SIG_SETMASK, &attachment->signal_mask, NULL);
 }
 
-static bool stop(struct visit *visit, bool needs_all_threads, struct error *err)
+static bool stop(struct attachment *attachment, bool needs_all_threads, struct error *err)
 {
-    visit->search.needs_all_threads = needs_all_threads;
-    if (!safe_point_reach(&visit->search, &visit->point))
-        return explain_failure(visit, err);
-    return arrlen(visit->tracee.threads) <= MAILBOX_MAX_THREADS ||
-           error_set(err, "it has over the limit of %d threads", MAILBOX_MAX_THREADS);
+    attachment->search.needs_all_threads = needs_all_threads;
+    if (!safe_point_reach(&attachment->search, &attachment->point))
+        return explain_failure(attachment, err);
+    return arrlen(attachment->tracee.threads) <= ATTACH_MAX_THREADS ||
+           error_set(err, "it has over the limit of %d threads", ATTACH_MAX_THREADS);
 }
 
-static bool post(struct visit *visit, uint64_t address, const void *bytes, size_t size_bytes)
+static bool post(struct attachment *attachment, uint64_t address, const void *bytes,
+                 size_t size_bytes)
 {
-    visit->tracee.failure = ESRCH;
-    return address_space_write(&visit->tracee.space, address, bytes, size_bytes);
+    attachment->tracee.failure = ESRCH;
+    return address_space_write(&attachment->tracee.space, address, bytes, size_bytes);
 }
 
-static bool post_threads(struct visit *visit)
+static bool post_threads(struct attachment *attachment)
 {
-    struct mailbox_thread *rows = NULL;
-    arreach (thread, visit->tracee.threads) {
-        struct user_regs_struct *registers = &thread->registers;
-        arrput(rows, ((struct mailbox_thread){
+    struct attach_thread *rows = NULL;
+    arreach (thread, attachment->tracee.threads) {
+        struct thread_registers *registers = &thread->registers;
+        arrput(rows, ((struct attach_thread){
                          stopped_thread_pointer(registers),
                          thread->is_in_ocaml ? stopped_allocation_pointer(registers) : 0,
-                         *stopped_thread_block(registers)}));
+                         stopped_stub_state(registers)}));
     }
     uint32_t count = (uint32_t)arrlenu(rows);
-    bool ok = post(visit, MAILBOX(visit, threads), rows, count * sizeof *rows) &&
-              post(visit, MAILBOX(visit, thread_count), &count, sizeof count);
+    bool ok = post(attachment, REQUEST(attachment, threads), rows, count * sizeof *rows) &&
+              post(attachment, REQUEST(attachment, thread_count), &count, sizeof count);
     arrfree(rows);
     return ok;
 }
 
-static bool post_plugins(struct visit *visit)
+static bool post_plugins(struct attachment *attachment)
 {
-    uint32_t count = (uint32_t)arrlenu(visit->plugins);
-    return post(visit, MAILBOX(visit, plugins), visit->plugins, count * sizeof *visit->plugins) &&
-           post(visit, MAILBOX(visit, plugin_count), &count, sizeof count);
+    uint32_t count = (uint32_t)arrlenu(attachment->plugins);
+    return post(attachment, REQUEST(attachment, plugins), attachment->plugins,
+                count * sizeof *attachment->plugins) &&
+           post(attachment, REQUEST(attachment, plugin_count), &count, sizeof count);
 }
 
-static bool explain_outcome(struct visit *visit, enum step_outcome outcome, struct error *err)
+static bool explain_outcome(struct attachment *attachment, enum step_outcome outcome,
+                            struct error *err)
 {
     if (outcome == OUTCOME_TAKEN)
         return error_set(err, "another gcblame is profiling it; end that one first");
-    serve(visit);
-    const struct image *image = image_of(visit);
-    uint64_t reason = image ? image_process(&visit->processes->context, image)->reason : 0;
+    serve(attachment);
+    const struct process_reader *reader = reader_of(attachment);
+    uint64_t reason =
+        reader ? process_reader_row(&attachment->processes->context, reader)->reason : 0;
     if (outcome == OUTCOME_FAILED && reason)
-        return error_set(err, "%s", profile_of(visit)->strings[reason]);
-    if (outcome == OUTCOME_FAILED && !image)
+        return error_set(err, "%s", profile_of(attachment)->strings[reason]);
+    if (outcome == OUTCOME_FAILED && !reader)
         return error_set(err, "its agent could not reach gcblame. It needs three free descriptors, "
                               "and gcblame must run as its user or as root");
     return error_set(err, "its code could not be changed just now; try again");
 }
 
 /* Anything but OUTCOME_DONE fills in `err`. */
-static enum step_outcome take_step(struct visit *visit, enum step step, struct error *err)
+static enum step_outcome take_step(struct attachment *attachment, enum step step, struct error *err)
 {
-    struct remote_call call = {.function = visit->entry,
+    struct remote_call call = {.function = attachment->entry,
                                .arguments = {step},
-                               .stack_end = MAILBOX(visit, stack) + MAILBOX_STACK_BYTES};
+                               .stack_end = REQUEST(attachment, stack) + ATTACH_STACK_BYTES};
     if (step == STEP_ACTIVATE || step == STEP_LEAVE) {
-        call.is_holding = MAILBOX(visit, is_holding);
-        call.are_all_parked = MAILBOX(visit, are_all_parked);
-        call.parking = MAILBOX(visit, parking);
+        call.is_holding = REQUEST(attachment, is_holding);
+        call.are_all_parked = REQUEST(attachment, are_all_parked);
+        call.parking = REQUEST(attachment, parking);
     }
-    const struct recorder_key *key = &visit->listener->key;
+    const struct recorder_key *key = &attachment->listener->key;
     uint64_t result;
-    if (!post(visit, MAILBOX(visit, recorder), key, sizeof *key) ||
-        !(step == STEP_PREPARE ? post_plugins(visit) : post_threads(visit)) ||
-        !tracee_call(&visit->tracee, visit->point.borrowable, &call, &result)) {
-        explain_failure(visit, err);
+    if (!post(attachment, REQUEST(attachment, recorder), key, sizeof *key) ||
+        !(step == STEP_PREPARE ? post_plugins(attachment) : post_threads(attachment)) ||
+        !tracee_call(&attachment->tracee, attachment->point.borrowable, &call, &result)) {
+        explain_failure(attachment, err);
         return OUTCOME_FAILED;
     }
     enum step_outcome outcome = (uint32_t)result;
     if (outcome != OUTCOME_DONE)
-        explain_outcome(visit, outcome, err);
+        explain_outcome(attachment, outcome, err);
     return outcome;
 }
 
-static void note_thread_in_c(const struct visit *visit, const char *verb)
+static void note_thread_in_c(const struct attachment *attachment, const char *verb)
 {
-    if (visit->point.has_thread_in_c)
-        profile_add_gap(profile_of(visit),
+    if (attachment->point.has_thread_in_c)
+        profile_add_gap(profile_of(attachment),
                         "A thread was in a long call to C when gcblame %s, so the total of words "
                         "may be off by up to one minor heap.",
                         verb);
 }
 
-static bool leave(struct visit *visit, struct error *err)
+static bool leave(struct attachment *attachment, struct error *err)
 {
     enum { MOST_TRIES = 200 };
     enum step_outcome outcome = OUTCOME_BAD_MOMENT;
     for (int tries = 0; outcome == OUTCOME_BAD_MOMENT && tries < MOST_TRIES; tries++) {
-        outcome = stop(visit, true, err) ? take_step(visit, STEP_LEAVE, err) : OUTCOME_FAILED;
-        struct image *image = image_of(visit);
-        if (outcome == OUTCOME_DONE && image) {
-            image->cpu_ceiling_ns = clock_ns(image->cpu_clock);
-            note_thread_in_c(visit, "left");
+        outcome =
+            stop(attachment, true, err) ? take_step(attachment, STEP_LEAVE, err) : OUTCOME_FAILED;
+        struct process_reader *reader = reader_of(attachment);
+        if (outcome == OUTCOME_DONE && reader) {
+            reader->cpu_ceiling_ns = clock_ns(reader->cpu_clock);
+            note_thread_in_c(attachment, "left");
         }
-        tracee_release(&visit->tracee, NULL);
+        tracee_release(&attachment->tracee, NULL);
         if (outcome == OUTCOME_BAD_MOMENT)
             nanosleep(&(struct timespec){.tv_nsec = 5 * NS_PER_MS}, NULL);
     }
     return outcome == OUTCOME_DONE;
 }
 
-static bool load_agent(struct visit *visit, struct error *err)
+static bool load_agent(struct attachment *attachment, struct error *err)
 {
     struct loaded_file ours;
-    if (!injection_load(&visit->tracee, visit->point.borrowable, visit->agent_path, &ours, err))
-        return visit->tracee.failure ? explain_failure(visit, err) : false;
-    visit->mailbox = loaded_file_find(&ours, MAILBOX_SYMBOL);
-    visit->entry = loaded_file_find(&ours, MAILBOX_ENTRY_SYMBOL);
+    if (!injection_load(&attachment->tracee, attachment->point.borrowable, attachment->agent_path,
+                        &ours, err))
+        return attachment->tracee.failure ? explain_failure(attachment, err) : false;
+    attachment->request = loaded_file_find(&ours, ATTACH_REQUEST_SYMBOL);
+    attachment->entry = loaded_file_find(&ours, ATTACH_ENTRY_SYMBOL);
     loaded_file_close(&ours);
     return true;
 }
 
 /* The other threads run meanwhile, since they may hold locks that the loader needs. */
-static enum step_outcome prepare(struct visit *visit, struct error *err)
+static enum step_outcome prepare(struct attachment *attachment, struct error *err)
 {
     enum step_outcome outcome = OUTCOME_FAILED;
-    if (stop(visit, false, err)) {
-        tracee_release(&visit->tracee, visit->point.borrowable);
-        if (visit->entry || load_agent(visit, err))
-            outcome = take_step(visit, STEP_PREPARE, err);
+    if (stop(attachment, false, err)) {
+        tracee_release(&attachment->tracee, attachment->point.borrowable);
+        if (attachment->entry || load_agent(attachment, err))
+            outcome = take_step(attachment, STEP_PREPARE, err);
     }
-    tracee_release(&visit->tracee, NULL);
+    tracee_release(&attachment->tracee, NULL);
     return outcome;
 }
 
-static bool give_blocks(struct visit *visit)
+static bool bind_stub_states(struct attachment *attachment)
 {
-    uint64_t row = MAILBOX(visit, threads);
-    arreach (thread, visit->tracee.threads) {
-        struct mailbox_thread chosen;
-        if (!address_space_read(&visit->tracee.space, row, &chosen, sizeof chosen))
+    uint64_t row = REQUEST(attachment, threads);
+    arreach (thread, attachment->tracee.threads) {
+        struct attach_thread chosen;
+        if (!address_space_read(&attachment->tracee.space, row, &chosen, sizeof chosen))
             return false;
-        *stopped_thread_block(&thread->registers) = chosen.block;
+        stopped_bind_stub_state(&thread->registers, chosen.stub_state);
         if (!tracee_commit(thread))
             return false;
         row += sizeof chosen;
@@ -304,41 +308,43 @@ static bool give_blocks(struct visit *visit)
 }
 
 /* The program has run unmeasured since its agent said hello. */
-static void start_clocks(struct visit *visit, struct image *image)
+static void start_clocks(struct attachment *attachment, struct process_reader *reader)
 {
-    struct image_context *context = &visit->processes->context;
-    image->interval.origin_ns = context->origin_ns = clock_now_ns();
-    image->seen.cpu_ns = image->cpu_before_ns = clock_ns(image->cpu_clock);
-    struct process *process = image_process(context, image);
-    process->end_ns = process->start_ns = image->interval_start_ns = 0;
+    struct reader_context *context = &attachment->processes->context;
+    reader->interval.origin_ns = context->origin_ns = clock_now_ns();
+    reader->seen.cpu_ns = reader->cpu_before_ns = clock_ns(reader->cpu_clock);
+    struct process *process = process_reader_row(context, reader);
+    process->end_ns = process->start_ns = reader->interval_start_ns = 0;
 }
 
-static bool activate(struct visit *visit, struct error *err)
+static bool activate(struct attachment *attachment, struct error *err)
 {
-    if (!stop(visit, true, err) || take_step(visit, STEP_CHOOSE_BLOCKS, err) != OUTCOME_DONE)
+    if (!stop(attachment, true, err) ||
+        take_step(attachment, STEP_CHOOSE_STUB_STATES, err) != OUTCOME_DONE)
         return false;
-    if (!give_blocks(visit) || !image_of(visit))
+    if (!bind_stub_states(attachment) || !reader_of(attachment))
         return error_set(err, "it ended, or became another program");
-    if (take_step(visit, STEP_ACTIVATE, err) != OUTCOME_DONE) {
-        if (!visit->tracee.failure)
-            take_step(visit, STEP_LEAVE, &(struct error){0});
+    if (take_step(attachment, STEP_ACTIVATE, err) != OUTCOME_DONE) {
+        if (!attachment->tracee.failure)
+            take_step(attachment, STEP_LEAVE, &(struct error){0});
         return false;
     }
-    start_clocks(visit, image_of(visit));
-    note_thread_in_c(visit, "attached");
+    start_clocks(attachment, reader_of(attachment));
+    note_thread_in_c(attachment, "attached");
     return true;
 }
 
-static bool join(struct visit *visit, struct error *err)
+static bool join(struct attachment *attachment, struct error *err)
 {
-    if (!visit->entry && !injection_check(&visit->tracee.space, visit->agent_path, err))
+    if (!attachment->entry &&
+        !injection_check(&attachment->tracee.space, attachment->agent_path, err))
         return false;
-    if (visit->processes->settings.wants_lines)
-        plan_plugins(visit);
-    enum step_outcome outcome = prepare(visit, err);
-    if (outcome == OUTCOME_LEFT_OVER && leave(visit, err))
-        outcome = prepare(visit, err);
-    return outcome == OUTCOME_DONE && activate(visit, err);
+    if (attachment->processes->settings.wants_lines)
+        plan_plugins(attachment);
+    enum step_outcome outcome = prepare(attachment, err);
+    if (outcome == OUTCOME_LEFT_OVER && leave(attachment, err))
+        outcome = prepare(attachment, err);
+    return outcome == OUTCOME_DONE && activate(attachment, err);
 }
 
 bool attach_join(struct processes *processes, struct listener *listener, pid_t pid,
@@ -347,32 +353,33 @@ bool attach_join(struct processes *processes, struct listener *listener, pid_t p
     struct error cause;
     bool ok = obstacles_check(pid, &cause);
     if (ok) {
-        struct visit visit = {.processes = processes, .listener = listener};
-        ok = begin_visit(&visit, pid, &cause) && join(&visit, &cause);
-        end_visit(&visit);
+        struct attachment attachment = {.processes = processes, .listener = listener};
+        ok = begin_attachment(&attachment, pid, &cause) && join(&attachment, &cause);
+        end_attachment(&attachment);
     }
     return ok || error_set(err, "cannot attach to %d: %.900s", pid, cause.message);
 }
 
-static void leave_image(struct processes *processes, struct listener *listener, struct image *image)
+static void leave_process(struct processes *processes, struct listener *listener,
+                          struct process_reader *reader)
 {
-    pid_t pid = image->pid;
-    struct visit visit = {.processes = processes, .listener = listener};
+    pid_t pid = reader->pid;
+    struct attachment attachment = {.processes = processes, .listener = listener};
     struct error err;
-    bool is_there = begin_visit(&visit, pid, &err) && visit.entry;
-    if (is_there && !leave(&visit, &err) && visit.tracee.failure != ESRCH)
-        profile_add_gap(profile_of(&visit),
+    bool is_there = begin_attachment(&attachment, pid, &err) && attachment.entry;
+    if (is_there && !leave(&attachment, &err) && attachment.tracee.failure != ESRCH)
+        profile_add_gap(profile_of(&attachment),
                         "gcblame could not restore the code of process %d, whose agent will stand "
                         "down by itself: %s.",
                         pid, err.message);
-    end_visit(&visit);
-    if ((image = processes_find(processes, pid)))
-        processes_end(processes, image);
+    end_attachment(&attachment);
+    if ((reader = processes_find(processes, pid)))
+        processes_end(processes, reader);
 }
 
 void attach_leave_all(struct processes *processes, struct listener *listener)
 {
     /* Parents come first, so the list stops growing. */
-    while (arrlen(processes->images) > 0)
-        leave_image(processes, listener, processes->images[0]);
+    while (arrlen(processes->readers) > 0)
+        leave_process(processes, listener, processes->readers[0]);
 }

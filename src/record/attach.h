@@ -1,4 +1,4 @@
-/* Brings the agent into a running program, and takes its changes out again: see wire/mailbox.h. */
+/* Brings the agent into a running program, and takes its changes out again: see wire/attach.h. */
 #pragma once
 
 #include "record/processes.h"
@@ -8,6 +8,6 @@
 bool attach_join(struct processes *processes, struct listener *listener, pid_t pid,
                  struct error *err);
 
-/* Ends every image, having published its last totals and restored its code. Where that fails, adds
- * a gap; the agent then stands down by itself. */
+/* Ends every process, having published its last totals and restored its code. Where that fails,
+ * adds a gap; the agent then stands down by itself. */
 void attach_leave_all(struct processes *processes, struct listener *listener);

@@ -1,7 +1,7 @@
 /* Works out how much of --cpu and --events this machine allows. The rest becomes gaps. */
 #pragma once
 
-#include "record/recorder.h"
+#include "record/options.h"
 #include "wire/cpu.h"
 
 /* Also fills in the session's part, and `event_names` with strings of the profile. */

@@ -1,7 +1,8 @@
 /* Starts a command with the agent preloaded. */
 #pragma once
 
-#include "record/recorder.h"
+#include "base/error.h"
+#include "record/options.h"
 #include "wire/message.h"
 
 #include <signal.h>

@@ -3,6 +3,7 @@
 #include "base/containers.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/random.h>
@@ -40,14 +41,25 @@ void listener_close(struct listener *listener)
         close(listener->socket);
 }
 
+/* The agent cannot: strerror takes locks, and the threads that hold them may be stopped. */
+static void spell_out_error(struct message *message)
+{
+    size_t length = strlen(message->text);
+    if (message->error)
+        snprintf(message->text + length, sizeof message->text - length, ": %s",
+                 strerror((int)message->error));
+}
+
 /* Returns false if the connection has said nothing yet. */
 static bool serve_connection(const struct listener *listener, int connection,
                              void (*handle)(void *, const struct received *), void *context)
 {
     struct received received = {.connection = connection};
     struct message *message = &received.message;
-    if (!message_receive(connection, message, sizeof *message, &received.descriptor))
-        return errno != EAGAIN;
+    enum receipt receipt =
+        message_receive(connection, message, sizeof *message, &received.descriptor);
+    if (receipt != RECEIVED)
+        return receipt == RECEIVED_NEVER;
     struct ucred peer;
     socklen_t peer_bytes = sizeof peer;
     if (message->secret == listener->key.secret &&
@@ -55,6 +67,7 @@ static bool serve_connection(const struct listener *listener, int connection,
         received.pid = peer.pid;
         message->program[sizeof message->program - 1] = '\0';
         message->text[sizeof message->text - 1] = '\0';
+        spell_out_error(message);
         handle(context, &received);
     }
     if (received.descriptor >= 0)

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/containers.h"
 #include "base/text.h"
-#include "record/recorder.h"
+#include "record/options.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -23,49 +23,49 @@ static uint64_t elapsed_ns(const struct processes *processes)
     return clock_now_ns() - processes->context.origin_ns;
 }
 
-struct image *processes_find(const struct processes *processes, pid_t pid)
+struct process_reader *processes_find(const struct processes *processes, pid_t pid)
 {
-    arreach (image, processes->images)
-        if ((*image)->pid == pid)
-            return *image;
+    arreach (reader, processes->readers)
+        if ((*reader)->pid == pid)
+            return *reader;
     return NULL;
 }
 
-static struct image *find_by_token(const struct processes *processes, uint64_t token)
+static struct process_reader *find_by_token(const struct processes *processes, uint64_t token)
 {
-    arreach (image, processes->images)
-        if ((*image)->token == token)
-            return *image;
+    arreach (reader, processes->readers)
+        if ((*reader)->token == token)
+            return *reader;
     return NULL;
 }
 
-static struct ended_parent as_parent(const struct image *image)
+static struct ended_parent as_parent(const struct process_reader *reader)
 {
     return (struct ended_parent){
-        image->token, image->process, image->runtime, image->counts_lines, 0, 0};
+        reader->token, reader->process, reader->runtime, reader->counts_lines, 0, 0};
 }
 
-void processes_end(struct processes *processes, struct image *image)
+void processes_end(struct processes *processes, struct process_reader *reader)
 {
-    uint64_t forks = image_forks(image);
-    if (forks > image->heard_children) {
-        struct ended_parent parent = as_parent(image);
-        parent.unheard_children = forks - image->heard_children;
+    uint64_t forks = process_reader_forks(reader);
+    if (forks > reader->heard_children) {
+        struct ended_parent parent = as_parent(reader);
+        parent.unheard_children = forks - reader->heard_children;
         parent.end_ns = elapsed_ns(processes);
         arrput(processes->ended_parents, parent);
     }
     ptrdiff_t at = 0;
-    while (processes->images[at] != image)
+    while (processes->readers[at] != reader)
         at++;
-    arrdel(processes->images, at);
-    image_finish(&processes->context, image);
+    arrdel(processes->readers, at);
+    process_reader_finish(&processes->context, reader);
 }
 
 void processes_end_vanished(struct processes *processes)
 {
-    for (ptrdiff_t at = arrlen(processes->images) - 1; at >= 0; at--)
-        if (processes->images[at]->is_gone)
-            processes_end(processes, processes->images[at]);
+    for (ptrdiff_t at = arrlen(processes->readers) - 1; at >= 0; at--)
+        if (processes->readers[at]->is_gone)
+            processes_end(processes, processes->readers[at]);
 }
 
 /* The file that a process runs now; zeros if that cannot be seen. */
@@ -80,16 +80,16 @@ static struct stat executable_of(pid_t pid)
 
 void processes_end_replaced(struct processes *processes)
 {
-    for (ptrdiff_t at = arrlen(processes->images) - 1; at >= 0; at--) {
-        struct image *image = processes->images[at];
-        ino_t running = executable_of(image->pid).st_ino;
-        if (!running || !image->executable || running == image->executable)
+    for (ptrdiff_t at = arrlen(processes->readers) - 1; at >= 0; at--) {
+        struct process_reader *reader = processes->readers[at];
+        ino_t running = executable_of(reader->pid).st_ino;
+        if (!running || !reader->executable || running == reader->executable)
             continue;
-        if (!image->replaced_ns)
-            image->replaced_ns = elapsed_ns(processes);
-        if (elapsed_ns(processes) - image->replaced_ns > patience_ns) {
-            image_process(&processes->context, image)->end = END_EXECUTED;
-            processes_end(processes, image);
+        if (!reader->replaced_ns)
+            reader->replaced_ns = elapsed_ns(processes);
+        if (elapsed_ns(processes) - reader->replaced_ns > patience_ns) {
+            process_reader_row(&processes->context, reader)->end = END_EXECUTED;
+            processes_end(processes, reader);
         }
     }
 }
@@ -101,8 +101,8 @@ bool processes_are_running(struct processes *processes)
         if (!parent->unheard_children || elapsed_ns(processes) - parent->end_ns > patience_ns)
             arrdel(processes->ended_parents, at);
     }
-    arreach (image, processes->images)
-        if ((*image)->runtime)
+    arreach (reader, processes->readers)
+        if ((*reader)->runtime)
             return true;
     return arrlen(processes->ended_parents) > 0;
 }
@@ -131,14 +131,15 @@ struct process *processes_add_silent(struct processes *processes, const char *pr
 }
 
 /* NULL at the limit. */
-static struct image *add_image(struct processes *processes, const struct received *received)
+static struct process_reader *add_reader(struct processes *processes,
+                                         const struct received *received)
 {
     const struct message *message = &received->message;
     uint64_t cpu_before_ns =
         processes->is_attached && message->type == MESSAGE_HELLO ? message->cpu_ns : 0;
-    struct image *former = processes_find(processes, received->pid);
+    struct process_reader *former = processes_find(processes, received->pid);
     if (former) {
-        image_process(&processes->context, former)->end = END_EXECUTED;
+        process_reader_row(&processes->context, former)->end = END_EXECUTED;
         cpu_before_ns = former->cpu_ceiling_ns = message->cpu_ns;
         processes_end(processes, former);
     }
@@ -163,22 +164,23 @@ static struct image *add_image(struct processes *processes, const struct receive
     if (received->pid == processes->launched_pid && !former && !processes->is_attached)
         start_ns = 0; /* its CPU time counts from the launch too */
     add_row(processes, received->pid, start_ns)->parent_pid = message->parent_pid;
-    struct image *image = memory_zeroed(1, sizeof *image);
-    *image = (struct image){.token = message->image,
-                            .pid = received->pid,
-                            .pidfd = pidfd_open(received->pid, 0),
-                            .executable = executable_of(received->pid).st_ino,
-                            .process = arrlenu(profile_of(processes)->processes) - 1,
-                            .interval.origin_ns = origin_ns,
-                            .interval_start_ns = start_ns,
-                            .cpu_before_ns = cpu_before_ns,
-                            .seen.cpu_ns = cpu_before_ns};
-    image->is_gone = image->pidfd < 0 || clock_getcpuclockid(image->pid, &image->cpu_clock) != 0;
-    if (!image->is_gone)
-        epoll_ctl(processes->poller, EPOLL_CTL_ADD, image->pidfd,
-                  &(struct epoll_event){.events = EPOLLIN, .data.u64 = (uint64_t)image->pid});
-    arrput(processes->images, image);
-    return image;
+    struct process_reader *reader = memory_zeroed(1, sizeof *reader);
+    *reader = (struct process_reader){.token = message->token,
+                                      .pid = received->pid,
+                                      .pidfd = pidfd_open(received->pid, 0),
+                                      .executable = executable_of(received->pid).st_ino,
+                                      .process = arrlenu(profile_of(processes)->processes) - 1,
+                                      .interval.origin_ns = origin_ns,
+                                      .interval_start_ns = start_ns,
+                                      .cpu_before_ns = cpu_before_ns,
+                                      .seen.cpu_ns = cpu_before_ns};
+    reader->is_gone =
+        reader->pidfd < 0 || clock_getcpuclockid(reader->pid, &reader->cpu_clock) != 0;
+    if (!reader->is_gone)
+        epoll_ctl(processes->poller, EPOLL_CTL_ADD, reader->pidfd,
+                  &(struct epoll_event){.events = EPOLLIN, .data.u64 = (uint64_t)reader->pid});
+    arrput(processes->readers, reader);
+    return reader;
 }
 
 static void describe(struct profile *profile, struct process *process, const struct message *hello)
@@ -227,22 +229,22 @@ static const char *answer(struct processes *processes, const struct received *re
 
 static void handle_hello(struct processes *processes, const struct received *received)
 {
-    struct image *image = add_image(processes, received);
-    if (!image)
+    struct process_reader *reader = add_reader(processes, received);
+    if (!reader)
         return;
     struct profile *profile = profile_of(processes);
-    struct process *process = image_process(&processes->context, image);
+    struct process *process = process_reader_row(&processes->context, reader);
     describe(profile, process, &received->message);
-    if (received->message.is_ocaml && !image->cpu_before_ns)
-        event_reader_note_start(&image->events, &processes->settings.cpu, image->pid);
+    if (received->message.is_ocaml && !reader->cpu_before_ns)
+        event_reader_note_start(&reader->events, &processes->settings.cpu, reader->pid);
     const struct binary *binary = NULL;
     const char *reason = received->message.is_ocaml ? answer(processes, received, NULL, &binary)
                                                     : RECORDER_NOT_OCAML;
     if (!reason) {
-        image->runtime = binary;
+        reader->runtime = binary;
         process->ocaml_version = profile_intern_string(profile, binary->layout->version);
         process->is_bytecode = binary->plan->runtime.is_bytecode;
-        image->counts_lines = processes->settings.wants_lines && !process->is_bytecode;
+        reader->counts_lines = processes->settings.wants_lines && !process->is_bytecode;
         if (processes->settings.wants_lines && process->is_bytecode)
             reason = "it is bytecode, and lines need native code";
     }
@@ -252,7 +254,7 @@ static void handle_hello(struct processes *processes, const struct received *rec
 /* Counts the child as heard. The result has no runtime if the parent is not being profiled. */
 static struct ended_parent claim_parent(struct processes *processes, uint64_t token)
 {
-    struct image *running = find_by_token(processes, token);
+    struct process_reader *running = find_by_token(processes, token);
     if (running) {
         running->heard_children++;
         return as_parent(running);
@@ -268,19 +270,19 @@ static struct ended_parent claim_parent(struct processes *processes, uint64_t to
 
 static void handle_forked(struct processes *processes, const struct received *received)
 {
-    struct ended_parent parent = claim_parent(processes, received->message.parent_image);
+    struct ended_parent parent = claim_parent(processes, received->message.parent_token);
     if (!parent.runtime) {
         profile_add_gap(profile_of(processes),
                         "A forked process was not profiled: gcblame had lost its parent.");
         return;
     }
-    struct image *image = add_image(processes, received);
-    if (!image)
+    struct process_reader *reader = add_reader(processes, received);
+    if (!reader)
         return;
-    image->runtime = parent.runtime;
-    image->counts_lines = parent.counts_lines;
+    reader->runtime = parent.runtime;
+    reader->counts_lines = parent.counts_lines;
     const struct process *from = &profile_of(processes)->processes[parent.process];
-    struct process *process = image_process(&processes->context, image);
+    struct process *process = process_reader_row(&processes->context, reader);
     process->parent_pid = from->pid;
     process->program = from->program;
     process->command = from->command;
@@ -298,33 +300,34 @@ void processes_handle(void *context, const struct received *received)
         handle_hello(processes, received);
     if (message->type == MESSAGE_FORKED)
         handle_forked(processes, received);
-    struct image *image = find_by_token(processes, message->image);
-    if (!image || !image->runtime)
+    struct process_reader *reader = find_by_token(processes, message->token);
+    if (!reader || !reader->runtime)
         return;
 
     const struct binary *plugin;
     if (message->type == MESSAGE_PLUGIN)
-        answer(processes, received, image->runtime->layout,
+        answer(processes, received, reader->runtime->layout,
                &plugin); /* the agent reports a failure */
     else if (message->type == MESSAGE_DOMAIN)
-        image_add_domain(&processes->context, image, received->descriptor, message->domain);
+        process_reader_add_domain(&processes->context, reader, received->descriptor,
+                                  message->domain);
     else if (message->type == MESSAGE_COUNTER)
-        event_reader_hold(&image->events, message->domain, received->descriptor);
+        event_reader_hold(&reader->events, message->domain, received->descriptor);
     else if (message->type == MESSAGE_NOTE)
-        profile_add_gap(profile_of(processes), "%s: %s.", image_name(&processes->context, image),
-                        message->text);
+        profile_add_gap(profile_of(processes), "%s: %s.",
+                        process_reader_name(&processes->context, reader), message->text);
     else if (message->type == MESSAGE_GAVE_UP)
-        image_give_up(&processes->context, image, message->text);
+        process_reader_give_up(&processes->context, reader, message->text);
     else if (message->type == MESSAGE_GAP)
         profile_add_gap(profile_of(processes), "Some words of %s are traced to no line: %s.",
-                        image_name(&processes->context, image), message->text);
+                        process_reader_name(&processes->context, reader), message->text);
 }
 
 void processes_free(struct processes *processes)
 {
-    while (arrlen(processes->images) > 0)
-        processes_end(processes, processes->images[0]);
-    arrfree(processes->images);
+    while (arrlen(processes->readers) > 0)
+        processes_end(processes, processes->readers[0]);
+    arrfree(processes->readers);
     arrfree(processes->ended_parents);
     binaries_free(&processes->binaries);
 }

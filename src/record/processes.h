@@ -1,20 +1,20 @@
 /* Keeps up with the programs that agents report from: their starts, forks, execs and ends. */
 #pragma once
 
-#include "record/image.h"
+#include "collect/process_reader.h"
 #include "record/listener.h"
 
 enum { PROFILE_MAX_PROCESSES = 100000, PROFILE_MAX_OTHER_PROCESSES = 20000 };
 
 struct processes {
-    struct image_context context;
+    struct reader_context context;
     struct binaries binaries;
     struct reply settings;
-    int poller;         /* not owned; is given each image's pidfd, with its pid as data */
+    int poller;         /* not owned; is given each process's pidfd, with its pid as data */
     pid_t launched_pid; /* or attached to */
     bool is_attached;
-    uint64_t others_heard; /* that are not OCaml */
-    struct image **images; /* stb_ds array: those that have not ended */
+    uint64_t others_heard;           /* that are not OCaml */
+    struct process_reader **readers; /* stb_ds array: those that have not ended */
 
     /* A child may be heard from only after its parent has ended. */
     struct ended_parent {
@@ -29,10 +29,10 @@ struct processes {
 /* For listener_serve; `context` is a struct processes. */
 void processes_handle(void *context, const struct received *received);
 
-/* The running image with this pid, or NULL. */
-struct image *processes_find(const struct processes *processes, pid_t pid);
+/* The reader of the running process with this pid, or NULL. */
+struct process_reader *processes_find(const struct processes *processes, pid_t pid);
 
-void processes_end(struct processes *processes, struct image *image);
+void processes_end(struct processes *processes, struct process_reader *reader);
 
 /* Ends those that were gone by the time they were heard from. Call after listener_serve. */
 void processes_end_vanished(struct processes *processes);

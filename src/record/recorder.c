@@ -130,8 +130,8 @@ static bool attach(struct recorder *recorder, struct error *err)
     profile->session.is_attached = processes->is_attached = true;
     processes->launched_pid = recorder->options.pid;
     if (!attach_join(processes, &recorder->listener, recorder->options.pid, err)) {
-        arreach (image, processes->images)
-            image_give_up(&processes->context, *image, err->message);
+        arreach (reader, processes->readers)
+            process_reader_give_up(&processes->context, *reader, err->message);
         processes_free(processes);
         return false;
     }
@@ -225,9 +225,9 @@ static void handle_end(struct recorder *recorder, pid_t pid)
     bool is_command = pid == recorder->command;
     if (is_command)
         note_status_of_command(recorder);
-    struct image *image = processes_find(&recorder->processes, pid);
-    if (image)
-        processes_end(&recorder->processes, image);
+    struct process_reader *reader = processes_find(&recorder->processes, pid);
+    if (reader)
+        processes_end(&recorder->processes, reader);
     if (is_command)
         reap_command(recorder);
 }
@@ -238,8 +238,8 @@ void recorder_flush(struct recorder *recorder)
     /* A short run mentions each loss once, at its end. */
     if (elapsed_ns(recorder) > 10 * NS_PER_S)
         losses_report(&processes->context.losses, recorder->profile, false);
-    arreach (image, processes->images)
-        image_end_interval(&processes->context, *image);
+    arreach (reader, processes->readers)
+        process_reader_end_interval(&processes->context, *reader);
 }
 
 static void do_timed_work(struct recorder *recorder)
@@ -253,8 +253,8 @@ static void do_timed_work(struct recorder *recorder)
     if (now_ns >= recorder->next_interval_ns)
         recorder_flush(recorder);
     else
-        arreach (image, recorder->processes.images)
-            image_drain(&recorder->processes.context, *image);
+        arreach (reader, recorder->processes.readers)
+            process_reader_drain(&recorder->processes.context, *reader);
     if (!recorder->command)
         processes_end_replaced(&recorder->processes);
     schedule(recorder, now_ns);
@@ -294,8 +294,8 @@ int recorder_descriptor(const struct recorder *recorder)
 
 bool recorder_awaits_background(const struct recorder *recorder)
 {
-    arreach (image, recorder->processes.images)
-        if ((*image)->runtime)
+    arreach (reader, recorder->processes.readers)
+        if ((*reader)->runtime)
             return !recorder->command && recorder->options.command;
     return false;
 }

@@ -24,7 +24,14 @@
         .promoted_words = 384 + (moved), .major_words = 392 + (moved),                             \
     }
 
-#define SINCE_5_1 .has_domains = true, .saves_frame_pointer = true, .first_heap_statistic = 4
+#define ON_4                                                                                       \
+    .has_float_counters = true, .has_heap_policies = true, .has_gc_phase = true,                   \
+    .empties_minor_heap_to_start_cycle = true, .compacts_by_inversion = true,                      \
+    .tracks_major_blocks = true
+#define SINCE_5_0                                                                                  \
+    .has_domains = true, .has_backup_threads = true, .has_thread_local_state = true,               \
+    .has_fibers = true, .always_allocates_marked = true, .root_action_takes_data = true
+#define SINCE_5_1 SINCE_5_0, .saves_frame_pointer = true, .first_heap_statistic = 4
 #define SINCE_5_3 SINCE_5_1, .has_wide_locations = true, .tracks_major_blocks = true
 
 const struct runtime_layout runtime_layouts[] = {
@@ -34,7 +41,7 @@ const struct runtime_layout runtime_layouts[] = {
     {"5.3", "caml_memprof_sample_block", SINCE_5_3, .state = STATE_5(8)},
     {"5.2", "caml_compactions_count", SINCE_5_1, .has_wide_locations = true, .state = STATE_5(0)},
     {"5.1", "caml_minor_collections_count", SINCE_5_1, .state = STATE_5(0)},
-    {"5.0", "caml_orphan_alloc_stats", .has_domains = true, .first_heap_statistic = 5,
+    {"5.0", "caml_orphan_alloc_stats", SINCE_5_0, .first_heap_statistic = 5,
      .state = {.young_ptr = 8,
                .young_limit = 0,
                .young_start = 16,
@@ -51,12 +58,12 @@ const struct runtime_layout runtime_layouts[] = {
                .promoted_words = 384,
                .major_words = 392,
                .minor_collections = 400}},
-    {"4.14", "caml_ml_set_buffered", .tracks_major_blocks = true, .state = STATE_4(8, 0, 200, 296)},
-    {"4.13", "caml_do_exit", .tracks_major_blocks = true, .stack_overflow_loses_ptr = true,
+    {"4.14", "caml_ml_set_buffered", ON_4, .state = STATE_4(8, 0, 200, 296)},
+    {"4.13", "caml_do_exit", ON_4, .stack_overflow_loses_ptr = true,
      .state = STATE_4(8, 0, 200, 296)},
-    {"4.12", "caml_alloc_some", .tracks_major_blocks = true, .stack_overflow_loses_ptr = true,
+    {"4.12", "caml_alloc_some", ON_4, .stack_overflow_loses_ptr = true,
      .state = STATE_4(0, 8, 200, 296)},
-    {"4.11", "caml_memprof_start", .tracks_major_blocks = true, .stack_overflow_loses_ptr = true,
+    {"4.11", "caml_memprof_start", ON_4, .stack_overflow_loses_ptr = true,
      .state = STATE_4(0, 8, 192, 288)},
 };
 

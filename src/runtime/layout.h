@@ -23,9 +23,21 @@ struct state_offsets {
 struct runtime_layout {
     const char *version;
     const char *marker; /* a symbol that first appears in this version */
-    bool has_domains;   /* and fibers, and integer counters: OCaml 5 */
+
+    bool has_domains;        /* which run in parallel, and stop each other to collect */
+    bool has_backup_threads; /* one collects for each domain that is waiting */
+    bool has_thread_local_state;
+    bool has_fibers;          /* else OCaml runs on the C stack, and an overflow is a fault */
+    bool saves_frame_pointer; /* at the top of a fiber, in a build with frame pointers */
     bool has_wide_locations;
-    bool saves_frame_pointer;      /* at the top of a fiber, in a build with frame pointers */
+
+    bool has_float_counters;
+    bool has_heap_policies; /* the parameters O, a and i */
+    bool has_gc_phase;      /* a slice does one phase, which a variable names */
+    bool empties_minor_heap_to_start_cycle;
+    bool always_allocates_marked; /* else only while it is marking */
+    bool compacts_by_inversion;   /* on one thread, which holds on to the addresses of roots */
+    bool root_action_takes_data;
     bool tracks_major_blocks;      /* reports each to Memprof, whether or not that is on */
     bool stack_overflow_loses_ptr; /* raises it without saving the allocation pointer */
     uint8_t first_heap_statistic;  /* the slot of pool words in caml_compute_gc_stats */

@@ -25,7 +25,7 @@ enum gc_reason pacing_minor_reason(const struct runtime *runtime, struct caml_st
     const struct remembered_set *set = (void *)STATE_FIELD(runtime, state, remembered_set);
     if (set && set->base && set->ptr > set->threshold)
         return REASON_REMEMBERED_SET;
-    if (!runtime->layout.has_domains &&
+    if (runtime->layout.empties_minor_heap_to_start_cycle &&
         *(int *)runtime->symbols[SYMBOL_GC_PHASE] == CAML_PHASE_IDLE)
         return REASON_CYCLE_START;
     return REASON_RUNTIME;
@@ -35,7 +35,7 @@ enum gc_reason pacing_minor_reason(const struct runtime *runtime, struct caml_st
 enum gc_reason pacing_slice_reason(const struct runtime *runtime, struct caml_state *state,
                                    uint64_t heap_words)
 {
-    double for_off_heap = runtime->layout.has_domains
+    double for_off_heap = runtime->layout.state.off_heap_pressure
                               ? state_double(state, runtime->layout.state.off_heap_pressure)
                               : *(double *)runtime->symbols[SYMBOL_OFF_HEAP_PRESSURE];
     double overhead = (double)*(uintptr_t *)runtime->symbols[SYMBOL_SPACE_OVERHEAD];

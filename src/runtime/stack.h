@@ -1,6 +1,7 @@
 /* Steps along an OCaml stack: backtrace_nat.c, caml/stack.h and caml/fiber.h. */
 #pragma once
 
+#include "arch/arch.h"
 #include "runtime/state.h"
 
 /* struct stack_info, and the struct stack_handler at the fiber's upper end. */
@@ -13,14 +14,15 @@ struct fiber {
     } * handler;
 };
 
-/* Where OCaml was entered from C, this far above sp: on 4.x the sp of the OCaml code behind that,
- * and on 5.x a struct c_stack_link, which points to the one before it. Either may be NULL. */
-enum { STACK_ENTRY_LINK_BYTES = 16, STACK_PREVIOUS_LINK_BYTES = 16 };
+/* STACK_ENTRY_LINK_BYTES above where OCaml was entered from C lies, on 4.x, the sp of the OCaml
+ * code behind that; on 5.x a struct c_stack_link, which points to the one before it. Either may be
+ * NULL. */
+enum { STACK_PREVIOUS_LINK_BYTES = 16 };
 
 /* Where the fiber that begins at `sp` keeps its parent. */
 static inline uintptr_t stack_parent_slot(uintptr_t sp)
 {
-    return sp + 32 + offsetof(struct fiber_handler, parent);
+    return sp + STACK_BOUNDARY_BYTES + offsetof(struct fiber_handler, parent);
 }
 
 /* A frame, as its descriptor sees it: `pc` is a return address, `sp` the stack pointer there. */
@@ -33,7 +35,7 @@ struct stack_cursor {
 
 static inline void stack_load_pc(struct stack_cursor *cursor)
 {
-    cursor->pc = cursor->sp <= cursor->end ? *(uintptr_t *)(cursor->sp - 8) : 0;
+    cursor->pc = cursor->sp <= cursor->end ? *(uintptr_t *)(cursor->sp - RETURN_ADDRESS_BYTES) : 0;
 }
 
 static inline struct stack_cursor stack_of_fiber(const struct runtime *runtime, struct fiber *fiber)
@@ -50,7 +52,7 @@ static inline struct stack_cursor stack_of_fiber(const struct runtime *runtime, 
 static inline struct stack_cursor stack_of_caller(const struct runtime *runtime,
                                                   struct caml_state *state)
 {
-    if (runtime->layout.has_domains)
+    if (runtime->layout.has_fibers)
         return stack_of_fiber(runtime, (struct fiber *)STATE_FIELD(runtime, state, current_stack));
     char *sp = (char *)STATE_FIELD(runtime, state, bottom_of_stack);
     return (struct stack_cursor){.pc = sp ? STATE_FIELD(runtime, state, last_return_address) : 0,
@@ -63,7 +65,7 @@ static inline struct stack_cursor stack_at(const struct runtime *runtime, struct
                                            uintptr_t pc, char *sp)
 {
     struct stack_cursor cursor = {.pc = pc, .sp = sp, .end = (char *)UINTPTR_MAX};
-    if (runtime->layout.has_domains) {
+    if (runtime->layout.has_fibers) {
         cursor.fiber = (struct fiber *)STATE_FIELD(runtime, state, current_stack);
         cursor.end = (char *)cursor.fiber->handler;
     }
@@ -79,13 +81,13 @@ static inline void stack_leave_frame(struct stack_cursor *cursor, size_t frame_b
 /* From where OCaml was entered, or a fiber began, to the OCaml frame behind that. */
 static inline void stack_cross_boundary(const struct runtime *runtime, struct stack_cursor *cursor)
 {
-    if (!runtime->layout.has_domains) {
-        const uintptr_t *link = (const uintptr_t *)(cursor->sp + 16);
+    if (!runtime->layout.has_fibers) {
+        const uintptr_t *link = (const uintptr_t *)(cursor->sp + STACK_ENTRY_LINK_BYTES);
         cursor->sp = (char *)link[0];
         cursor->pc = link[0] ? link[1] : 0;
-    } else if (cursor->sp + 32 == cursor->end) {
+    } else if (cursor->sp + STACK_BOUNDARY_BYTES == cursor->end) {
         *cursor = stack_of_fiber(runtime, cursor->fiber->handler->parent);
     } else {
-        stack_leave_frame(cursor, 32 + runtime->fiber_top_bytes);
+        stack_leave_frame(cursor, STACK_BOUNDARY_BYTES + runtime->fiber_top_bytes);
     }
 }

@@ -9,7 +9,7 @@ static uint64_t statistic(const struct runtime *runtime, uint64_t bits)
 {
     double on_4x;
     memcpy(&on_4x, &bits, sizeof on_4x);
-    return runtime->layout.has_domains ? bits : (uint64_t)(int64_t)on_4x;
+    return !runtime->layout.has_float_counters ? bits : (uint64_t)(int64_t)on_4x;
 }
 
 static uint64_t global_or(const struct runtime *runtime, enum runtime_symbol symbol,
@@ -20,7 +20,7 @@ static uint64_t global_or(const struct runtime *runtime, enum runtime_symbol sym
 
 const uintptr_t *runtime_recent_major_words(const struct runtime *runtime, struct caml_state *state)
 {
-    if (!runtime->layout.has_domains)
+    if (!runtime->layout.state.allocated_words)
         return runtime->symbols[SYMBOL_ALLOCATED_WORDS];
     return (const uintptr_t *)&STATE_FIELD(runtime, state, allocated_words);
 }
@@ -51,7 +51,7 @@ struct collection_counts runtime_collections(const struct runtime *runtime,
     uint64_t minor = runtime->layout.state.minor_collections
                          ? STATE_FIELD(runtime, state, minor_collections)
                          : global_or(runtime, SYMBOL_MINOR_COLLECTIONS, 0);
-    if (runtime->layout.has_domains)
+    if (!runtime->layout.state.major_cycles)
         return (struct collection_counts){minor, global_or(runtime, SYMBOL_MAJOR_CYCLES, 0),
                                           global_or(runtime, SYMBOL_COMPACTIONS, 0)};
     return (struct collection_counts){minor, STATE_FIELD(runtime, state, major_cycles),
@@ -60,7 +60,7 @@ struct collection_counts runtime_collections(const struct runtime *runtime,
 
 struct heap_size runtime_heap_size(const struct runtime *runtime, struct caml_state *state)
 {
-    if (!runtime->layout.has_domains)
+    if (runtime->layout.state.heap_words)
         return (struct heap_size){STATE_FIELD(runtime, state, heap_words),
                                   STATE_FIELD(runtime, state, heap_peak_words)};
 
@@ -79,7 +79,7 @@ void runtime_parameters(const struct runtime *runtime, struct caml_state *state,
     *out++ = STATE_FIELD(runtime, state, minor_heap_words);
     for (int symbol = SYMBOL_SPACE_OVERHEAD; symbol <= SYMBOL_CUSTOM_MINOR_MAX_BYTES; symbol++) {
         /* OCaml 5 keeps some of these variables, and ignores them. */
-        bool is_ignored = runtime->layout.has_domains && symbol >= SYMBOL_MAX_OVERHEAD &&
+        bool is_ignored = !runtime->layout.has_heap_policies && symbol >= SYMBOL_MAX_OVERHEAD &&
                           symbol <= SYMBOL_HEAP_INCREMENT;
         *out++ = is_ignored ? UINT64_MAX : global_or(runtime, symbol, UINT64_MAX);
     }
@@ -87,13 +87,13 @@ void runtime_parameters(const struct runtime *runtime, struct caml_state *state,
 
 bool runtime_is_marking(const struct runtime *runtime)
 {
-    return !runtime->layout.has_domains &&
+    return runtime->layout.has_gc_phase &&
            *(int *)runtime->symbols[SYMBOL_GC_PHASE] == CAML_PHASE_MARK;
 }
 
 bool runtime_is_sweeping(const struct runtime *runtime)
 {
-    return !runtime->layout.has_domains &&
+    return runtime->layout.has_gc_phase &&
            *(int *)runtime->symbols[SYMBOL_GC_PHASE] == CAML_PHASE_SWEEP;
 }
 

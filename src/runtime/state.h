@@ -19,7 +19,7 @@ struct runtime {
  * thread outside OCaml. */
 static inline struct caml_state *runtime_state_of(const struct runtime *runtime, char *thread)
 {
-    return *(struct caml_state **)(runtime->layout.has_domains
+    return *(struct caml_state **)(runtime->layout.has_thread_local_state
                                        ? thread + runtime->thread_state_offset
                                        : runtime->symbols[SYMBOL_STATE]);
 }

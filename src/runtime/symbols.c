@@ -26,18 +26,27 @@ bool runtime_needs_symbol(const struct runtime_layout *layout, bool is_bytecode,
     case SYMBOL_GARBAGE_COLLECTION:
         return !is_bytecode;
     case SYMBOL_STATE:
+        return !layout->has_thread_local_state;
     case SYMBOL_MARKING_DONE:
-    case SYMBOL_INVERT_ROOT:
-    case SYMBOL_ALLOCATED_WORDS ... SYMBOL_GC_PHASE:
-        return !layout->has_domains;
+    case SYMBOL_GC_PHASE:
+        return layout->has_gc_phase;
     case SYMBOL_ROTATE_COLOURS:
+    case SYMBOL_COLOURS:
+        return !layout->has_gc_phase;
+    case SYMBOL_INVERT_ROOT:
+        return layout->compacts_by_inversion;
+    case SYMBOL_ALLOCATED_WORDS:
+        return !layout->state.allocated_words;
+    case SYMBOL_OFF_HEAP_PRESSURE:
+        return !layout->state.off_heap_pressure;
+    case SYMBOL_COMPUTE_STATS:
+        return !layout->state.heap_words;
+    case SYMBOL_MAJOR_CYCLES:
+        return !layout->state.major_cycles;
     case SYMBOL_STOP_THE_WORLD:
     case SYMBOL_DOMAIN_ENDS:
     case SYMBOL_DOMAINS_RUNNING:
     case SYMBOL_INTERRUPTS_QUEUED:
-    case SYMBOL_COMPUTE_STATS:
-    case SYMBOL_COLOURS:
-    case SYMBOL_MAJOR_CYCLES:
         return layout->has_domains;
     default:
         return false;

@@ -1,5 +1,6 @@
 #include "symbols/elf_file.h"
 
+#include "arch/arch.h"
 #include "base/containers.h"
 #include "base/macros.h"
 
@@ -91,10 +92,10 @@ bool elf_file_open(struct elf_file *out, int descriptor, struct error *err)
     *out = (struct elf_file){.elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL)};
     const Elf64_Ehdr *header = out->elf ? elf64_getehdr(out->elf) : NULL;
     /* libelf hands out pointers into the file, aligned or not. */
-    bool ok = header && header->e_machine == EM_X86_64 &&
+    bool ok = header && header->e_machine == ARCH_ELF_MACHINE &&
                       (header->e_phoff | header->e_shoff) % sizeof(Elf64_Off) == 0
                   ? read_segments(out, err)
-                  : error_set(err, "it is not an x86-64 ELF file");
+                  : error_set(err, "it is not an " ARCH_NAME " ELF file");
     if (ok)
         read_symbols(out);
     else
@@ -165,7 +166,7 @@ static void apply_relocations(const struct elf_file *file, uint8_t *bytes, const
         const Elf64_Rela *entry = table->d_buf;
         for (size_t left = table->d_size / sizeof *entry; left > 0; left--, entry++) {
             uint64_t offset = entry->r_offset - data->address;
-            if (ELF64_R_TYPE(entry->r_info) == R_X86_64_RELATIVE && offset < data->size &&
+            if (ELF64_R_TYPE(entry->r_info) == ARCH_RELATIVE_RELOCATION && offset < data->size &&
                 data->size - offset >= sizeof entry->r_addend)
                 memcpy(bytes + offset, &entry->r_addend, sizeof entry->r_addend);
         }

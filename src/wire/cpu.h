@@ -29,7 +29,7 @@ struct cpu_settings {
 };
 
 /* What a counter reads as. The times differ if it had to share the hardware. */
-struct event_reading {
+struct event_value {
     uint64_t count, enabled_ns, running_ns;
 };
 
@@ -93,6 +93,6 @@ static inline uint64_t cpu_modified_ns(const struct stat *file)
 struct shared_cpu {
     _Atomic uint64_t lost_samples;
     _Atomic uint64_t sampling_ns; /* outside pauses */
-    struct event_reading by_phase[MAX_EVENTS][PHASE_COUNT];
+    struct event_value by_phase[MAX_EVENTS][PHASE_COUNT];
     struct ring ring;
 };

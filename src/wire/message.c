@@ -1,31 +1,45 @@
 #include "wire/message.h"
 
+#include "base/system_call.h"
+
 #include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+
+enum { KEY_DIGITS = 16 };
+
+static const char digits[] = "0123456789abcdef";
 
 union descriptor_space {
     struct cmsghdr header;
     char bytes[CMSG_SPACE(sizeof(int))];
 };
 
+/* By hand, since the agent runs on any C library. */
+static bool parse_half(uint64_t *out, const char *text)
+{
+    *out = 0;
+    for (int i = 0; i < KEY_DIGITS; i++) {
+        const char *digit = memchr(digits, text[i], sizeof digits - 1);
+        if (!digit)
+            return false;
+        *out = *out << 4 | (uint64_t)(digit - digits);
+    }
+    return true;
+}
+
 bool recorder_key_parse(struct recorder_key *out, const char *text)
 {
-    char *end;
-    out->name = strtoull(text, &end, 16);
-    if (*end != '-')
-        return false;
-    out->secret = strtoull(end + 1, &end, 16);
-    return *end == '\0';
+    return strlen(text) == 2 * KEY_DIGITS + 1 && parse_half(&out->name, text) &&
+           parse_half(&out->secret, text + KEY_DIGITS + 1);
 }
 
 socklen_t message_address(struct sockaddr_un *out, const struct recorder_key *key)
 {
-    *out = (struct sockaddr_un){.sun_family = AF_UNIX};
-    int length = snprintf(out->sun_path + 1, sizeof out->sun_path - 1, "gcblame-%016lx", key->name);
-    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
+    *out = (struct sockaddr_un){.sun_family = AF_UNIX, .sun_path = "\0gcblame-"};
+    char *end = out->sun_path + 1 + strlen(out->sun_path + 1);
+    for (int i = KEY_DIGITS; i-- > 0;)
+        *end++ = digits[key->name >> 4 * i & 15];
+    return (socklen_t)(end - (char *)out);
 }
 
 bool message_send(int socket, const void *body, size_t size_bytes, int descriptor)
@@ -41,10 +55,14 @@ bool message_send(int socket, const void *body, size_t size_bytes, int descripto
         packet.msg_control = &space;
         packet.msg_controllen = sizeof space;
     }
-    return TEMP_FAILURE_RETRY(sendmsg(socket, &packet, MSG_NOSIGNAL)) == (ssize_t)size_bytes;
+    long sent;
+    do
+        sent = system_call(SYS_sendmsg, socket, &packet, MSG_NOSIGNAL);
+    while (sent == -EINTR);
+    return sent == (long)size_bytes;
 }
 
-bool message_receive(int socket, void *body, size_t size_bytes, int *descriptor)
+enum receipt message_receive(int socket, void *body, size_t size_bytes, int *descriptor)
 {
     struct iovec part = {body, size_bytes};
     union descriptor_space space = {.bytes = {0}};
@@ -53,17 +71,17 @@ bool message_receive(int socket, void *body, size_t size_bytes, int *descriptor)
                             .msg_control = &space,
                             .msg_controllen = CMSG_LEN(sizeof *descriptor)};
     *descriptor = -1;
-    ssize_t received = recvmsg(socket, &packet, MSG_CMSG_CLOEXEC | MSG_DONTWAIT | MSG_TRUNC);
+    long received =
+        system_call(SYS_recvmsg, socket, &packet, MSG_CMSG_CLOEXEC | MSG_DONTWAIT | MSG_TRUNC);
     if (received < 0)
-        return false;
+        return received == -EAGAIN ? RECEIVED_NOT_YET : RECEIVED_NEVER;
     if (packet.msg_controllen && space.header.cmsg_type == SCM_RIGHTS &&
         space.header.cmsg_len == CMSG_LEN(sizeof *descriptor))
         memcpy(descriptor, CMSG_DATA(&space.header), sizeof *descriptor);
-    if (received == (ssize_t)size_bytes)
-        return true;
+    if (received == (long)size_bytes)
+        return RECEIVED;
     if (*descriptor >= 0)
-        close(*descriptor);
+        system_call(SYS_close, *descriptor);
     *descriptor = -1;
-    errno = EPROTO;
-    return false;
+    return RECEIVED_NEVER;
 }

@@ -35,13 +35,14 @@ enum message_type {
 
 struct message {
     uint64_t secret;
-    uint64_t image;        /* random, and new at each start or fork */
-    uint64_t parent_image; /* MESSAGE_FORKED */
+    uint64_t token;        /* random, and new at each start or fork */
+    uint64_t parent_token; /* MESSAGE_FORKED */
     uint64_t now_ns;
     uint64_t cpu_ns; /* of the process so far */
     uint32_t type;
     uint32_t domain;
     uint32_t parent_pid;
+    uint32_t error;      /* an errno, whose meaning follows `text`; or 0 */
     uint32_t is_ocaml;   /* MESSAGE_HELLO */
     uint32_t text_bytes; /* MESSAGE_HELLO */
     char program[512];
@@ -65,5 +66,7 @@ socklen_t message_address(struct sockaddr_un *out, const struct recorder_key *ke
 /* `descriptor` is -1 for none. Neither call raises a signal. */
 bool message_send(int socket, const void *body, size_t size_bytes, int descriptor);
 
-/* True if a body of exactly that size came; otherwise errno is EAGAIN only if one still may. */
-bool message_receive(int socket, void *body, size_t size_bytes, int *descriptor);
+enum receipt { RECEIVED, RECEIVED_NOT_YET, RECEIVED_NEVER };
+
+/* Takes a body of exactly that size, without waiting. */
+enum receipt message_receive(int socket, void *body, size_t size_bytes, int *descriptor);

@@ -2,8 +2,8 @@
  * It travels as a sealed memfd: this header, then the arrays. Addresses are as linked. */
 #pragma once
 
+#include "arch/patching.h"
 #include "base/macros.h"
-#include "wire/loop_copy.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -11,14 +11,7 @@
 /* Of the memfd, as /proc shows it. */
 #define PLAN_FILE_NAME "gcblame-plan"
 
-enum {
-    PATCH_BYTES = 5,
-    DETOUR_MAX_PATCH_BYTES = 6,
-    DETOUR_MAX_CODE_BYTES = 48,
-    PLAN_MAX_SYMBOLS = 96,
-    PLAN_STRETCH_BYTES = 512,
-    COUNTDOWN_SHIFT = 4, /* sites lie over 16 bytes apart: each writes a header and a field */
-};
+enum { PLAN_MAX_SYMBOLS = 128, PLAN_BUCKET_BYTES = 512 };
 
 enum plan_frame_role {
     ROLE_CALL,
@@ -37,19 +30,6 @@ struct plan_frame {
     uint8_t role;
 };
 
-enum plan_site_form {
-    SITE_INLINE,           /* subtracts and compares in place */
-    SITE_CALL,             /* calls a routine that does both */
-    SITE_SUBTRACT_AND_CALL /* subtracts, then calls a routine that compares */
-};
-
-/* What sites of one kind call instead. It has no padding, so that two can be compared. */
-struct plan_trampoline {
-    uint32_t routine; /* that they call; 0 if they are inline */
-    uint16_t words;   /* that it subtracts */
-    uint16_t form;
-};
-
 /* An allocation point whose code was recognised. */
 struct plan_site {
     uint32_t address;     /* of the bytes to patch; the array is sorted by it */
@@ -62,41 +42,13 @@ struct plan_site {
     uint8_t patch_bytes;
 };
 
-/* A 32-bit displacement in moved code, to be aimed at `target` again from its new place. */
-struct plan_fixup {
-    uint32_t target;
-    uint8_t at;
-    uint8_t instruction_end;
-};
-
-/* Instructions that will run at another address than they were linked at. */
-struct plan_code {
-    uint8_t size_bytes, fixup_count;
-    uint8_t bytes[LOOP_MAX_BYTES];
-    struct plan_fixup fixups[12];
-};
-
-struct plan_loop {
-    struct plan_code code;
-    struct loop_map map;
-};
-
-/* How to divert a place in the runtime to the agent, and carry on from there. */
-struct plan_detour {
-    uint32_t address; /* 0 if the code cannot be diverted */
-    uint8_t original[DETOUR_MAX_PATCH_BYTES];
-    uint8_t is_call; /* the patch is a call one byte longer, in place of a call that ends there */
-    uint8_t displaced_bytes;
-    struct plan_code code; /* the displaced instructions, and a jump to the rest */
-};
-
 /* Only for the module that holds the runtime. Indexed by enum runtime_symbol. */
 struct plan_runtime {
     uint32_t layout; /* row of the table of versions */
     uint32_t is_bytecode;
     uint32_t has_frame_pointers;
     uint32_t symbols[PLAN_MAX_SYMBOLS]; /* 0 if absent */
-    struct plan_detour detours[PLAN_MAX_SYMBOLS];
+    struct entry_patch entry_patches[PLAN_MAX_SYMBOLS];
 };
 
 struct plan {
@@ -114,24 +66,24 @@ static inline const struct plan_frame *plan_frames(const struct plan *plan)
     return (const struct plan_frame *)(plan + 1);
 }
 
-/* The position of the first frame, and of the first site, that is not before a stretch of code. */
-struct plan_stretch {
+/* The position of the first frame, and of the first site, that is not before a bucket of code. */
+struct plan_bucket {
     uint32_t frame, site;
 };
 
-static inline const struct plan_stretch *plan_stretches(const struct plan *plan)
+static inline const struct plan_bucket *plan_buckets(const struct plan *plan)
 {
-    return (const struct plan_stretch *)(plan_frames(plan) + plan->frame_count);
+    return (const struct plan_bucket *)(plan_frames(plan) + plan->frame_count);
 }
 
-static inline uint32_t plan_stretch_count(const struct plan *plan)
+static inline uint32_t plan_bucket_count(const struct plan *plan)
 {
-    return plan->frame_count ? (plan->code_end - plan->code_start) / PLAN_STRETCH_BYTES + 1 : 0;
+    return plan->frame_count ? (plan->code_end - plan->code_start) / PLAN_BUCKET_BYTES + 1 : 0;
 }
 
 static inline const struct plan_site *plan_sites(const struct plan *plan)
 {
-    return (const struct plan_site *)(plan_stretches(plan) + plan_stretch_count(plan));
+    return (const struct plan_site *)(plan_buckets(plan) + plan_bucket_count(plan));
 }
 
 static inline uint32_t plan_patch_end(const struct plan_site *site)
@@ -139,14 +91,14 @@ static inline uint32_t plan_patch_end(const struct plan_site *site)
     return site->address + site->patch_bytes;
 }
 
-static inline const struct plan_trampoline *plan_trampolines(const struct plan *plan)
+static inline const struct trampoline *plan_trampolines(const struct plan *plan)
 {
-    return (const struct plan_trampoline *)(plan_sites(plan) + plan->site_count);
+    return (const struct trampoline *)(plan_sites(plan) + plan->site_count);
 }
 
-static inline const struct plan_loop *plan_loops(const struct plan *plan)
+static inline const struct moved_loop *plan_loops(const struct plan *plan)
 {
-    return (const struct plan_loop *)(plan_trampolines(plan) + plan->trampoline_count);
+    return (const struct moved_loop *)(plan_trampolines(plan) + plan->trampoline_count);
 }
 
 /* The words of each block of each site, by rising address. */

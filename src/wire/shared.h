@@ -3,6 +3,7 @@
  * recorder copies what it reads, then validates it. */
 #pragma once
 
+#include "arch/stubs.h"
 #include "base/gc_terms.h"
 #include "wire/cpu.h"
 #include "wire/ring.h"
@@ -11,12 +12,9 @@
 
 enum {
     PROCESS_MAX_COUNTDOWNS = 1 << 24, /* enough for 256 MB of code */
-    DOMAIN_MAX_TALLIES = 1 << 17,
+    DOMAIN_MAX_COUNTERS = 1 << 17,
     PARAMETER_COUNT = 8,
 };
-
-/* Narrow, since countdowns lie as far apart as their sites, and each page of them costs a fault. */
-typedef int16_t countdown_value;
 
 /* Since this memory was shared. Each only grows. */
 struct domain_totals {
@@ -38,11 +36,11 @@ struct process_view {
 };
 
 /* What one allocation point, or one call to C, has allocated. */
-struct tally {
+struct site_counter {
     uint32_t frame_id;
     uint32_t countdown; /* its position among the countdowns, plus 1; 0 for a call to C */
     union {
-        _Atomic uint64_t armed; /* see tally_arm */
+        _Atomic uint64_t armed; /* see counter_arm */
         uint64_t minor_words;
     };
     union {
@@ -59,11 +57,11 @@ struct shared_domain {
     uint64_t has_given_up; /* for when the agent could not even send the reason */
     struct domain_totals totals;
     struct process_view process;
-    _Atomic uint32_t tally_count;
+    _Atomic uint32_t counter_count;
 
     /* A site's trampoline subtracts 1 from its countdown, and calls the agent below 0. */
     _Alignas(4096) _Atomic countdown_value countdowns[PROCESS_MAX_COUNTDOWNS];
-    struct tally tallies[DOMAIN_MAX_TALLIES]; /* in order of first use */
+    struct site_counter counters[DOMAIN_MAX_COUNTERS]; /* in order of first use */
     struct ring ring;
     struct shared_cpu cpu;
 };
@@ -71,24 +69,24 @@ struct shared_domain {
 /* How often a site has run: `armed` / 2 less its countdown. While both are being changed `armed` is
  * odd and holds the count itself, so the count is right whenever the program is read or killed.
  * Returns 0 if the site is armed again and again faster than it can be read. */
-static inline uint64_t tally_executions(const struct tally *tally,
-                                        const _Atomic countdown_value *countdown)
+static inline uint64_t counter_executions(const struct site_counter *counter,
+                                          const _Atomic countdown_value *countdown)
 {
     for (int tries = 0; tries < 16; tries++) {
-        uint64_t armed = atomic_load_explicit(&tally->armed, memory_order_acquire);
+        uint64_t armed = atomic_load_explicit(&counter->armed, memory_order_acquire);
         int64_t left = atomic_load_explicit(countdown, memory_order_acquire);
-        if (armed == atomic_load_explicit(&tally->armed, memory_order_relaxed))
+        if (armed == atomic_load_explicit(&counter->armed, memory_order_relaxed))
             return armed / 2 - (armed % 2 ? 0 : (uint64_t)left);
     }
     return 0;
 }
 
 /* Lets the site run `gap` times before it next calls the agent. */
-static inline void tally_arm(struct tally *tally, _Atomic countdown_value *countdown,
-                             countdown_value gap)
+static inline void counter_arm(struct site_counter *counter, _Atomic countdown_value *countdown,
+                               countdown_value gap)
 {
-    uint64_t executions = tally_executions(tally, countdown);
-    atomic_store_explicit(&tally->armed, 2 * executions + 1, memory_order_release);
+    uint64_t executions = counter_executions(counter, countdown);
+    atomic_store_explicit(&counter->armed, 2 * executions + 1, memory_order_release);
     atomic_store_explicit(countdown, gap, memory_order_release);
-    atomic_store_explicit(&tally->armed, 2 * (executions + (uint64_t)gap), memory_order_release);
+    atomic_store_explicit(&counter->armed, 2 * (executions + (uint64_t)gap), memory_order_release);
 }

@@ -2,8 +2,8 @@
 #include "fuzz.h"
 
 #include "base/containers.h"
+#include "collect/stack_builder.h"
 #include "profile/validate.h"
-#include "record/stack_builder.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -5,8 +5,8 @@
 
 #include "base/containers.h"
 #include "base/macros.h"
+#include "collect/process_reader.h"
 #include "profile/validate.h"
-#include "record/image.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -23,7 +23,7 @@ static void check_interval(void *context, struct interval *interval)
     REQUIRE(interval_is_valid(context, interval));
 }
 
-static void replay(struct image_context *context, struct image *image, int memory,
+static void replay(struct reader_context *context, struct process_reader *reader, int memory,
                    const uint8_t *bytes, size_t size)
 {
     struct store store;
@@ -34,7 +34,7 @@ static void replay(struct image_context *context, struct image *image, int memor
         REQUIRE(pwrite(memory, bytes + sizeof store,
                        MIN(count, sizeof(struct shared_domain) - offset), (off_t)offset) >= 0);
         if (count == 0)
-            image_end_interval(context, image);
+            process_reader_end_interval(context, reader);
         bytes += sizeof store + count;
         size -= sizeof store + count;
     }
@@ -55,19 +55,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct profile profile;
     profile_init(&profile);
     arrput(profile.processes, (struct process){0});
-    struct image_context context = {.builder = {.profile = &profile, .binaries = &binaries},
-                                    .on_interval = check_interval,
-                                    .sink_context = &profile};
-    struct image *image = memory_zeroed(1, sizeof *image);
-    *image = (struct image){.pidfd = -1, .is_gone = true, .runtime = binary, .counts_lines = true};
+    struct reader_context context = {.builder = {.profile = &profile, .binaries = &binaries},
+                                     .on_interval = check_interval,
+                                     .sink_context = &profile};
+    struct process_reader *reader = memory_zeroed(1, sizeof *reader);
+    *reader = (struct process_reader){
+        .pidfd = -1, .is_gone = true, .runtime = binary, .counts_lines = true};
 
     int memory = memfd_create("input", MFD_ALLOW_SEALING);
     REQUIRE(!ftruncate(memory, sizeof(struct shared_domain)) &&
             !fcntl(memory, F_ADD_SEALS, F_SEAL_SHRINK));
-    image_add_domain(&context, image, memory, 0);
-    REQUIRE(image->domains);
-    replay(&context, image, memory, bytes, size);
-    image_finish(&context, image);
+    process_reader_add_domain(&context, reader, memory, 0);
+    REQUIRE(reader->domains);
+    replay(&context, reader, memory, bytes, size);
+    process_reader_finish(&context, reader);
     close(memory);
 
     REQUIRE(process_is_valid(&profile, &profile.processes[0]));

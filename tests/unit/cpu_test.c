@@ -1,10 +1,10 @@
 /* The unwinder on this program's own frames and on garbage, and the arithmetic of events. */
 #include "base/containers.h"
+#include "collect/cpu_reader.h"
+#include "collect/event_reader.h"
 #include "profile/validate.h"
-#include "record/cpu_reader.h"
 #include "record/event_names.h"
-#include "record/event_reader.h"
-#include "x86_64/cfi.h"
+#include "unwind/cfi.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -15,11 +15,11 @@
 
 #include <cmocka.h>
 
-static enum cfi_result step(struct cfi_frame *frame, struct peek *peek)
+static enum cfi_result step(struct native_frame *frame, struct peek *peek)
 {
     struct dl_find_object object;
     struct cfi_scratch scratch;
-    if (_dl_find_object((void *)cfi_instruction(frame), &object) != 0)
+    if (_dl_find_object((void *)native_frame_instruction(frame), &object) != 0)
         return CFI_UNKNOWN;
     return cfi_step(frame, (uintptr_t)object.dlfo_eh_frame, peek, &scratch);
 }
@@ -31,13 +31,13 @@ static void a_walk_finds_the_callers_that_libc_finds(void **state)
     int count = backtrace(expected, COUNT_OF(expected));
     ucontext_t context;
     getcontext(&context);
-    struct cfi_frame frame = cfi_frame_of_context(&context);
+    struct native_frame frame = native_frame_of_context(&context);
     struct peek peek = {0};
     uintptr_t found[64];
     int steps = 0;
     enum cfi_result result;
     while ((result = step(&frame, &peek)) == CFI_STEPPED && steps < 64)
-        found[steps++] = frame.registers[CFI_PC];
+        found[steps++] = frame.registers[REGISTER_PC];
     assert_int_equal(result, CFI_OUTERMOST);
     assert_in_range(steps, 3, count - 1);
     for (int i = 1; i <= steps; i++)
@@ -82,8 +82,8 @@ static void no_table_and_no_registers_make_a_step_fault(void **state)
         memcpy(table, start, sizeof start);
         for (int changes = round % 8; changes > 0; changes--)
             table[nrand48(seed) % 88] = (uint8_t)nrand48(seed);
-        struct cfi_frame frame = {.is_interrupted = true};
-        for (int i = 0; i < CFI_REGISTER_COUNT; i++)
+        struct native_frame frame = {.is_interrupted = true};
+        for (int i = 0; i < REGISTER_COUNT; i++)
             frame.registers[i] = (uintptr_t)table + (uintptr_t)(nrand48(seed) % 128);
         struct cfi_scratch scratch;
         stepped += cfi_step(&frame, (uintptr_t)table, &(struct peek){0}, &scratch) == CFI_STEPPED;
@@ -137,12 +137,11 @@ static void a_damaged_ring_is_refused_or_gives_a_valid_interval(void **state)
 static void a_counter_that_ran_part_of_the_time_is_scaled(void **state)
 {
     (void)state;
-    assert_int_equal(event_reading_scaled((struct event_reading){300, 1000, 250}), 1200);
-    assert_int_equal(event_reading_scaled((struct event_reading){300, 1000, 1000}), 300);
-    assert_int_equal(event_reading_scaled((struct event_reading){0, 1000, 0}), 0);
-    assert_int_equal(
-        event_reading_scaled((struct event_reading){1ULL << 50, 3ULL << 50, 1ULL << 50}),
-        3ULL << 50);
+    assert_int_equal(event_value_scaled((struct event_value){300, 1000, 250}), 1200);
+    assert_int_equal(event_value_scaled((struct event_value){300, 1000, 1000}), 300);
+    assert_int_equal(event_value_scaled((struct event_value){0, 1000, 0}), 0);
+    assert_int_equal(event_value_scaled((struct event_value){1ULL << 50, 3ULL << 50, 1ULL << 50}),
+                     3ULL << 50);
 }
 
 /* The numbers are those that `perf stat -vv` prints. */

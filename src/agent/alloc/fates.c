@@ -1,0 +1,214 @@
+#include "agent/alloc/fates.h"
+
+#include "agent/alloc/rates.h"
+#include "agent/session/random.h"
+#include "runtime/block.h"
+
+struct watch {
+    uintptr_t *value;
+    uint64_t weight;
+    uint32_t counter;
+    uint8_t kind;
+    uint8_t halvings;
+    bool is_born_marked; /* it came after the cycle began, so its colour says nothing yet */
+    bool has_been_judged;
+};
+
+struct fates {
+    uint32_t young_count, major_count, free_count, used_count;
+    _Atomic uint64_t moved_in_cycle;
+    /* Positions in `watches`. */
+    uint16_t young[DOMAIN_MAX_WATCHED], major[DOMAIN_MAX_WATCHED], free[DOMAIN_MAX_WATCHED];
+    struct watch watches[DOMAIN_MAX_WATCHED];
+    union {
+        struct fate_item fates[DOMAIN_MAX_WATCHED];
+        struct census_item census[DOMAIN_MAX_WATCHED];
+    } outgoing;
+};
+
+DOMAIN_LOCAL(struct fates, fates_of)
+
+/* The runtime's count of cycles once the last one that we saw marked has ended. */
+static uint64_t judged_cycle;
+
+static void release(struct fates *fates, uint16_t position)
+{
+    fates->free[fates->free_count++] = position;
+}
+
+static uint64_t present_weight(const struct watch *watch)
+{
+    return watch->weight << watch->halvings;
+}
+
+/* Drops half of the lighter old blocks at random; the others then weigh double. */
+static void thin_out(struct domain *domain)
+{
+    struct fates *fates = fates_of(domain);
+    uint64_t total = 0;
+    for (uint32_t i = 0; i < fates->major_count; i++)
+        total += present_weight(&fates->watches[fates->major[i]]);
+    uint64_t heavy = 2 * total / fates->major_count;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < fates->major_count; i++) {
+        struct watch *watch = &fates->watches[fates->major[i]];
+        bool is_light = present_weight(watch) <= heavy;
+        watch->halvings += is_light;
+        if (is_light && random_below(&domain->random, 2))
+            release(fates, fates->major[i]);
+        else
+            fates->major[kept++] = fates->major[i];
+    }
+    fates->major_count = kept;
+}
+
+uint32_t fates_next_watch(struct domain *domain)
+{
+    struct fates *fates = fates_of(domain);
+    if (!fates->free_count && fates->used_count < DOMAIN_MAX_WATCHED)
+        release(fates, (uint16_t)fates->used_count++);
+    if (!fates->free_count && fates->major_count > DOMAIN_MAX_WATCHED / 4)
+        thin_out(domain);
+    return fates->free_count ? fates->free[fates->free_count - 1] : NOT_WATCHED;
+}
+
+static void enter_major_heap(struct fates *fates, uint16_t position)
+{
+    fates->watches[position].is_born_marked =
+        this_runtime()->layout.always_allocates_marked || runtime_is_marking(this_runtime());
+    fates->major[fates->major_count++] = position;
+}
+
+void fates_watch(struct domain *domain, struct followed_block block, bool is_young)
+{
+    struct fates *fates = fates_of(domain);
+    uint16_t position = fates->free[--fates->free_count];
+    fates->watches[position] = (struct watch){
+        .value = block.value, .weight = block.weight, .counter = block.counter, .kind = block.kind};
+    if (is_young)
+        fates->young[fates->young_count++] = position;
+    else
+        enter_major_heap(fates, position);
+}
+
+bool fates_await_minor_collection(struct domain *domain)
+{
+    return fates_of(domain)->young_count > 0;
+}
+
+void fates_after_minor_collection(struct domain *domain)
+{
+    struct fates *fates = fates_of(domain);
+    for (uint32_t i = 0; i < fates->young_count; i++) {
+        uint16_t position = fates->young[i];
+        struct watch *watch = &fates->watches[position];
+        uintptr_t *promoted = block_promoted_to(watch->value);
+        if (promoted)
+            watch->value = promoted;
+        fates->outgoing.fates[i] =
+            (struct fate_item){position, promoted ? FATE_MAJOR : FATE_DIED_YOUNG,
+                               block_shape(this_runtime(), watch->value)};
+        rates_note_fate(domain, watch->counter, promoted);
+        if (promoted && watch->kind == SAMPLE_MINOR)
+            enter_major_heap(fates, position);
+        else
+            release(fates, position);
+    }
+    struct record_header record = {RECORD_FATES, fates->young_count};
+    if (!domain_push(domain, &record, sizeof record, fates->outgoing.fates))
+        domain->shared->totals.lost_fates += fates->young_count;
+    fates->young_count = 0;
+}
+
+void fates_forget_young(struct domain *domain)
+{
+    struct fates *fates = fates_of(domain);
+    domain->shared->totals.lost_fates += fates->young_count;
+    while (fates->young_count)
+        release(fates, fates->young[--fates->young_count]);
+}
+
+static void forget_major(struct domain *domain)
+{
+    struct fates *fates = fates_of(domain);
+    domain->shared->totals.lost_fates += fates->major_count;
+    while (fates->major_count)
+        release(fates, fates->major[--fates->major_count]);
+}
+
+/* The dead must go now: after sweeping, their memory is reused or unmapped. */
+static void take_census(struct domain *domain, uint64_t now_ns)
+{
+    enum { PREFETCH_DISTANCE = 8 };
+    struct fates *fates = fates_of(domain);
+    struct census_record record = {.header.type = RECORD_CENSUS, .time_ns = now_ns};
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < fates->major_count; i++) {
+        if (i + PREFETCH_DISTANCE < fates->major_count)
+            __builtin_prefetch(fates->watches[fates->major[i + PREFETCH_DISTANCE]].value - 1);
+        uint16_t position = fates->major[i];
+        struct watch *watch = &fates->watches[position];
+        bool is_live = watch->is_born_marked || block_is_marked(this_runtime(), watch->value);
+        if (is_live)
+            fates->major[kept++] = position;
+        else
+            release(fates, position);
+        if (watch->is_born_marked) {
+            watch->is_born_marked = false;
+            continue;
+        }
+        if (is_live)
+            fates->outgoing.census[record.header.item_count++] =
+                (struct census_item){position, watch->halvings};
+        if (watch->kind == SAMPLE_MINOR && !watch->has_been_judged) {
+            record.judged_promoted_words += present_weight(watch);
+            record.short_lived_promoted_words += is_live ? 0 : present_weight(watch);
+        }
+        watch->has_been_judged = true;
+    }
+    fates->major_count = kept;
+    if (!domain_push(domain, &record, sizeof record, fates->outgoing.census))
+        domain->shared->totals.lost_fates += record.header.item_count;
+}
+
+static uint64_t cycles_completed(void)
+{
+    return runtime_collections(this_runtime(), runtime_state(this_runtime())).major_cycles;
+}
+
+void fates_after_marking(void)
+{
+    judged_cycle = cycles_completed() + 1;
+    uint64_t now_ns = host_now_ns();
+    for (struct domain *domain = NULL; (domain = domain_after(domain));)
+        take_census(domain, now_ns);
+}
+
+/* On 5.x every domain comes here; the first to ask takes a domain's blocks. */
+static bool claim(struct domain *domain, uint64_t cycle)
+{
+    return atomic_exchange(&fates_of(domain)->moved_in_cycle, cycle) != cycle;
+}
+
+void fates_move(void (*update)(void *context, uintptr_t **pointer), void *context)
+{
+    uint64_t cycle = cycles_completed();
+    for (struct domain *domain = NULL; (domain = domain_after(domain));) {
+        /* 4.x may compact twice in a row. */
+        if (!claim(domain, cycle) && !this_runtime()->layout.compacts_by_inversion)
+            continue;
+        struct fates *fates = fates_of(domain);
+        if (cycle != judged_cycle)
+            forget_major(domain); /* some may have been swept unseen */
+        for (uint32_t i = 0; i < fates->major_count; i++)
+            update(context, &fates->watches[fates->major[i]].value);
+    }
+}
+
+void fates_after_compaction(void)
+{
+    uint64_t cycle = cycles_completed();
+    for (struct domain *domain = NULL; (domain = domain_after(domain));)
+        if (claim(domain, cycle))
+            forget_major(domain);
+}

@@ -1,0 +1,40 @@
+#include "agent/alloc/sampler.h"
+
+#include "agent/alloc/fates.h"
+#include "agent/alloc/rates.h"
+#include "agent/stacks/stacks.h"
+#include "runtime/block.h"
+
+void sampler_take(struct domain *domain, const struct taken_sample *sample,
+                  struct stack_cursor from)
+{
+    uint64_t start_ns = host_now_ns();
+    bool is_young = sample->value && block_is_young(this_runtime(), domain->state, sample->value);
+    bool is_followed = sample->value && (is_young || sample->kind == SAMPLE_DIRECT);
+    struct sample_record record = {
+        .header.type = RECORD_SAMPLE,
+        .watch = is_followed ? fates_next_watch(domain) : NOT_WATCHED,
+        .weight = sample->weight,
+        .unit = sample->unit,
+        .block_words = sample->block_words,
+        .kind = (uint8_t)sample->kind,
+        .fate = sample->kind == SAMPLE_MINOR || is_young ? FATE_UNKNOWN : FATE_MAJOR,
+        .shape = sample->kind == SAMPLE_DIRECT ? SHAPE_OTHER : SHAPE_UNKNOWN,
+        .block = sample->block,
+    };
+    stacks_walk(domain, from);
+    if (!stacks_push(domain, &record.header, &record.stack, sizeof record))
+        domain->shared->totals.lost_samples++;
+    else if (record.watch != NOT_WATCHED)
+        fates_watch(domain,
+                    (struct followed_block){sample->value, sample->weight, sample->counter,
+                                            (uint8_t)sample->kind},
+                    is_young);
+    else
+        domain->shared->totals.lost_fates += is_followed;
+
+    uint64_t cost_ns = host_short_work_cpu_ns(start_ns);
+    if (!domain->is_in_pause)
+        domain->shared->totals.agent_cpu_ns += cost_ns;
+    rates_note_cost(domain, start_ns, cost_ns);
+}

@@ -1,0 +1,17 @@
+/* Sends a sampled block with its stack, and has it followed. */
+#pragma once
+
+#include "agent/domain/domain.h"
+#include "runtime/stack.h"
+
+struct taken_sample {
+    enum sample_kind kind;
+    uint64_t weight, unit; /* as in the profile's struct sample */
+    uint64_t block_words;
+    uint8_t block;    /* which of a combined allocation's */
+    uint32_t counter; /* of its site, or NO_COUNTER */
+    uintptr_t *value; /* the block, if it can be followed; it need not be filled in yet */
+};
+
+void sampler_take(struct domain *domain, const struct taken_sample *sample,
+                  struct stack_cursor from);

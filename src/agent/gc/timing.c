@@ -1,0 +1,210 @@
+#include "agent/gc/timing.h"
+
+#include "agent/cpu/watch.h"
+#include "agent/gc/totals.h"
+#include "agent/stacks/stacks.h"
+
+enum { TIMING_MAX_DEPTH = 16 };
+
+struct timing {
+    unsigned depth;
+    struct {
+        uint8_t phase, source;
+    } open[TIMING_MAX_DEPTH];
+    const void *thread; /* that began the pause */
+    uint64_t start_ns, last_edge_ns, last_edge_cpu_ns;
+    uint64_t cpu_ns[PHASE_COUNT + 1], agent_wall_ns;
+    struct pause_facts facts;
+    uintptr_t explicit_pc; /* the last call to a Gc function that may collect */
+};
+
+DOMAIN_LOCAL(struct timing, timing_of)
+
+static THREAD_LOCAL uint64_t thread_pause_cpu_ns;
+
+/* The thread's CPU clock is a system call. So soon after one, it is taken to keep up with the wall.
+ */
+static uint64_t thread_cpu_ns(uint64_t now_ns)
+{
+    const uint64_t fresh_ns = 25000;
+    static THREAD_LOCAL uint64_t read_at_ns, read_ns;
+    if (now_ns > read_at_ns + fresh_ns) {
+        read_ns = host_thread_cpu_ns();
+        read_at_ns = now_ns = host_now_ns();
+    }
+    return read_ns + (now_ns - MIN(now_ns, read_at_ns));
+}
+
+static void book_elapsed(struct timing *timing)
+{
+    uint64_t now_ns = host_now_ns(), wall_ns = now_ns - timing->last_edge_ns;
+    uint64_t cpu_ns = thread_cpu_ns(now_ns);
+    cpu_ns = MAX(cpu_ns, timing->last_edge_cpu_ns);
+    uint8_t phase = timing->open[timing->depth - 1].phase;
+    timing->cpu_ns[phase] += MIN(cpu_ns - timing->last_edge_cpu_ns, wall_ns);
+    timing->agent_wall_ns += phase == PHASE_AGENT ? wall_ns : 0;
+    timing->last_edge_ns = now_ns;
+    timing->last_edge_cpu_ns = cpu_ns;
+}
+
+static void announce_phase(struct domain *domain)
+{
+    const struct timing *timing = timing_of(domain);
+    domain->is_in_pause = timing->depth > 0;
+    watch_note_activity(domain,
+                        timing->depth ? timing->open[timing->depth - 1].phase : CPU_IN_PROGRAM);
+}
+
+/* 5.0 and 5.1 can switch threads on the way out of a pause, whose CPU clock is then another's. */
+static void drop_if_preempted(struct domain *domain)
+{
+    struct timing *timing = timing_of(domain);
+    if (timing->depth > 0 && timing->thread != __builtin_thread_pointer()) {
+        timing->depth = 0;
+        domain->is_in_pause = false;
+        domain->shared->totals.untimed_pauses++;
+    }
+}
+
+unsigned timing_enter(struct domain *domain, enum gc_phase phase, enum timing_source source)
+{
+    struct timing *timing = timing_of(domain);
+    drop_if_preempted(domain);
+    unsigned depth = timing->depth;
+    if (depth == TIMING_MAX_DEPTH)
+        return depth;
+    if (depth > 0) {
+        book_elapsed(timing);
+    } else {
+        *timing = (struct timing){.explicit_pc = timing->explicit_pc,
+                                  .thread = __builtin_thread_pointer()};
+        thread_cpu_ns(host_now_ns()); /* so that a system call comes before the pause */
+        timing->start_ns = timing->last_edge_ns = host_now_ns();
+        timing->last_edge_cpu_ns = thread_cpu_ns(timing->start_ns);
+    }
+    timing->open[depth].phase = (uint8_t)phase;
+    timing->open[depth].source = (uint8_t)source;
+    timing->depth++;
+    announce_phase(domain);
+    return depth;
+}
+
+static enum gc_reason reason_of_own_pause(struct domain *domain)
+{
+    const struct timing *timing = timing_of(domain);
+    if (timing->explicit_pc &&
+        timing->explicit_pc == stack_of_caller(this_runtime(), domain->state).pc)
+        return REASON_EXPLICIT;
+    return timing->facts.has_reason ? timing->facts.reason : REASON_RUNTIME;
+}
+
+static void send_pause(struct domain *domain, struct pause_record *record)
+{
+    const struct pause_facts *facts = &timing_of(domain)->facts;
+    record->minor_collections = facts->minors_led;
+    record->major_slices = facts->major_slices;
+    record->is_follower = !facts->minors_led && !facts->has_forced_cycle &&
+                          (facts->minors_joined || !facts->major_slices);
+    record->reason = record->is_follower ? REASON_OTHER_DOMAIN : reason_of_own_pause(domain);
+    record->has_stack = !record->is_follower && domain->is_running && session_counts_lines();
+    if (record->has_stack)
+        stacks_walk(domain, stack_of_caller(this_runtime(), domain->state));
+    bool is_sent = record->has_stack
+                       ? stacks_push(domain, &record->header, &record->stack, sizeof *record)
+                       : domain_push(domain, record, sizeof *record, NULL);
+    domain->shared->totals.lost_pauses += !is_sent;
+}
+
+static void end_pause(struct domain *domain)
+{
+    const struct timing *timing = timing_of(domain);
+    struct domain_totals *totals = &domain->shared->totals;
+    for (int phase = 0; phase <= PHASE_AGENT; phase++)
+        thread_pause_cpu_ns += timing->cpu_ns[phase];
+
+    struct pause_record record = {
+        .header.type = RECORD_PAUSE,
+        .start_ns = timing->start_ns,
+        .wall_ns = timing->last_edge_ns - timing->start_ns - timing->agent_wall_ns,
+    };
+    for (int phase = 0; phase < PHASE_COUNT; phase++)
+        totals->phase_cpu_ns[phase] += record.phase_cpu_ns[phase] = timing->cpu_ns[phase];
+    totals->stopped_ns += record.wall_ns;
+
+    uint64_t start_ns = host_now_ns(), promoted_before = totals->promoted_words;
+    totals_publish(domain, start_ns);
+    record.promoted_words = totals->promoted_words - promoted_before;
+    send_pause(domain, &record);
+    totals->agent_cpu_ns += timing->cpu_ns[PHASE_AGENT] + host_short_work_cpu_ns(start_ns);
+
+    /* A slice zeroes the count that stubs watch, which could hide a C call's words. */
+    domain->stubs.major_words_seen = UINTPTR_MAX;
+}
+
+void timing_leave(struct domain *domain, unsigned depth)
+{
+    struct timing *timing = timing_of(domain);
+    drop_if_preempted(domain);
+    if (depth >= timing->depth)
+        return;
+    book_elapsed(timing);
+    timing->depth = depth;
+    announce_phase(domain);
+    if (depth == 0)
+        end_pause(domain);
+}
+
+static bool innermost_is_from(const struct timing *timing, enum timing_source source)
+{
+    return timing->depth > 0 && timing->open[timing->depth - 1].source == source;
+}
+
+void timing_leave_hook(struct domain *domain, enum timing_source source)
+{
+    if (innermost_is_from(timing_of(domain), source))
+        timing_leave(domain, timing_of(domain)->depth - 1);
+}
+
+void timing_drop_unended(struct domain *domain)
+{
+    struct timing *timing = timing_of(domain);
+    if (timing->depth == 1 &&
+        (innermost_is_from(timing, BY_MINOR_HOOK) || innermost_is_from(timing, BY_SLICE_HOOK))) {
+        timing->depth = 0;
+        announce_phase(domain);
+        domain->shared->totals.untimed_pauses++;
+    }
+}
+
+void timing_continue_as(struct domain *domain, enum timing_source source, enum gc_phase phase)
+{
+    struct timing *timing = timing_of(domain);
+    if (innermost_is_from(timing, source)) {
+        book_elapsed(timing);
+        timing->open[timing->depth - 1].phase = (uint8_t)phase;
+        announce_phase(domain);
+    }
+}
+
+void timing_give_reason(struct domain *domain, enum gc_reason reason)
+{
+    struct pause_facts *facts = &timing_of(domain)->facts;
+    if (!facts->has_reason)
+        facts->reason = reason;
+    facts->has_reason = true;
+}
+
+struct pause_facts *timing_facts(struct domain *domain)
+{
+    return &timing_of(domain)->facts;
+}
+
+void timing_note_explicit_call(struct domain *domain, uintptr_t pc)
+{
+    timing_of(domain)->explicit_pc = pc;
+}
+
+uint64_t timing_thread_pause_cpu_ns(void)
+{
+    return thread_pause_cpu_ns;
+}

@@ -1,0 +1,29 @@
+/* Publishes the runtime's own counters, which everything else is reconciled with. */
+#pragma once
+
+#include "agent/domain/domain.h"
+
+/* The agent's own CPU time before the runtime started. */
+void totals_note_start_up(uint64_t cpu_ns);
+
+/* Leaves out all that the process has done so far, and returns the runtime's words as of now. */
+struct word_counts totals_start_from_now(struct domain *domain);
+
+/* Never in the midst of a collection. Stands down if the recorder has gone. */
+void totals_publish(struct domain *domain, uint64_t now_ns);
+
+/* Before exit or exec. */
+void totals_publish_last(struct domain *domain);
+
+/* These two take no lock, and may be called on any thread while the world is stopped. */
+void totals_publish_levels(struct domain *domain, struct heap_size heap, uint64_t now_ns);
+void totals_publish_parting(struct domain *domain);
+
+/* Just before the runtime zeroes the counters of a domain that has ended. */
+void totals_end_domain(struct domain *domain);
+
+/* For a domain that enters OCaml code: its totals are not the last after all. */
+void totals_reopen(struct domain *domain);
+
+/* The size of the major heap when it was last published. */
+uint64_t totals_heap_words(struct domain *domain);

@@ -1,0 +1,76 @@
+#include "agent/hooks/lifetime.h"
+
+#include "agent/alloc/c_words.h"
+#include "agent/gc/timing.h"
+#include "agent/gc/totals.h"
+#include "agent/hooks/c_boundary.h"
+
+void lifetime_start_from_now(struct domain *domain)
+{
+    struct word_counts before = totals_start_from_now(domain);
+    c_words_restart(domain, STATE_FIELD(this_runtime(), domain->state, young_ptr), before.direct);
+}
+
+void lifetime_publish_last(void)
+{
+    struct domain *domain = domain_current();
+    if (domain)
+        totals_publish_last(domain);
+}
+
+WRAPPER(start_program)
+{
+    struct domain *domain = domain_current();
+    if (domain)
+        totals_publish(domain, host_now_ns());
+    if (session_counts_lines())
+        return c_boundary_enter_ocaml(SYMBOL_START_PROGRAM, WRAPPER_ARGUMENTS);
+    return CALL_ORIGINAL(SYMBOL_START_PROGRAM);
+}
+
+WRAPPER(domain_ends)
+{
+    struct domain *domain = domain_current();
+    if (domain) {
+        domain->is_running = false;
+        timing_note_explicit_call(domain, 0);
+        if (session_counts_lines())
+            c_words_settle(domain);
+        totals_end_domain(domain);
+        c_words_restart(domain, 0, 0);
+    }
+    return CALL_ORIGINAL(SYMBOL_DOMAIN_ENDS);
+}
+
+/* With OCAMLRUNPARAM=c, the runtime frees its state before the agent's destructor could read it. */
+WRAPPER(free_runtime)
+{
+    lifetime_publish_last();
+    session_stand_down();
+    return CALL_ORIGINAL(SYMBOL_FREE_RUNTIME);
+}
+
+/* These skip destructors. */
+static struct returned leave_program(enum runtime_symbol symbol, WRAPPER_PARAMETERS)
+{
+    lifetime_publish_last();
+    return CALL_ORIGINAL(symbol);
+}
+
+WRAPPER_USING(unix_exit, leave_program, SYMBOL_UNIX_EXIT)
+WRAPPER_USING(unix_execv, leave_program, SYMBOL_UNIX_EXECV)
+WRAPPER_USING(unix_execve, leave_program, SYMBOL_UNIX_EXECVE)
+WRAPPER_USING(unix_execvp, leave_program, SYMBOL_UNIX_EXECVP)
+WRAPPER_USING(unix_execvpe, leave_program, SYMBOL_UNIX_EXECVPE)
+
+void wrappers_for_lifetime(void *table[SYMBOL_WRAPPED_COUNT])
+{
+    table[SYMBOL_START_PROGRAM] = start_program;
+    table[SYMBOL_DOMAIN_ENDS] = domain_ends;
+    table[SYMBOL_FREE_RUNTIME] = free_runtime;
+    table[SYMBOL_UNIX_EXIT] = unix_exit;
+    table[SYMBOL_UNIX_EXECV] = unix_execv;
+    table[SYMBOL_UNIX_EXECVE] = unix_execve;
+    table[SYMBOL_UNIX_EXECVP] = unix_execvp;
+    table[SYMBOL_UNIX_EXECVPE] = unix_execvpe;
+}

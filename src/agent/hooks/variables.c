@@ -1,0 +1,159 @@
+#include "agent/hooks/variables.h"
+
+#include "agent/alloc/c_words.h"
+#include "agent/alloc/fates.h"
+#include "agent/gc/finalisers.h"
+#include "agent/gc/timing.h"
+#include "runtime/pacing.h"
+
+typedef void timing_hook(void);
+
+enum { MINOR_BEGIN, MINOR_END, SLICE_BEGIN, SLICE_END, FINALISE_BEGIN, HOOK_COUNT };
+
+struct hook_notes {
+    uint64_t reached_in[MINOR_END + 1]; /* see hooks_check_reached */
+    bool is_compacting;
+};
+
+DOMAIN_LOCAL(struct hook_notes, notes_of)
+
+static timing_hook *next_hooks[HOOK_COUNT];
+static void (*next_scan_roots_hook)(uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+
+/* Never 0, which stands for a hook that has not been looked at yet. */
+static uint64_t collection_number(const struct domain *domain)
+{
+    return runtime_collections(this_runtime(), domain->state).minor + 1;
+}
+
+static void pass_on(int hook)
+{
+    if (next_hooks[hook])
+        next_hooks[hook]();
+}
+
+static void on_minor_begin(void)
+{
+    pass_on(MINOR_BEGIN);
+    struct domain *domain = domain_current();
+    if (!domain)
+        return;
+    notes_of(domain)->reached_in[MINOR_BEGIN] = collection_number(domain);
+    timing_drop_unended(domain);
+    /* With nobody to wait for, the rest of the section only tidies up after this collection. */
+    if (runtime_has_one_domain(this_runtime()))
+        timing_continue_as(domain, BY_STOP_THE_WORLD, PHASE_MINOR);
+    timing_enter(domain, PHASE_MINOR, BY_MINOR_HOOK);
+    timing_give_reason(domain, pacing_minor_reason(this_runtime(), domain->state));
+    timing_facts(domain)->minors_joined++;
+    timing_facts(domain)->minors_led += !this_runtime()->layout.has_domains;
+    if (session_counts_lines())
+        c_words_settle(domain);
+}
+
+static void on_minor_end(void)
+{
+    struct domain *domain = domain_current();
+    if (domain) {
+        notes_of(domain)->reached_in[MINOR_END] = collection_number(domain);
+        c_words_mark(domain, 0);
+        timing_leave_hook(domain, BY_MINOR_HOOK);
+    }
+    pass_on(MINOR_END);
+}
+
+/* For the slices that 5.x does inside other work, where no wrapper sees them. */
+static void on_slice_begin(void)
+{
+    pass_on(SLICE_BEGIN);
+    struct domain *domain = domain_current();
+    if (domain)
+        timing_enter(domain, PHASE_MARK, BY_SLICE_HOOK);
+}
+
+static void on_slice_end(void)
+{
+    struct domain *domain = domain_current();
+    if (domain)
+        timing_leave_hook(domain, BY_SLICE_HOOK);
+    pass_on(SLICE_END);
+}
+
+static void on_finalise_begin(void)
+{
+    pass_on(FINALISE_BEGIN);
+    finalisers_begin_batch();
+}
+
+struct root_action {
+    uintptr_t function, data;
+};
+
+static void move_root(void *context, uintptr_t **pointer)
+{
+    const struct root_action *action = context;
+    if (this_runtime()->layout.root_action_takes_data)
+        ((void (*)(uintptr_t, void *, void *))action->function)(action->data, *pointer, pointer);
+    else
+        ((void (*)(void *, void *))action->function)(*pointer, pointer);
+}
+
+/* 4.x passes only the action. At any time but in a compaction, it would keep samples alive. */
+static void on_scan_roots(uintptr_t action, uintptr_t flags, uintptr_t data, uintptr_t state)
+{
+    struct domain *domain = domain_current();
+    if (domain && (notes_of(domain)->is_compacting ||
+                   (void *)action == this_runtime()->symbols[SYMBOL_INVERT_ROOT]))
+        fates_move(move_root, &(struct root_action){action, data});
+    if (next_scan_roots_hook)
+        next_scan_roots_hook(action, flags, data, state);
+}
+
+static void chain(int hook)
+{
+    static timing_hook *const ours[HOOK_COUNT] = {on_minor_begin, on_minor_end, on_slice_begin,
+                                                  on_slice_end, on_finalise_begin};
+    timing_hook *_Atomic *variable = this_runtime()->symbols[SYMBOL_MINOR_BEGIN_HOOK + hook];
+    timing_hook *found = *variable;
+    if (found != ours[hook]) {
+        next_hooks[hook] = found;
+        *variable = ours[hook];
+    }
+}
+
+/* Only once: if the program has since chained a hook to ours, a second time would make a loop. */
+void hooks_chain(void)
+{
+    static bool has_timing_hooks, has_roots_hook;
+    for (int hook = 0; !has_timing_hooks && hook < HOOK_COUNT; hook++)
+        if (!this_runtime()->layout.has_gc_phase || (hook != SLICE_BEGIN && hook != SLICE_END))
+            chain(hook);
+    has_timing_hooks = true;
+    if (session_counts_lines() && !has_roots_hook) {
+        has_roots_hook = true;
+        __typeof__(next_scan_roots_hook) *variable =
+            this_runtime()->symbols[SYMBOL_SCAN_ROOTS_HOOK];
+        next_scan_roots_hook = *variable;
+        *variable = on_scan_roots;
+    }
+}
+
+void hooks_check_reached(struct domain *domain)
+{
+    uint64_t now = collection_number(domain);
+    for (int hook = MINOR_BEGIN; hook <= MINOR_END; hook++) {
+        uint64_t *reached = &notes_of(domain)->reached_in[hook];
+        bool is_lost = *reached && *reached + 2 <= now;
+        if (is_lost)
+            chain(hook);
+        if (is_lost && hook == MINOR_BEGIN)
+            domain->shared->totals.untimed_pauses += now - *reached;
+        if (is_lost || !*reached)
+            *reached = now;
+    }
+}
+
+void hooks_note_compacting(struct domain *domain, bool is_compacting)
+{
+    notes_of(domain)->is_compacting = is_compacting;
+}

@@ -1,0 +1,91 @@
+/* The one way into the kernel, and clocks and files. */
+#include "agent/host/host.h"
+#include "arch/stubs.h"
+#include "base/clock.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+
+THREAD_LOCAL int host_error;
+
+long system_call(long number, ...)
+{
+    enum { LARGEST_ERROR = 4095 };
+    long words[6];
+    va_list arguments;
+    va_start(arguments, number);
+    for (int i = 0; i < 6; i++)
+        words[i] = va_arg(arguments, long);
+    va_end(arguments);
+    long result = stub_system_call(number, words);
+    if (result < 0 && result >= -LARGEST_ERROR)
+        host_error = (int)-result;
+    return result;
+}
+
+/* The C library reads this one without entering the kernel. */
+uint64_t host_now_ns(void)
+{
+    return clock_now_ns();
+}
+
+static uint64_t cpu_clock_ns(clockid_t clock)
+{
+    struct timespec now = {0};
+    system_call(SYS_clock_gettime, clock, &now);
+    return (uint64_t)now.tv_sec * NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
+uint64_t host_thread_cpu_ns(void)
+{
+    return cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+uint64_t host_process_cpu_ns(void)
+{
+    return cpu_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+uint64_t host_short_work_cpu_ns(uint64_t start_ns)
+{
+    /* Any longer, and the thread was off the CPU. */
+    const uint64_t longest_ns = 200000;
+    uint64_t elapsed_ns = host_now_ns() - start_ns;
+    return MIN(elapsed_ns, longest_ns);
+}
+
+uint64_t host_peak_resident_bytes(void)
+{
+    struct rusage usage = {0};
+    system_call(SYS_getrusage, RUSAGE_SELF, &usage);
+    return (uint64_t)usage.ru_maxrss * 1024;
+}
+
+uint64_t host_limit(int resource)
+{
+    struct rlimit limit = {0};
+    system_call(SYS_prlimit64, 0, resource, NULL, &limit);
+    return limit.rlim_cur;
+}
+
+int host_open(const char *path)
+{
+    long descriptor = system_call(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    return descriptor < 0 ? -1 : (int)descriptor;
+}
+
+void host_close(int descriptor)
+{
+    int cause = host_error;
+    if (descriptor >= 0)
+        system_call(SYS_close, descriptor);
+    host_error = cause;
+}
+
+size_t host_arguments(char *out, size_t size_bytes)
+{
+    int file = host_open("/proc/self/cmdline");
+    long read_bytes = file < 0 ? 0 : system_call(SYS_read, file, out, size_bytes);
+    host_close(file);
+    return read_bytes < 0 ? 0 : (size_t)read_bytes;
+}

@@ -1,0 +1,111 @@
+#include "agent/stacks/stacks.h"
+
+#include "agent/patch/modules.h"
+
+/* Keeps a stack that is a million frames deep cheap. */
+enum { MAX_STEPS = 8 * STACK_MAX_FRAMES };
+
+struct walked_stack {
+    uint32_t count;
+    bool is_cut;
+    uint32_t frames[STACK_MAX_FRAMES]; /* innermost first */
+};
+
+struct stacks {
+    struct walked_stack buffers[2];
+    unsigned walking; /* the other buffer has the last stack sent */
+    struct frame_summary cache[1 << 13];
+};
+
+DOMAIN_LOCAL(struct stacks, stacks_of)
+
+static THREAD_LOCAL struct hidden_parent *hidden_parents;
+
+void stacks_begin_callback(struct hidden_parent *hidden)
+{
+    struct caml_state *state = runtime_state(this_runtime());
+    const struct fiber *fiber =
+        state ? (struct fiber *)STATE_FIELD(this_runtime(), state, current_stack) : NULL;
+    *hidden = (struct hidden_parent){fiber ? fiber->handler->parent : NULL, hidden_parents};
+    if (hidden->fiber)
+        hidden_parents = hidden;
+}
+
+void stacks_end_callback(const struct hidden_parent *hidden)
+{
+    hidden_parents = hidden->outer;
+}
+
+const struct hidden_parent *stacks_hidden_parents(void)
+{
+    return hidden_parents;
+}
+
+const struct frame_summary *stacks_summarise(struct frame_summary *out, uintptr_t pc)
+{
+    struct known_frame known = modules_find_frame(pc);
+    if (!known.frame)
+        return NULL;
+    *out = (struct frame_summary){pc, module_frame_id(known.module, known.frame),
+                                  known.frame->frame_bytes, known.frame->role};
+    return out;
+}
+
+static inline const struct frame_summary *look_up(struct stacks *stacks, uintptr_t pc)
+{
+    struct frame_summary *cached = &stacks->cache[(pc >> 2 ^ pc >> 15) % COUNT_OF(stacks->cache)];
+    return cached->pc == pc ? cached : stacks_summarise(cached, pc);
+}
+
+const struct frame_summary *stacks_look_up(struct domain *domain, uintptr_t pc)
+{
+    return pc ? look_up(stacks_of(domain), pc) : NULL;
+}
+
+void stacks_walk(struct domain *domain, struct stack_cursor from)
+{
+    struct stacks *stacks = stacks_of(domain);
+    struct walked_stack *out = &stacks->buffers[stacks->walking];
+    const struct hidden_parent *hidden = hidden_parents;
+    uint32_t count = 0, previous_id = NO_FRAME;
+    bool is_whole = true;
+    for (int steps = 0; from.pc; steps++) {
+        const struct frame_summary *frame = look_up(stacks, from.pc);
+        is_whole = frame && frame->role == ROLE_ENTRY_FROM_C;
+        if (!frame || steps == MAX_STEPS || count == STACK_MAX_FRAMES) {
+            is_whole = false;
+            break;
+        }
+        if (frame->role < ROLE_ENTRY_FROM_C) {
+            out->frames[count] = frame->id;
+            count += frame->id != previous_id;
+            previous_id = frame->id;
+            stack_leave_frame(&from, frame->frame_bytes);
+            continue;
+        }
+        stack_cross_boundary(this_runtime(), &from);
+        if (!from.pc && !is_whole && hidden) {
+            from = stack_of_fiber(this_runtime(), hidden->fiber);
+            hidden = hidden->outer;
+        }
+    }
+    out->count = count;
+    out->is_cut = !is_whole;
+}
+
+bool stacks_push(struct domain *domain, struct record_header *record, struct record_stack *stack,
+                 size_t record_bytes)
+{
+    struct stacks *stacks = stacks_of(domain);
+    const struct walked_stack *new = &stacks->buffers[stacks->walking];
+    const struct walked_stack *old = &stacks->buffers[!stacks->walking];
+    uint32_t kept = 0, most = new->is_cut == old->is_cut ? MIN(new->count, old->count) : 0;
+    while (kept < most && new->frames[new->count - 1 - kept] == old->frames[old->count - 1 - kept])
+        kept++;
+    record->item_count = new->count - kept;
+    *stack = (struct record_stack){(uint16_t)kept, new->is_cut};
+    if (!domain_push(domain, record, record_bytes, new->frames))
+        return false;
+    stacks->walking = !stacks->walking;
+    return true;
+}

@@ -1,0 +1,25 @@
+/* The interface to the CPU is the headers of this folder. Each CPU has a folder that implements
+ * them, and that nothing else includes:
+ *
+ *   planning.h   recognises the code of allocation sites and of the runtime    recorder
+ *   patching.h   writes the code that they are led to                          both
+ *   stubs.h      the agent's assembly, and its system calls                    agent
+ *   unwinding.h  registers, and what unwind tables leave out                   agent
+ *   tracing.h    a thread that ptrace has stopped                              recorder
+ *
+ * The CPU's types.h gives the constants and types that these use. Other code reads no field of
+ * those types. */
+#pragma once
+
+#include <stdint.h>
+
+#if defined(__x86_64__)
+#include "arch/x86_64/types.h"
+#else
+#error "gcblame does not know this CPU"
+#endif
+
+static inline uintptr_t page_start(uintptr_t address)
+{
+    return address - address % PAGE_BYTES;
+}

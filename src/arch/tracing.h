@@ -1,0 +1,75 @@
+/* A thread of another process that ptrace has stopped: what its registers say, and how to have it
+ * make a remote call, to the kernel or to a function. The code for that is copied into the process.
+ * If the tracer dies at any point, the thread finishes the call, takes its registers back by
+ * itself, and goes on with the program. */
+#pragma once
+
+#include "arch/arch.h"
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+bool stopped_read_registers(pid_t thread, struct thread_registers *out);
+bool stopped_write_registers(pid_t thread, const struct thread_registers *registers);
+
+uint64_t stopped_pc(const struct thread_registers *registers);
+void stopped_set_pc(struct thread_registers *registers, uint64_t pc);
+uint64_t stopped_thread_pointer(const struct thread_registers *registers);
+
+/* Only in native OCaml code. */
+uint64_t stopped_allocation_pointer(const struct thread_registers *registers);
+
+/* As stubs_bound and stubs_bind. */
+uint64_t stopped_stub_state(const struct thread_registers *registers);
+void stopped_bind_stub_state(struct thread_registers *registers, uint64_t state);
+
+/* It was waiting in a system call, and will again. */
+bool stopped_is_waiting(const struct thread_registers *registers);
+
+/* For one of the C library's plain locks, so it may hold another. Not for a condition. */
+bool stopped_is_waiting_for_lock(const struct thread_registers *registers);
+
+/* Some calls fail with EINTR after a mere stop. Makes them do so only if a handler runs, like the
+ * others. Returns whether it changed the registers. */
+bool stopped_hide_interruption(struct thread_registers *registers);
+
+/* Does what the kernel does to make a waiting thread repeat its call. */
+void stopped_rewind_system_call(struct thread_registers *registers);
+
+/* Given the OCaml code around the pc: whether it is halfway through an allocation, or has yet to
+ * reload the allocation pointer after a call to C. */
+bool stopped_is_between_steps(const uint8_t around[STOPPED_BYTES_AROUND]);
+
+/* The thread raises this when it is done. It does no harm if no tracer is there to take it. */
+enum { REMOTE_DONE_SIGNAL = SIGURG };
+
+/* Why this machine cannot make remote calls, or NULL. */
+const char *remote_obstacle(void);
+
+/* Runs at any address. */
+const uint8_t *remote_code(size_t *size_bytes);
+
+/* A thread that `is_in_c` may keep data below the stack pointer. */
+struct saved_thread remote_save_thread(const struct thread_registers *stopped, uint64_t signal_mask,
+                                       bool is_in_c);
+
+/* Addresses in the other process. */
+struct remote_place {
+    uint64_t code, saved_thread;
+};
+
+/* Each of these turns a stopped thread's registers into those that begin a remote call. */
+void remote_begin_system_call(struct thread_registers *registers, struct remote_place place,
+                              long number, const uint64_t arguments[6]);
+
+/* `stack_end` is aligned to 64, and the top of the stack is zeros or was last used by this. */
+void remote_begin_call(struct thread_registers *registers, struct remote_place place,
+                       uint64_t stack_end, uint64_t function, const uint64_t arguments[2]);
+
+/* Waits until the 32-bit word at `flag` is 0, and raises no signal. */
+void remote_begin_parking(struct thread_registers *registers, struct remote_place place,
+                          uint64_t flag);
+
+/* For a thread that has stopped with REMOTE_DONE_SIGNAL: false if that came from elsewhere. */
+bool remote_is_done(const struct thread_registers *registers, uint64_t code, uint64_t *result);

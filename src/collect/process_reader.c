@@ -1,0 +1,285 @@
+#include "collect/process_reader.h"
+
+#include "base/clock.h"
+#include "base/containers.h"
+
+#include <assert.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char overwritten[] = "it overwrote the memory that it shares with gcblame";
+
+struct process *process_reader_row(const struct reader_context *context,
+                                   const struct process_reader *reader)
+{
+    return &context->builder.profile->processes[reader->process];
+}
+
+const char *process_reader_name(const struct reader_context *context,
+                                const struct process_reader *reader)
+{
+    return basename(
+        context->builder.profile->strings[process_reader_row(context, reader)->program]);
+}
+
+void process_reader_add_domain(struct reader_context *context, struct process_reader *reader,
+                               int memory, uint32_t number)
+{
+    if (!reader->runtime)
+        return;
+    struct domain_reader *domain =
+        arrlen(reader->domains) < PROCESS_MAX_DOMAINS ? domain_reader_open(memory, number) : NULL;
+    if (!domain) {
+        process_reader_give_up(context, reader, "gcblame could not map the memory that it shares");
+        return;
+    }
+    arrput(reader->domains, domain);
+    process_reader_row(context, reader)->status =
+        reader->counts_lines ? PROCESS_LINES : PROCESS_TOTALS;
+}
+
+static void close_domains(struct process_reader *reader)
+{
+    arreach (domain, reader->domains)
+        domain_reader_close(*domain);
+    arrfree(reader->domains);
+    event_reader_free(&reader->events);
+    struct interval unfinished = open_interval_take(&reader->interval);
+    interval_free(&unfinished);
+}
+
+void process_reader_give_up(struct reader_context *context, struct process_reader *reader,
+                            const char *reason)
+{
+    if (!reader->runtime)
+        return;
+    struct profile *profile = context->builder.profile;
+    struct process *process = process_reader_row(context, reader);
+    process->reason = profile_intern_string(profile, reason);
+    if (reader->has_intervals)
+        profile_add_gap(profile, "%s was profiled for only part of its run: %s.",
+                        process_reader_name(context, reader), reason);
+    else
+        process->status = PROCESS_UNPROFILED;
+    reader->runtime = NULL;
+    close_domains(reader);
+}
+
+static bool drain_cpu(struct reader_context *context, struct process_reader *reader,
+                      struct domain_reader *domain)
+{
+    struct cpu_destination to = {&context->cpu, &context->builder, &reader->interval, reader->pid};
+    return !context->builder.profile->session.cpu_samples_hz ||
+           cpu_reader_drain(&domain->cpu, &domain->shared->cpu, &to);
+}
+
+void process_reader_drain(struct reader_context *context, struct process_reader *reader)
+{
+    for (ptrdiff_t i = 0; i < arrlen(reader->domains); i++) {
+        struct domain_reader *domain = reader->domains[i];
+        context->has_busy_ring |= ring_is_busy(&domain->shared->ring, domain->ring_read_bytes);
+        if (!domain_reader_drain(domain, &context->builder, &reader->interval) ||
+            !drain_cpu(context, reader, domain))
+            process_reader_give_up(context, reader, overwritten);
+    }
+}
+
+/* Counters only grow, so the highest is the latest. Levels come from the newest view. */
+static struct process_view latest_view(const struct process_reader *reader)
+{
+    struct process_view latest = reader->seen;
+    arreach (domain, reader->domains) {
+        struct process_view view = (*domain)->shared->process;
+        latest.cpu_ns = MAX(latest.cpu_ns, view.cpu_ns);
+        latest.minor_collections = MAX(latest.minor_collections, view.minor_collections);
+        latest.major_cycles = MAX(latest.major_cycles, view.major_cycles);
+        latest.compactions = MAX(latest.compactions, view.compactions);
+        latest.heap_peak_words = MAX(latest.heap_peak_words, view.heap_peak_words);
+        latest.peak_resident_bytes = MAX(latest.peak_resident_bytes, view.peak_resident_bytes);
+        if (view.time_ns > latest.time_ns) {
+            latest.time_ns = view.time_ns;
+            latest.heap_words = view.heap_words;
+            memcpy(latest.parameters, view.parameters, sizeof view.parameters);
+        }
+    }
+    return latest;
+}
+
+/* Only a parent can read the clock of a process once it is gone; then the agent's last word does.
+ */
+static uint64_t process_cpu_ns(struct process_reader *reader, uint64_t published_ns)
+{
+    arreach (row, reader->interval.rows.domains) {
+        reader->measured_cpu_ns += row->finaliser_cpu_ns + row->agent_cpu_ns;
+        for (int phase = 0; phase < PHASE_COUNT; phase++)
+            reader->measured_cpu_ns += row->phase_cpu_ns[phase];
+    }
+    /* After an exec, the clock runs on for a program that may have no agent to say so. */
+    bool has_left = reader->is_gone;
+    arreach (domain, reader->domains)
+        has_left |= (*domain)->shared->is_final && (*domain)->shared->is_leaving;
+    uint64_t read_ns = reader->cpu_ceiling_ns;
+    if (!read_ns && !has_left)
+        read_ns = clock_ns(reader->cpu_clock);
+    return MAX(MAX(read_ns, published_ns), reader->cpu_before_ns + reader->measured_cpu_ns);
+}
+
+static bool fill_usage(struct reader_context *context, struct process_reader *reader,
+                       uint64_t now_ns)
+{
+    struct process_view view = latest_view(reader), *seen = &reader->seen;
+    if (view.cpu_ns / PROCESS_MAX_DOMAINS > now_ns + reader->cpu_before_ns ||
+        (view.minor_collections | view.major_cycles | view.compactions) > now_ns)
+        return false;
+    view.cpu_ns = process_cpu_ns(reader, view.cpu_ns);
+
+    struct usage *usage = &reader->interval.rows.usage;
+    usage->process = reader->process;
+    usage->start_ns = MIN(reader->interval_start_ns, now_ns);
+    usage->end_ns = reader->interval_start_ns = now_ns;
+    usage->cpu_ns = view.cpu_ns - seen->cpu_ns;
+    usage->minor_collections = view.minor_collections - seen->minor_collections;
+    usage->major_cycles = view.major_cycles - seen->major_cycles;
+    usage->compactions = view.compactions - seen->compactions;
+    usage->heap_words = view.heap_words;
+    usage->heap_peak_words = view.heap_peak_words;
+    *seen = view;
+
+    struct process *process = process_reader_row(context, reader);
+    static_assert(sizeof process->parameters == sizeof view.parameters, "they are in one order");
+    if (view.time_ns)
+        memcpy(&process->parameters, view.parameters, sizeof view.parameters);
+    process->peak_resident_bytes = MAX(process->peak_resident_bytes, view.peak_resident_bytes);
+    process->end_ns = MAX(process->start_ns, now_ns);
+    return true;
+}
+
+/* Adds up each domain's last census by stack. Errors are independent. */
+static void fill_live(struct process_reader *reader)
+{
+    struct live_words **rows = &reader->interval.rows.live;
+    struct {
+        uint64_t key;
+        double value;
+    } *variances = NULL;
+    arreach (domain, reader->domains) {
+        arreach (sample, (*domain)->ring.live) {
+            ptrdiff_t at = hmgeti(variances, sample->stack);
+            if (at < 0) {
+                at = hmlen(variances);
+                hmput(variances, sample->stack, 0);
+                arrput(*rows, (struct live_words){.stack = sample->stack});
+            }
+            (*rows)[at].words += sample->words;
+            (*rows)[at].samples++;
+            variances[at].value += (double)sample->error_words * (double)sample->error_words;
+        }
+    }
+    for (ptrdiff_t at = 0; at < hmlen(variances); at++)
+        (*rows)[at].error_words = (uint64_t)sqrt(variances[at].value);
+    hmfree(variances);
+}
+
+static void fill_events(const struct reader_context *context, struct process_reader *reader)
+{
+    for (uint32_t event = 0; event < MAX_EVENTS && context->event_names[event]; event++) {
+        struct event_value by_phase[PHASE_COUNT] = {0};
+        arreach (domain, reader->domains)
+            for (int phase = 0; phase < PHASE_COUNT; phase++)
+                event_value_add(&by_phase[phase], (*domain)->shared->cpu.by_phase[event][phase]);
+        event_reader_collect(&reader->events, event, context->event_names[event], by_phase,
+                             &reader->interval.rows);
+    }
+}
+
+static void deliver(struct reader_context *context, struct process_reader *reader, bool is_end)
+{
+    process_reader_drain(context, reader);
+    for (ptrdiff_t i = 0; i < arrlen(reader->domains); i++)
+        if (reader->domains[i]->shared->has_given_up)
+            process_reader_give_up(context, reader,
+                                   "it ran out of descriptors or memory for gcblame's use");
+    if (!reader->domains)
+        return;
+    /* The slack covers what happens while we read, and a start that came before ours. */
+    uint64_t now_ns = clock_now_ns() - context->origin_ns, bound_ns = 2 * now_ns + 60 * NS_PER_S;
+    bool is_sound = true;
+    arreach (each, reader->domains) {
+        struct domain_reader *domain = *each;
+        struct domain_totals before = domain->totals;
+        is_sound = is_sound && domain_reader_collect(domain, &context->builder, bound_ns, is_end,
+                                                     &reader->interval.rows);
+        if (is_sound)
+            losses_add(&context->losses, &before, &domain->totals);
+    }
+    if (!is_sound || !fill_usage(context, reader, now_ns)) {
+        process_reader_give_up(context, reader, overwritten);
+        return;
+    }
+    if (reader->interval.rows.usage.census_ns)
+        fill_live(reader);
+    fill_events(context, reader);
+    context->cpu.process_ns += reader->counts_lines ? reader->interval.rows.usage.cpu_ns : 0;
+    context->builder.profile->session.wall_ns = now_ns;
+    reader->has_intervals = true;
+    struct interval interval = open_interval_take(&reader->interval);
+    context->on_interval(context->sink_context, &interval);
+    interval_free(&interval);
+}
+
+void process_reader_end_interval(struct reader_context *context, struct process_reader *reader)
+{
+    deliver(context, reader, false);
+}
+
+uint64_t process_reader_forks(const struct process_reader *reader)
+{
+    uint64_t forks = 0;
+    arreach (domain, reader->domains)
+        forks += (*domain)->shared->totals.forks;
+    return forks;
+}
+
+static void note_missing_totals(struct reader_context *context, const struct process_reader *reader)
+{
+    arreach (domain, reader->domains) {
+        if ((*domain)->shared->counter_count == DOMAIN_MAX_COUNTERS)
+            profile_add_gap(
+                context->builder.profile,
+                "%s ran more than the limit of %d allocation sites: later ones are not counted.",
+                process_reader_name(context, reader), DOMAIN_MAX_COUNTERS);
+        if (!(*domain)->shared->is_final)
+            profile_add_gap(
+                context->builder.profile,
+                "%s was killed or still running, so the runtime's counters are as of its "
+                "last collection%s.",
+                process_reader_name(context, reader),
+                reader->counts_lines ? ", plus the words counted by line since" : "");
+    }
+}
+
+static void note_missing_events(struct reader_context *context, const struct process_reader *reader)
+{
+    struct profile *profile = context->builder.profile;
+    for (uint32_t event = 0; event < MAX_EVENTS && context->event_names[event]; event++)
+        if (reader->domains && !reader->events.has_run[event])
+            profile_add_gap(profile, "The event %s was not counted in %s: its counter never ran.",
+                            profile->strings[context->event_names[event]],
+                            process_reader_name(context, reader));
+}
+
+void process_reader_finish(struct reader_context *context, struct process_reader *reader)
+{
+    deliver(context, reader, true);
+    note_missing_totals(context, reader);
+    note_missing_events(context, reader);
+    if (!reader->domains)
+        process_reader_give_up(context, reader, "it ended before its OCaml runtime did anything");
+    struct process *process = process_reader_row(context, reader);
+    process->end_ns = MAX(process->end_ns, clock_now_ns() - context->origin_ns);
+    close_domains(reader);
+    if (reader->pidfd >= 0)
+        close(reader->pidfd);
+    free(reader);
+}
