@@ -45,19 +45,32 @@ static int by_process_then_position(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-const struct interval **selection_intervals(const struct selection *selection,
-                                            const struct profile *profile)
+static const struct interval **select_intervals(const struct selection *selection,
+                                                const struct profile *profile, bool of_snapshots)
 {
     const struct interval *all = selection->intervals ? selection->intervals : profile->intervals;
     size_t count = selection->intervals ? selection->interval_count : arrlenu(profile->intervals);
     bool *is_selected = selection_processes(selection, profile);
     const struct interval **selected = NULL;
     for (size_t i = 0; i < count; i++)
-        if (is_selected[all[i].usage.process] && is_in_range(selection, &all[i].usage))
+        if (is_selected[all[i].usage.process] && is_in_range(selection, &all[i].usage) &&
+            (all[i].snapshots != NULL) == of_snapshots)
             arrput(selected, &all[i]);
     free(is_selected);
     arrsort(selected, by_process_then_position);
     return selected;
+}
+
+const struct interval **selection_intervals(const struct selection *selection,
+                                            const struct profile *profile)
+{
+    return select_intervals(selection, profile, false);
+}
+
+const struct interval **selection_snapshots(const struct selection *selection,
+                                            const struct profile *profile)
+{
+    return select_intervals(selection, profile, true);
 }
 
 bool selection_is_whole(const struct selection *selection, const struct profile *profile)
@@ -65,7 +78,7 @@ bool selection_is_whole(const struct selection *selection, const struct profile 
     if (selection->intervals)
         return false;
     arreach (interval, profile->intervals)
-        if (!is_in_range(selection, &interval->usage))
+        if (!interval->snapshots && !is_in_range(selection, &interval->usage))
             return false;
     return true;
 }

@@ -31,6 +31,10 @@ bool *selection_processes(const struct selection *selection, const struct profil
 const struct interval **selection_intervals(const struct selection *selection,
                                             const struct profile *profile);
 
+/* Likewise those that hold a heap snapshot, which selection_intervals leaves out. */
+const struct interval **selection_snapshots(const struct selection *selection,
+                                            const struct profile *profile);
+
 /* Whether no time is left out. */
 bool selection_is_whole(const struct selection *selection, const struct profile *profile);
 

@@ -8,12 +8,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+void memory_run_out(void)
+{
+    fputs("gcblame: out of memory\n", stderr);
+    _exit(125);
+}
+
 static void *checked(void *block)
 {
-    if (!block) {
-        fputs("gcblame: out of memory\n", stderr);
-        _exit(125);
-    }
+    if (!block)
+        memory_run_out();
     return block;
 }
 

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+void memory_run_out(void) __attribute__((noreturn));
+
 void *memory_zeroed(size_t count, size_t size_bytes) __attribute__((returns_nonnull));
 void *memory_resize(void *block, size_t size_bytes) __attribute__((returns_nonnull));
 

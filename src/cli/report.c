@@ -41,7 +41,8 @@ const struct command report_command = {
         "  live      what is being marked, and the lines whose live data keeps growing\n"
         "  boxed     boxed floats, int32, int64 and nativeint\n"
         "  cpu       CPU time by function; needs record --cpu\n"
-        "  cost      a function's CPU time plus the GC time it causes; needs record --cpu",
+        "  cost      a function's CPU time plus the GC time it causes; needs record --cpu\n"
+        "  holder    who keeps memory alive; needs gcblame heap, or record --heap",
     .flags = {report_flags, selection_flags},
     .main = report_main,
 };

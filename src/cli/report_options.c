@@ -20,7 +20,7 @@ const struct flag selection_flags[] = {
 };
 
 const struct flag report_flags[] = {
-    {"by", 0, "caller|line|function|module|stack|trigger|pause|live|boxed|cpu|cost",
+    {"by", 0, "caller|line|function|module|stack|trigger|pause|live|boxed|cpu|cost|holder",
      "the view; the default is caller"},
     {"sort", 0, METRIC_CHOICES, "what ranks the rows; each view has its own default"},
     {"top", 0, "N", "show at most N rows, or all of them for 0"},

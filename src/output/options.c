@@ -23,3 +23,9 @@ bool report_check_measured(const struct analysis *analysis, enum metric metric, 
                      "no major cycle finished here, so live words are unknown; record a longer "
                      "run, or call Gc.full_major where they matter");
 }
+
+bool report_explain_no_snapshot(struct error *err)
+{
+    return error_set(err, "there is no heap snapshot here; take one with gcblame heap, or record "
+                          "with --heap");
+}

@@ -16,6 +16,7 @@ enum report_view {
     VIEW_BOXED,
     VIEW_CPU,
     VIEW_COST,
+    VIEW_HOLDER,
     VIEW_COUNT
 };
 
@@ -33,3 +34,6 @@ struct report_options {
 
 /* Fails, saying how to record it, if the analysis lacks the metric. */
 bool report_check_measured(const struct analysis *analysis, enum metric metric, struct error *err);
+
+/* Returns false. */
+bool report_explain_no_snapshot(struct error *err);

@@ -27,6 +27,9 @@ static const struct file_header current_file_header = {0x184D2A5B, 12, "gcblame"
 /* The arrays of an interval in file order, after the one row of `usage`. */
 #define INTERVAL_ARRAYS(X)                                                                         \
     X(domains)                                                                                     \
-    X(sites) X(samples) X(live) X(pauses) X(triggers) X(pause_buckets) X(cpu_samples) X(events)
+    X(sites)                                                                                       \
+    X(samples)                                                                                     \
+    X(live) X(pauses) X(triggers) X(pause_buckets) X(cpu_samples) X(events) X(snapshots)           \
+        X(holders) X(held)
 
 #define COLUMNS_OF(row) (sizeof(row) / sizeof(uint64_t))

@@ -16,6 +16,9 @@ void interval_free(struct interval *interval)
     arrfree(interval->pause_buckets);
     arrfree(interval->cpu_samples);
     arrfree(interval->events);
+    arrfree(interval->snapshots);
+    arrfree(interval->holders);
+    arrfree(interval->held);
     arrfree(interval->later_pauses);
     *interval = (struct interval){0};
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "profile/heap_rows.h"
 #include "profile/rows.h"
 
 #include <stddef.h>
@@ -25,6 +26,11 @@ struct interval {
     struct pause_bucket *pause_buckets;
     struct cpu_samples *cpu_samples;
     struct event_count *events;
+
+    /* An interval with a snapshot has just one, no length, and no other rows than these. */
+    struct heap_snapshot *snapshots;
+    struct holder *holders;
+    struct held *held;
 
     /* These are not saved. */
     struct pause

@@ -44,6 +44,22 @@ static struct process moved_process(struct process process, const struct renumbe
     return process;
 }
 
+static void move_snapshot(struct interval *interval, const struct renumbering *to)
+{
+    arreach (holder, interval->holders) {
+        for (struct root_name *root = holder->roots; root < holder->roots + HOLDER_NAMED_ROOTS;
+             root++) {
+            root->module = to->strings[root->module];
+            root->function = to->strings[root->function];
+            root->file = to->strings[root->file];
+        }
+    }
+    arreach (held, interval->held) {
+        held->function = to->strings[held->function];
+        held->file = to->strings[held->file];
+    }
+}
+
 static void move_interval(struct interval *interval, const struct renumbering *to)
 {
     struct usage *usage = &interval->usage;
@@ -69,6 +85,7 @@ static void move_interval(struct interval *interval, const struct renumbering *t
         samples->stack = to->stacks[samples->stack];
     arreach (event, interval->events)
         event->event = to->strings[event->event];
+    move_snapshot(interval, to);
 }
 
 static uint64_t length_ns(const struct profile *profile)

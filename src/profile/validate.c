@@ -36,6 +36,29 @@ bool process_is_valid(const struct profile *profile, const struct process *proce
            process->start_ns <= process->end_ns;
 }
 
+static bool root_is_valid(const struct profile *profile, const struct root_name *root)
+{
+    return root->kind < HOLDER_KIND_COUNT && root->kind != HOLDER_SHARED &&
+           is_string(profile, root->module) && is_string(profile, root->function) &&
+           is_string(profile, root->file);
+}
+
+static bool snapshot_is_valid(const struct profile *profile, const struct interval *interval)
+{
+    bool ok = arrlen(interval->snapshots) == 1 && interval->snapshots->moment < MOMENT_COUNT;
+    arreach (holder, interval->holders) {
+        ok &= holder->root_count > 0;
+        for (int i = 0; i < HOLDER_NAMED_ROOTS; i++)
+            ok &= root_is_valid(profile, &holder->roots[i]);
+    }
+    arreach (held, interval->held)
+        ok &= held->holder < arrlenu(interval->holders) && held->kind < HELD_KIND_COUNT &&
+              held->parent <= (uint64_t)(held - interval->held) &&
+              (!held->parent || interval->held[held->parent - 1].holder == held->holder) &&
+              is_string(profile, held->function) && is_string(profile, held->file);
+    return ok;
+}
+
 bool interval_is_valid(const struct profile *profile, const struct interval *interval)
 {
     bool ok = interval->usage.process < arrlenu(profile->processes) &&
@@ -60,5 +83,7 @@ bool interval_is_valid(const struct profile *profile, const struct interval *int
         ok &= is_nonempty_stack(profile, samples->stack);
     arreach (event, interval->events)
         ok &= is_string(profile, event->event);
+    if (interval->snapshots || interval->holders || interval->held)
+        ok &= snapshot_is_valid(profile, interval);
     return ok;
 }

@@ -6,6 +6,7 @@
 #include "analysis/triggers.h"
 #include "base/containers.h"
 #include "base/macros.h"
+#include "output/json/holders.h"
 #include "output/json/summary.h"
 #include "output/json/values.h"
 #include "output/notes.h"
@@ -301,6 +302,7 @@ json_t *report_json(const struct analysis *analysis, const struct report_options
             : json_null());
     json_object_set_new(root, "call_tree", tree_of(analysis, options));
     json_object_set_new(root, "longest_pauses", pauses_of(analysis, options));
+    json_object_update_new(root, report_json_holders(analysis, options));
     json_object_set_new(root, "growing", growth_of(analysis));
     return root;
 }

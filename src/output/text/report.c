@@ -26,6 +26,7 @@ static const struct view_kind {
     [VIEW_BOXED] = {view_boxed, METRIC_BOXED_WORDS, 15, GROUP_BY_CALLER, false},
     [VIEW_CPU] = {view_cpu, METRIC_CPU, 20, GROUP_BY_FUNCTION, false},
     [VIEW_COST] = {view_true_cost, METRIC_TRUE_COST_NS, 20, GROUP_BY_CALLING_FUNCTION, false},
+    [VIEW_HOLDER] = {NULL, METRIC_LIVE_WORDS, 15, HAS_NO_LINES, true},
 };
 
 static void print_focus(const struct view *view)
@@ -58,6 +59,19 @@ static void print_notes(const struct view *view)
         view_print(view, "Missing: %s", profile->strings[gap->text]);
     notes_free(hints);
     notes_free(limits);
+}
+
+static bool write_holders(const struct view *view, struct error *err)
+{
+    const struct profile *profile = view->analysis->profile;
+    if (view->options->format == REPORT_EDITOR || view->options->has_sort)
+        return error_set(err, "holders are ranked by size, as text or JSON; leave out --%s",
+                         view->options->has_sort ? "sort" : "editor");
+    if (!view_holders(view, err))
+        return false;
+    arreach (gap, profile->gaps)
+        view_print(view, "Missing: %s", profile->strings[gap->text]);
+    return true;
 }
 
 static bool write_view(struct view *view, struct error *err)
@@ -109,5 +123,15 @@ bool report_text_write(FILE *out, size_t columns, const struct analysis *analysi
         .sort = options->has_sort ? options->sort : kind->sort,
         .top = options->top ? options->top : kind->top,
     };
-    return write_view(&view, err);
+    const struct interval **snapshots =
+        selection_snapshots(&analysis->selection, analysis->profile);
+    bool adds_holders = snapshots && options->view == VIEW_CALLER && options->format == REPORT_TEXT;
+    arrfree(snapshots);
+    if (options->view == VIEW_HOLDER || (adds_holders && !analysis->intervals))
+        return write_holders(&view, err);
+    if (!write_view(&view, err))
+        return false;
+    if (adds_holders)
+        fputc('\n', out);
+    return !adds_holders || view_holders(&view, err);
 }

@@ -17,4 +17,5 @@ void view_live(const struct view *view);
 void view_boxed(const struct view *view);
 void view_cpu(const struct view *view);
 void view_true_cost(const struct view *view);
+bool view_holders(const struct view *view, struct error *err); /* fails without a snapshot */
 void view_for_editor(const struct view *view, enum grouping grouping);

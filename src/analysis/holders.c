@@ -1,0 +1,191 @@
+#include "analysis/holders.h"
+
+#include "analysis/summary.h"
+#include "base/containers.h"
+#include "base/macros.h"
+
+#include <math.h>
+
+struct retained snapshot_retained(const struct heap_snapshot *snapshot)
+{
+    struct retained all = snapshot->live;
+    all.fiber_bytes += snapshot->lost_fiber_bytes;
+    return all;
+}
+
+static uint64_t size_bytes(const struct interval *snapshot)
+{
+    struct retained all = snapshot_retained(snapshot->snapshots);
+    return retained_bytes(&all);
+}
+
+static void choose_snapshots(struct holders *out, const struct interval *const *snapshots)
+{
+    size_t count = arrlenu(snapshots), shown = count - 1;
+    bool was_asked = snapshots[shown]->snapshots->moment == MOMENT_ASKED;
+    for (size_t i = shown; !was_asked && i-- > 0;)
+        if (size_bytes(snapshots[i]) > size_bytes(snapshots[shown]))
+            shown = i;
+    out->shown = snapshots[shown];
+
+    /* The first of all, or else one from about halfway, when starting up is over. */
+    for (size_t i = 0; i < shown; i++) {
+        const struct usage *usage = &snapshots[i]->usage;
+        if (usage->process == out->shown->usage.process &&
+            (!out->earlier || (!was_asked && usage->end_ns <= out->shown->usage.end_ns / 2)))
+            out->earlier = snapshots[i];
+    }
+}
+
+static double outside_bytes(const struct retained *retained)
+{
+    return (double)retained->off_heap_bytes + (double)retained->fiber_bytes;
+}
+
+/* Requests in flight move a steady service's holders by less than this. */
+static bool is_growth(double grown_bytes, double before_bytes)
+{
+    return grown_bytes >= 250e3 && grown_bytes >= 0.02 * before_bytes;
+}
+
+static void compare(struct holders *holders)
+{
+    struct {
+        uint64_t key;
+        struct retained value;
+    } *before = NULL;
+    arreach (holder, holders->earlier->holders)
+        hmput(before, holder->identity, holder->retained);
+    arreach (row, holders->rows) {
+        struct retained then = hmget(before, row->holder->identity);
+        row->grown_words = (double)row->holder->retained.words - (double)then.words;
+        row->grown_off_heap_bytes = outside_bytes(&row->holder->retained) - outside_bytes(&then);
+        row->has_grown = is_growth(holder_grown_bytes(row), (double)retained_bytes(&then));
+    }
+    hmfree(before);
+}
+
+static bool fans_out(const struct held *from, const struct held *to)
+{
+    return to->blocks / 2 > from->blocks;
+}
+
+/* Follows the heaviest child while it has a third of the holder's size. Many closures of one
+ * function name a line to look at, which says more than the shape of what each holds. */
+static const struct held **heavy_chain(const struct interval *snapshot, const uint32_t *heaviest,
+                                       uint32_t first)
+{
+    const struct held **chain = NULL;
+    bool has_met_closures = false;
+    for (uint32_t next = first; next; next = heaviest[next]) {
+        const struct held *held = &snapshot->held[next - 1];
+        uint64_t whole_bytes = retained_bytes(&snapshot->holders[held->holder].retained);
+        if (retained_bytes(&held->retained) < whole_bytes / 3 || held->kind == HELD_BUFFER ||
+            (has_met_closures && fans_out(arrlast(chain), held)))
+            break;
+        has_met_closures |=
+            (held->kind == HELD_CLOSURE || held->kind == HELD_FIBER) && held->blocks >= 16;
+        arrput(chain, held);
+    }
+    return chain;
+}
+
+/* A plain block tells little, unless the size is in it and nothing better stands for it. Of
+ * closures that wrap each other one to one, the innermost is the user's. */
+static bool is_telling(const struct held *const *chain, size_t at, const struct held *last_told)
+{
+    const struct held *held = chain[at];
+    bool is_last = at + 1 == arrlenu(chain);
+    if (held->kind == HELD_BLOCK)
+        return is_last &&
+               (!last_told || last_told->kind != HELD_CLOSURE || fans_out(last_told, held));
+    if (held->kind == HELD_CONTINUATION || held->kind == HELD_LAZY)
+        return is_last;
+    for (size_t next = at + 1; held->kind == HELD_CLOSURE && next < arrlenu(chain); next++) {
+        if (fans_out(held, chain[next]))
+            break;
+        if (chain[next]->kind == HELD_CLOSURE && chain[next]->file)
+            return false;
+    }
+    return true;
+}
+
+static void find_path(struct holder_row *row, const struct held *const *chain)
+{
+    const struct held *last_told = NULL;
+    for (size_t at = 0; at < arrlenu(chain); at++) {
+        if (!is_telling(chain, at, last_told))
+            continue;
+        struct path_step *last = last_told ? &row->path[row->path_length - 1] : NULL;
+        bool are_elements = last && !last->elements && last_told->kind == HELD_LIST &&
+                            last_told->runs == 1 && chain[at]->blocks == last_told->blocks;
+        last_told = chain[at];
+        if (are_elements) {
+            last->elements = last_told;
+            continue;
+        }
+        if (row->path_length == PATH_MAX_STEPS) { /* its two ends matter most */
+            row->path[PATH_MAX_STEPS - 2] = row->path[PATH_MAX_STEPS - 1];
+            row->path_length--;
+        }
+        row->path[row->path_length++] = (struct path_step){last_told, NULL};
+    }
+}
+
+static void find_paths(struct holders *holders)
+{
+    const struct interval *snapshot = holders->shown;
+    /* Each is 1 + the position of a row. */
+    uint32_t *of_held = memory_zeroed(arrlenu(snapshot->held) + 1, sizeof *of_held);
+    uint32_t *of_holder = memory_zeroed(arrlenu(snapshot->holders), sizeof *of_holder);
+    arreach (held, snapshot->held) {
+        uint32_t *heaviest = held->parent ? &of_held[held->parent] : &of_holder[held->holder];
+        if (!*heaviest || retained_bytes(&held->retained) >
+                              retained_bytes(&snapshot->held[*heaviest - 1].retained))
+            *heaviest = (uint32_t)(held - snapshot->held) + 1;
+    }
+    arreach (row, holders->rows) {
+        const struct held **chain = heavy_chain(snapshot, of_held, of_holder[row - holders->rows]);
+        find_path(row, chain);
+        arrfree(chain);
+    }
+    free(of_held);
+    free(of_holder);
+}
+
+static void take_away(struct retained *whole, const struct retained *part)
+{
+    whole->words -= MIN(part->words, whole->words);
+    whole->off_heap_bytes -= MIN(part->off_heap_bytes, whole->off_heap_bytes);
+    whole->fiber_bytes -= MIN(part->fiber_bytes, whole->fiber_bytes);
+}
+
+void holders_compute(struct holders *out, const struct profile *profile,
+                     const struct selection *selection)
+{
+    *out = (struct holders){0};
+    const struct interval **snapshots = selection_snapshots(selection, profile);
+    if (!snapshots)
+        return;
+    choose_snapshots(out, snapshots);
+    arrfree(snapshots);
+
+    const struct heap_snapshot *totals = out->shown->snapshots;
+    out->unlisted = snapshot_retained(totals);
+    arreach (holder, out->shown->holders) {
+        double share = share_of((double)holder->marking_ns, (double)totals->marking_ns);
+        arrput(out->rows, ((struct holder_row){.holder = holder,
+                                               .share_of_marking = share,
+                                               .grown_words = NAN,
+                                               .grown_off_heap_bytes = NAN}));
+        take_away(&out->unlisted, &holder->retained);
+    }
+    find_paths(out);
+    if (out->earlier)
+        compare(out);
+}
+
+void holders_free(struct holders *holders)
+{
+    arrfree(holders->rows);
+}
