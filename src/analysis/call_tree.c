@@ -1,64 +1,27 @@
 #include "analysis/call_tree.h"
 
+#include "analysis/paths.h"
 #include "base/containers.h"
 
-/* A path of functions. Path 0 is empty, and a caller always comes before its callees. */
-struct path {
-    uint32_t caller;
-    uint32_t frame;
+struct path_weight {
     uint32_t node; /* among the nodes kept, plus 1; for a path too small, its nearest caller's */
     bool is_kept;
     double total;
 };
 
-struct merger {
-    const struct analysis *analysis;
-    struct path *paths;
-    uint32_t *path_of_stack;
-    uint32_t *slots; /* open addressing on caller and function: there can be millions */
-    size_t slot_mask;
-};
-
-static uint32_t extend_path(struct merger *merger, uint32_t caller, uint64_t frame)
+/* One for each path. The caller frees the result. */
+static struct path_weight *weigh_paths(struct path_finder *finder, const struct analysis *analysis,
+                                       enum metric metric)
 {
-    const struct frame *frames = merger->analysis->profile->frames;
-    uint64_t function = frames[frame].function;
-    if (caller && frames[merger->paths[caller].frame].function == function)
-        return caller;
-    for (size_t at = (function << 32 | caller) * 0x9e3779b97f4a7c15ULL >> 32;; at++) {
-        uint32_t *slot = &merger->slots[at & merger->slot_mask];
-        if (!*slot) {
-            *slot = (uint32_t)arrlen(merger->paths);
-            arrput(merger->paths, ((struct path){.caller = caller, .frame = (uint32_t)frame}));
-        }
-        const struct path *path = &merger->paths[*slot];
-        if (path->caller == caller && frames[path->frame].function == function)
-            return *slot;
-    }
-}
-
-static void merge_stacks(struct merger *merger, enum metric metric)
-{
-    const struct analysis *analysis = merger->analysis;
-    const struct stack *stacks = analysis->profile->stacks;
-    const bool *is_in_focus = analysis->is_stack_in_focus;
-    uint32_t *unmerged = NULL;
-    arrput(merger->paths, (struct path){0});
-    arreach (entry, analysis->stacks) {
-        uint64_t stack = entry->stack;
-        for (; stack && !merger->path_of_stack[stack] && (!is_in_focus || is_in_focus[stack]);
-             stack = stacks[stack].caller)
-            arrput(unmerged, (uint32_t)stack);
-        uint32_t path = merger->path_of_stack[stack];
-        while (arrlen(unmerged) > 0) {
-            stack = arrpop(unmerged);
-            path = merger->path_of_stack[stack] = extend_path(merger, path, stacks[stack].frame);
-        }
-        merger->paths[path].total += cost_value(&entry->cost, metric);
-    }
-    arrfree(unmerged);
-    for (size_t i = arrlenu(merger->paths) - 1; i > 0; i--)
-        merger->paths[merger->paths[i].caller].total += merger->paths[i].total;
+    arreach (entry, analysis->stacks)
+        path_finder_find(finder, entry->stack);
+    size_t count = paths_count(finder->paths);
+    struct path_weight *weights = memory_zeroed(count, sizeof *weights);
+    arreach (entry, analysis->stacks)
+        weights[path_finder_find(finder, entry->stack)].total += cost_value(&entry->cost, metric);
+    for (size_t path = count - 1; path > 0; path--)
+        weights[paths_caller(finder->paths, path)].total += weights[path].total;
+    return weights;
 }
 
 /* A node before the nodes are put in order. */
@@ -69,24 +32,25 @@ struct kept {
     uint32_t *callees;
 };
 
-static struct kept *keep_large_paths(struct merger *merger, double min_share)
+static struct kept *keep_large_paths(struct path_finder *finder, const struct analysis *analysis,
+                                     enum metric metric, double min_share)
 {
     struct kept *kept = NULL;
-    struct path *paths = merger->paths;
-    for (size_t i = 1; i < arrlenu(paths); i++) {
-        struct path *path = &paths[i];
-        uint32_t caller = path->node = paths[path->caller].node;
-        path->is_kept = path->total > 0 && path->total >= min_share * paths[0].total;
+    struct path_weight *weights = weigh_paths(finder, analysis, metric);
+    for (size_t i = 1; i < paths_count(finder->paths); i++) {
+        struct path_weight *path = &weights[i];
+        uint32_t caller = path->node = weights[paths_caller(finder->paths, i)].node;
+        path->is_kept = path->total > 0 && path->total >= min_share * weights[0].total;
         if (!path->is_kept)
             continue;
-        struct call_node node = {path->frame,
+        struct call_node node = {finder->paths->frames[i],
                                  .depth = caller ? kept[caller - 1].node.depth + 1 : 0};
         arrput(kept, ((struct kept){.node = node, .caller = caller, .size = path->total}));
         path->node = (uint32_t)arrlen(kept);
     }
 
-    arreach (entry, merger->analysis->stacks) {
-        const struct path *path = &paths[merger->path_of_stack[entry->stack]];
+    arreach (entry, analysis->stacks) {
+        const struct path_weight *path = &weights[path_finder_find(finder, entry->stack)];
         if (path->node && kept)
             cost_add(&kept[path->node - 1].node.total, &entry->cost);
         if (path->is_kept && kept)
@@ -95,6 +59,7 @@ static struct kept *keep_large_paths(struct merger *merger, double min_share)
     for (ptrdiff_t i = arrlen(kept) - 1; i >= 0; i--)
         if (kept[i].caller)
             cost_add(&kept[kept[i].caller - 1].node.total, &kept[i].node.total);
+    free(weights);
     return kept;
 }
 
@@ -139,22 +104,15 @@ static struct call_node *in_reading_order(struct kept *kept)
 struct call_node *call_tree_compute(const struct analysis *analysis, enum metric metric,
                                     double min_share)
 {
-    size_t stack_count = arrlenu(analysis->profile->stacks);
-    size_t slot_count = 2;
-    while (slot_count < stack_count + stack_count / 2 + 1)
-        slot_count *= 2;
-    struct merger merger = {
-        .analysis = analysis,
-        .path_of_stack = memory_zeroed(stack_count, sizeof(uint32_t)),
-        .slots = memory_zeroed(slot_count, sizeof(uint32_t)),
-        .slot_mask = slot_count - 1,
-    };
-    merge_stacks(&merger, metric);
-    struct kept *kept = keep_large_paths(&merger, min_share);
+    struct paths paths;
+    paths_init(&paths, true);
+    struct path_finder finder;
+    path_finder_init(&finder, &paths, analysis->profile);
+    finder.is_in_focus = analysis->is_stack_in_focus;
+    struct kept *kept = keep_large_paths(&finder, analysis, metric, min_share);
     struct call_node *nodes = in_reading_order(kept);
     arrfree(kept);
-    arrfree(merger.paths);
-    free(merger.path_of_stack);
-    free(merger.slots);
+    path_finder_free(&finder);
+    paths_free(&paths);
     return nodes;
 }

@@ -5,38 +5,98 @@
 void paths_init(struct paths *paths, bool joins_recursion)
 {
     profile_init(&paths->tree);
+    paths->frames = NULL;
+    arrput(paths->frames, 0);
     paths->joins_recursion = joins_recursion;
 }
 
 void paths_free(struct paths *paths)
 {
     profile_free(&paths->tree);
+    arrfree(paths->frames);
 }
 
-static uint64_t step(struct paths *paths, uint64_t caller, uint64_t name)
+static uint32_t step(struct paths *paths, uint64_t caller, uint64_t name, uint64_t frame)
 {
     if (paths->joins_recursion && caller && paths->tree.stacks[caller].frame == name)
-        return caller;
-    return profile_intern_stack(&paths->tree, name, caller);
+        return (uint32_t)caller;
+    uint64_t path = profile_intern_stack(&paths->tree, name, caller);
+    if (path == arrlenu(paths->frames))
+        arrput(paths->frames, (uint32_t)frame);
+    return (uint32_t)path;
 }
 
 uint64_t paths_step(struct paths *paths, uint64_t caller, const char *name)
 {
-    return step(paths, caller, profile_intern_string(&paths->tree, name));
+    return step(paths, caller, profile_intern_string(&paths->tree, name), 0);
+}
+
+void path_finder_init(struct path_finder *finder, struct paths *paths,
+                      const struct profile *profile)
+{
+    *finder = (struct path_finder){
+        .paths = paths,
+        .profile = profile,
+        .path_of_stack = memory_zeroed(arrlenu(profile->stacks), sizeof(uint32_t)),
+        .name_of_frame = memory_zeroed(arrlenu(profile->frames), sizeof(uint32_t)),
+    };
+}
+
+void path_finder_free(struct path_finder *finder)
+{
+    free(finder->path_of_stack);
+    free(finder->name_of_frame);
+    arrfree(finder->pending);
+}
+
+static uint32_t add_frame(struct path_finder *finder, uint32_t caller, uint64_t frame)
+{
+    const struct profile *profile = finder->profile;
+    if (!finder->name_of_frame[frame])
+        finder->name_of_frame[frame] = (uint32_t)profile_intern_string(
+            &finder->paths->tree, profile->strings[profile->frames[frame].function]);
+    return step(finder->paths, caller, finder->name_of_frame[frame], frame);
+}
+
+static bool is_rare(const struct path_finder *finder, uint64_t stack)
+{
+    return finder->is_rare && finder->is_rare[stack];
+}
+
+/* The path that the stack's callees continue. */
+static uint32_t find_as_caller(struct path_finder *finder, uint64_t stack)
+{
+    const struct stack *stacks = finder->profile->stacks;
+    const bool *is_in_focus = finder->is_in_focus;
+    for (; stack && !finder->path_of_stack[stack] && (!is_in_focus || is_in_focus[stack]);
+         stack = stacks[stack].caller)
+        arrput(finder->pending, (uint32_t)stack);
+    uint32_t path = finder->path_of_stack[stack];
+    while (arrlen(finder->pending) > 0) {
+        stack = arrpop(finder->pending);
+        path = is_rare(finder, stack) ? (uint32_t)paths_step(finder->paths, path, "(rare calls)")
+                                      : add_frame(finder, path, stacks[stack].frame);
+        finder->path_of_stack[stack] = path;
+    }
+    return path;
+}
+
+uint32_t path_finder_find(struct path_finder *finder, uint64_t stack)
+{
+    const struct stack *top = &finder->profile->stacks[stack];
+    if (is_rare(finder, stack))
+        return add_frame(finder, find_as_caller(finder, top->caller), top->frame);
+    return find_as_caller(finder, stack);
 }
 
 uint32_t *paths_of_stacks(struct paths *paths, const struct profile *profile)
 {
-    uint64_t *names = memory_zeroed(arrlenu(profile->frames), sizeof *names);
-    for (size_t i = 1; i < arrlenu(profile->frames); i++)
-        names[i] =
-            profile_intern_string(&paths->tree, profile->strings[profile->frames[i].function]);
+    struct path_finder finder;
+    path_finder_init(&finder, paths, profile);
     uint32_t *path_of = memory_zeroed(arrlenu(profile->stacks), sizeof *path_of);
-    for (size_t i = 1; i < arrlenu(profile->stacks); i++) {
-        const struct stack *stack = &profile->stacks[i];
-        path_of[i] = (uint32_t)step(paths, path_of[stack->caller], names[stack->frame]);
-    }
-    free(names);
+    for (size_t stack = 1; stack < arrlenu(profile->stacks); stack++)
+        path_of[stack] = path_finder_find(&finder, stack);
+    path_finder_free(&finder);
     return path_of;
 }
 

@@ -1,4 +1,5 @@
-/* Stacks by the names of their functions alone, so that lines and profiles can be added up. */
+/* Stacks by the names of their functions alone, so that lines and profiles can be added up.
+ * Every call tree and flame graph is made of these. */
 #pragma once
 
 #include "profile/profile.h"
@@ -6,6 +7,7 @@
 /* A path is a name and the path that called it, which has a lower index. Path 0 is empty. */
 struct paths {
     struct profile tree;  /* private: each stack is a path, and has a string for its frame */
+    uint32_t *frames;     /* stb_ds array, by path: the frame that first made it; 0 if none did */
     bool joins_recursion; /* a function that calls itself is one step */
 };
 
@@ -13,6 +15,25 @@ void paths_init(struct paths *paths, bool joins_recursion);
 void paths_free(struct paths *paths);
 
 uint64_t paths_step(struct paths *paths, uint64_t caller, const char *name);
+
+/* Turns the stacks of one profile into paths, as they are asked for. */
+struct path_finder {
+    struct paths *paths;
+    const struct profile *profile;
+
+    /* For the caller to set: each NULL, or one for each stack. */
+    const bool *is_in_focus; /* a path begins where its stack enters the focus */
+    const bool *is_rare; /* these become one step, "(rare calls)", but for a stack's last frame */
+
+    uint32_t *path_of_stack, *name_of_frame, *pending; /* private */
+};
+
+void path_finder_init(struct path_finder *finder, struct paths *paths,
+                      const struct profile *profile);
+void path_finder_free(struct path_finder *finder);
+
+/* All calls together take time linear in the number of stacks. */
+uint32_t path_finder_find(struct path_finder *finder, uint64_t stack);
 
 /* The path of each stack of `profile`. The caller frees the result. */
 uint32_t *paths_of_stacks(struct paths *paths, const struct profile *profile);

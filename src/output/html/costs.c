@@ -269,7 +269,7 @@ void html_add_costs(struct html_report *report)
         .entry_of_stack = memory_zeroed(stack_count, sizeof(uint32_t)),
         .sums = memory_zeroed(arrlenu(report->slices), sizeof(struct sums)),
     };
-    html_tree_init(&collector.tree, &report->page, analysis);
+    html_tree_init(&collector.tree, &report->page, analysis, report->callers.is_library);
 
     /* Which stacks are rare was not known the first time. */
     struct analysis again;

@@ -1,6 +1,5 @@
 #include "output/html/tree.h"
 
-#include "analysis/names.h"
 #include "base/containers.h"
 #include "base/macros.h"
 
@@ -11,21 +10,6 @@ enum { MAX_COMMON_STACKS = 120000 };
 
 /* What colours a node. As in web/src/data.ts. */
 enum node_kind { NODE_OWN, NODE_LIBRARY, NODE_NATIVE, NODE_GC, NODE_OTHER };
-
-static uint32_t find_child(struct html_tree *tree, uint32_t parent, uint32_t name,
-                           enum node_kind kind)
-{
-    if (parent && tree->names[parent] == name)
-        return parent;
-    uint64_t key = (uint64_t)parent << 32 | name;
-    uint32_t node = hmget(tree->nodes, key);
-    if (node)
-        return node;
-    node = html_add_row(tree->table, (double)(arrlen(tree->names) - parent), name, kind);
-    arrput(tree->names, name);
-    hmput(tree->nodes, key, node);
-    return node;
-}
 
 static int by_falling_weight(const void *left, const void *right)
 {
@@ -63,34 +47,32 @@ static bool *find_rare_stacks(const struct analysis *analysis)
     return is_rare;
 }
 
-void html_tree_init(struct html_tree *tree, struct html_page *page, const struct analysis *analysis)
+void html_tree_init(struct html_tree *tree, struct html_page *page, const struct analysis *analysis,
+                    const bool *is_library)
 {
-    const struct profile *profile = analysis->profile;
     *tree = (struct html_tree){
         .page = page,
         .table = html_table(page->data, "nodes", "back name kind"),
-        .analysis = analysis,
-        .node_of_stack = memory_zeroed(arrlenu(profile->stacks), sizeof(uint32_t)),
-        .name_of_frame = memory_zeroed(arrlenu(profile->frames), sizeof(uint32_t)),
-        .is_library = memory_zeroed(arrlenu(profile->frames), sizeof(bool)),
+        .node_count = 1,
+        .is_library = is_library,
         .is_rare = find_rare_stacks(analysis),
     };
+    paths_init(&tree->paths, true);
+    path_finder_init(&tree->finder, &tree->paths, analysis->profile);
+    tree->finder.is_in_focus = analysis->is_stack_in_focus;
+    tree->finder.is_rare = tree->is_rare;
     json_object_set_new(page->data, "has_rare_calls", json_boolean(tree->is_rare));
     html_add_row(tree->table, 0, html_string(page, "all"), NODE_OTHER);
-    arrput(tree->names, 0);
 }
 
 void html_tree_free(struct html_tree *tree)
 {
-    arrfree(tree->names);
-    hmfree(tree->nodes);
-    free(tree->node_of_stack);
-    free(tree->name_of_frame);
-    free(tree->is_library);
+    path_finder_free(&tree->finder);
+    paths_free(&tree->paths);
     free(tree->is_rare);
 }
 
-static uint32_t add_frame(struct html_tree *tree, uint32_t parent, uint64_t index)
+static enum node_kind kind_of(const struct html_tree *tree, uint64_t frame)
 {
     static const enum node_kind kinds[FRAME_KIND_COUNT] = {
         [FRAME_OCAML] = NODE_LIBRARY, [FRAME_PARTIAL_APPLICATION] = NODE_LIBRARY,
@@ -98,46 +80,18 @@ static uint32_t add_frame(struct html_tree *tree, uint32_t parent, uint64_t inde
         [FRAME_AGENT] = NODE_OTHER,   [FRAME_RUNTIME] = NODE_NATIVE,
         [FRAME_CUT] = NODE_OTHER,
     };
-    const struct profile *profile = tree->analysis->profile;
-    const struct frame *frame = &profile->frames[index];
-    if (!tree->name_of_frame[index]) {
-        tree->name_of_frame[index] = html_string(tree->page, profile->strings[frame->function]);
-        tree->is_library[index] =
-            frame_is_library(profile, frame, tree->analysis->selection.libraries);
-    }
-    return find_child(tree, parent, tree->name_of_frame[index],
-                      tree->is_library[index] ? kinds[frame->kind] : NODE_OWN);
-}
-
-/* What a rare stack has in `node_of_stack` is the node that stands for its rare part. */
-static uint32_t extend_path(struct html_tree *tree, uint32_t parent, uint64_t stack)
-{
-    if (tree->is_rare && tree->is_rare[stack])
-        return find_child(tree, parent, html_string(tree->page, "(rare calls)"), NODE_OTHER);
-    return add_frame(tree, parent, tree->analysis->profile->stacks[stack].frame);
-}
-
-static uint32_t find_path(struct html_tree *tree, uint64_t stack)
-{
-    const struct stack *stacks = tree->analysis->profile->stacks;
-    const bool *is_in_focus = tree->analysis->is_stack_in_focus;
-    uint32_t *unmerged = NULL;
-    for (; stack && !tree->node_of_stack[stack] && (!is_in_focus || is_in_focus[stack]);
-         stack = stacks[stack].caller)
-        arrput(unmerged, (uint32_t)stack);
-    uint32_t node = tree->node_of_stack[stack];
-    while (arrlen(unmerged) > 0) {
-        stack = arrpop(unmerged);
-        node = tree->node_of_stack[stack] = extend_path(tree, node, stack);
-    }
-    arrfree(unmerged);
-    return node;
+    if (!frame)
+        return NODE_OTHER;
+    return tree->is_library[frame] ? kinds[tree->finder.profile->frames[frame].kind] : NODE_OWN;
 }
 
 uint32_t html_tree_node(struct html_tree *tree, uint64_t stack)
 {
-    const struct stack *top = &tree->analysis->profile->stacks[stack];
-    if (tree->is_rare && tree->is_rare[stack])
-        return add_frame(tree, find_path(tree, top->caller), top->frame);
-    return find_path(tree, stack);
+    const struct paths *paths = &tree->paths;
+    uint32_t found = path_finder_find(&tree->finder, stack);
+    for (size_t node; (node = tree->node_count) < paths_count(paths); tree->node_count++)
+        html_add_row(tree->table, (double)(node - paths_caller(paths, node)),
+                     html_string(tree->page, paths_name(paths, node)),
+                     kind_of(tree, paths->frames[node]));
+    return found;
 }
