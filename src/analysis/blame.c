@@ -123,12 +123,12 @@ double blame_trigger_ns(const struct prices *prices, const struct trigger *trigg
     return 0;
 }
 
-static void book_minor(struct ledger *ledger, const struct prices *prices,
+static void book_minor(struct driver_sums *drivers, const struct prices *prices,
                        const uint64_t phase_cpu_ns[PHASE_COUNT], double times)
 {
     double roots = roots_ns(prices, phase_cpu_ns);
-    ledger->of[DRIVER_MINOR_WORDS].cost_ns += times * roots;
-    ledger->of[DRIVER_PROMOTED_WORDS].cost_ns +=
+    drivers->of[DRIVER_MINOR_WORDS].cost_ns += times * roots;
+    drivers->of[DRIVER_PROMOTED_WORDS].cost_ns +=
         times * ((double)phase_cpu_ns[PHASE_MINOR] - roots);
 }
 
@@ -137,43 +137,43 @@ static double dead_sweep_ns(const uint64_t phase_cpu_ns[PHASE_COUNT])
     return (double)phase_cpu_ns[PHASE_SWEEP] * DEAD_SWEEP_SHARE;
 }
 
-static void book_cycle(struct ledger *ledger, const uint64_t phase_cpu_ns[PHASE_COUNT],
+static void book_cycle(struct driver_sums *drivers, const uint64_t phase_cpu_ns[PHASE_COUNT],
                        double times)
 {
     double dead_ns = dead_sweep_ns(phase_cpu_ns);
-    ledger->of[DRIVER_MAJOR_BLOCKS].cost_ns += times * dead_ns;
-    ledger->of[DRIVER_MAJOR_WORDS].cost_ns += times * (cycle_ns(phase_cpu_ns) - dead_ns);
+    drivers->of[DRIVER_MAJOR_BLOCKS].cost_ns += times * dead_ns;
+    drivers->of[DRIVER_MAJOR_WORDS].cost_ns += times * (cycle_ns(phase_cpu_ns) - dead_ns);
 }
 
-static void move_cost(struct ledger *ledger, enum driver from, enum driver to, double ns)
+static void move_cost(struct driver_sums *drivers, enum driver from, enum driver to, double ns)
 {
-    ledger->of[from].cost_ns -= ns;
-    ledger->of[to].cost_ns += ns;
+    drivers->of[from].cost_ns -= ns;
+    drivers->of[to].cost_ns += ns;
 }
 
 /* Books all work as if allocation had paced it, then takes back what was forced. */
-static void book_costs(struct ledger *ledger, const struct prices *prices,
+static void book_costs(struct driver_sums *drivers, const struct prices *prices,
                        const struct interval *interval)
 {
     double forced_share = 1 - prices->owed_share;
     arreach (domain, interval->domains) {
-        book_minor(ledger, prices, domain->phase_cpu_ns, 1);
-        book_cycle(ledger, domain->phase_cpu_ns, 1);
-        ledger->of[DRIVER_MAJOR_WORDS].cost_ns += (double)domain->phase_cpu_ns[PHASE_COMPACT];
+        book_minor(drivers, prices, domain->phase_cpu_ns, 1);
+        book_cycle(drivers, domain->phase_cpu_ns, 1);
+        drivers->of[DRIVER_MAJOR_WORDS].cost_ns += (double)domain->phase_cpu_ns[PHASE_COMPACT];
     }
     arreach (trigger, interval->triggers) {
         const uint64_t *phase_ns = trigger->phase_cpu_ns;
         if (trigger->reason == REASON_EXPLICIT) {
-            book_minor(ledger, prices, phase_ns, -1);
-            book_cycle(ledger, phase_ns, -forced_share);
-            ledger->of[DRIVER_MAJOR_WORDS].cost_ns -= (double)phase_ns[PHASE_COMPACT];
+            book_minor(drivers, prices, phase_ns, -1);
+            book_cycle(drivers, phase_ns, -forced_share);
+            drivers->of[DRIVER_MAJOR_WORDS].cost_ns -= (double)phase_ns[PHASE_COMPACT];
         } else if (trigger->reason == REASON_OFF_HEAP) {
-            move_cost(ledger, DRIVER_MINOR_WORDS, DRIVER_YOUNG_OFF_HEAP_BYTES,
+            move_cost(drivers, DRIVER_MINOR_WORDS, DRIVER_YOUNG_OFF_HEAP_BYTES,
                       roots_ns(prices, phase_ns));
-            move_cost(ledger, DRIVER_MAJOR_WORDS, DRIVER_MAJOR_OFF_HEAP_BYTES,
+            move_cost(drivers, DRIVER_MAJOR_WORDS, DRIVER_MAJOR_OFF_HEAP_BYTES,
                       forced_share * (cycle_ns(phase_ns) - dead_sweep_ns(phase_ns)));
         } else {
-            ledger->of[DRIVER_MINOR_WORDS].cost_ns -= blame_trigger_ns(prices, trigger);
+            drivers->of[DRIVER_MINOR_WORDS].cost_ns -= blame_trigger_ns(prices, trigger);
         }
     }
 }
@@ -199,22 +199,22 @@ void blame_amounts(double amounts[DRIVER_COUNT], const struct prices *prices,
     amounts[DRIVER_MAJOR_BLOCKS] = major_words / (double)block_words;
 }
 
-void blame_book(struct ledger *ledger, const struct prices *prices, const struct interval *interval,
-                const struct strata *strata)
+void blame_book(struct driver_sums *drivers, const struct prices *prices,
+                const struct interval *interval, const struct strata *strata)
 {
-    book_costs(ledger, prices, interval);
+    book_costs(drivers, prices, interval);
     arreach (sample, interval->samples) {
         double amounts[DRIVER_COUNT] = {0};
         blame_amounts(amounts, prices, sample, strata_estimate(strata, sample));
         bool has_survived = sample->kind != SAMPLE_MINOR || sample->fate == FATE_MAJOR;
         for (int driver = 0; driver < DRIVER_COUNT; driver++) {
-            ledger->of[driver].amount += amounts[driver];
-            ledger->of[driver].samples +=
+            drivers->of[driver].amount += amounts[driver];
+            drivers->of[driver].samples +=
                 amounts[driver] > 0 && (has_survived || driver == DRIVER_MINOR_WORDS);
         }
     }
     for (int driver = 0; driver < DRIVER_COUNT; driver++)
-        ledger->of[driver].cycle_ends += (double)interval->usage.major_cycles;
+        drivers->of[driver].cycle_ends += (double)interval->usage.major_cycles;
 }
 
 double blame_sample_ns(const struct prices *prices, const struct sample *sample,
@@ -228,7 +228,7 @@ double blame_sample_ns(const struct prices *prices, const struct sample *sample,
     return ns;
 }
 
-static void account_add(struct account *sum, const struct account *part, double sign)
+static void driver_sum_add(struct driver_sum *sum, const struct driver_sum *part, double sign)
 {
     sum->cost_ns += sign * part->cost_ns;
     sum->amount += sign * part->amount;
@@ -236,36 +236,37 @@ static void account_add(struct account *sum, const struct account *part, double 
     sum->cycle_ends += sign * part->cycle_ends;
 }
 
-struct account blame_window_needs(enum driver driver)
+struct driver_sum blame_window_needs(enum driver driver)
 {
-    return (struct account){.samples = WINDOW_MIN_SAMPLES,
-                            .cycle_ends = driver < DRIVER_MAJOR_WORDS ? 0 : WINDOW_MIN_CYCLE_ENDS};
+    return (struct driver_sum){.samples = WINDOW_MIN_SAMPLES,
+                               .cycle_ends =
+                                   driver < DRIVER_MAJOR_WORDS ? 0 : WINDOW_MIN_CYCLE_ENDS};
 }
 
-static bool can_set_price(const struct account *account, enum driver driver)
+static bool can_set_price(const struct driver_sum *sum, enum driver driver)
 {
-    struct account needs = blame_window_needs(driver);
-    return account->samples >= needs.samples && account->cycle_ends >= needs.cycle_ends;
+    struct driver_sum needs = blame_window_needs(driver);
+    return sum->samples >= needs.samples && sum->cycle_ends >= needs.cycle_ends;
 }
 
 /* A window closes as soon as both it and what follows it can set a price. */
-static void set_prices(struct prices *prices, const struct ledger *ledgers, size_t count,
+static void set_prices(struct prices *prices, const struct driver_sums *by_interval, size_t count,
                        enum driver driver, double traced_share)
 {
-    struct account later = {0};
+    struct driver_sum later = {0};
     for (size_t i = 0; i < count; i++)
-        account_add(&later, &ledgers[i].of[driver], 1);
+        driver_sum_add(&later, &by_interval[i].of[driver], 1);
 
-    struct account window = {0};
+    struct driver_sum window = {0};
     for (size_t first = 0, i = 0; i < count; i++) {
-        account_add(&window, &ledgers[i].of[driver], 1);
-        account_add(&later, &ledgers[i].of[driver], -1);
+        driver_sum_add(&window, &by_interval[i].of[driver], 1);
+        driver_sum_add(&later, &by_interval[i].of[driver], -1);
         if (i + 1 < count && !(can_set_price(&window, driver) && can_set_price(&later, driver)))
             continue;
         double cost_ns = fmax(window.cost_ns, 0) * traced_share;
         for (; first <= i; first++)
             prices[first].ns_per_unit[driver] = window.amount > 0 ? cost_ns / window.amount : 0;
-        window = (struct account){0};
+        window = (struct driver_sum){0};
     }
 }
 
@@ -275,18 +276,18 @@ static void price_process(struct prices *prices, const struct process *process,
 {
     uint64_t young_bytes = process->parameters.custom_minor_max_bytes;
     struct minor_fit fit = fit_minor_collections(intervals, count);
-    struct ledger *ledgers = memory_zeroed(count, sizeof *ledgers);
+    struct driver_sums *by_interval = memory_zeroed(count, sizeof *by_interval);
     double owed = owed_share(process, intervals, count);
     for (size_t i = 0; i < count; i++) {
         prices[i].owed_share = owed;
         prices[i].copying_share = copying_share(intervals[i], fit);
         prices[i].custom_minor_max_bytes =
             young_bytes == PARAMETER_ABSENT ? 0 : (double)young_bytes;
-        blame_book(&ledgers[i], &prices[i], intervals[i], strata);
+        blame_book(&by_interval[i], &prices[i], intervals[i], strata);
     }
     for (int driver = 0; driver < DRIVER_COUNT; driver++)
-        set_prices(prices, ledgers, count, driver, strata_traced_share(strata));
-    free(ledgers);
+        set_prices(prices, by_interval, count, driver, strata_traced_share(strata));
+    free(by_interval);
 }
 
 struct prices *blame_prices(const struct profile *profile, const struct interval *const *intervals,

@@ -35,24 +35,24 @@ double blame_sample_ns(const struct prices *prices, const struct sample *sample,
 double blame_trigger_ns(const struct prices *prices, const struct trigger *trigger);
 
 /* What an interval, or a window of them, has of one driver. */
-struct account {
+struct driver_sum {
     double cost_ns;
     double amount;
     double samples;
     double cycle_ends;
 };
 
-struct ledger {
-    struct account of[DRIVER_COUNT];
+struct driver_sums {
+    struct driver_sum of[DRIVER_COUNT];
 };
 
 /* These are for the HTML page, which sets prices for any range: see web/src/prices.ts. */
 
-void blame_book(struct ledger *ledger, const struct prices *prices, const struct interval *interval,
-                const struct strata *strata);
+void blame_book(struct driver_sums *drivers, const struct prices *prices,
+                const struct interval *interval, const struct strata *strata);
 
 void blame_amounts(double amounts[DRIVER_COUNT], const struct prices *prices,
                    const struct sample *sample, struct sample_estimate estimate);
 
 /* The samples and the cycle ends that a window needs to set a price. */
-struct account blame_window_needs(enum driver driver);
+struct driver_sum blame_window_needs(enum driver driver);

@@ -18,7 +18,7 @@ static const enum metric metric_of_kind[SAMPLE_KIND_COUNT] = {
 };
 
 /* Some samples as they were recorded. */
-struct tally {
+struct sample_sum {
     double weight;
     double variance;
 };
@@ -27,8 +27,8 @@ struct tally {
 struct stratum {
     double exact;
     double samples;
-    struct tally all;
-    struct tally promoted;
+    struct sample_sum all;
+    struct sample_sum promoted;
     double promoted_words; /* the estimate */
     bool is_pooled;
 };
@@ -67,7 +67,7 @@ static bool is_promoted(const struct sample *sample)
     return sample->kind == SAMPLE_MINOR && sample->fate == FATE_MAJOR;
 }
 
-static void tally_add(struct tally *sum, struct tally part)
+static void sample_sum_add(struct sample_sum *sum, struct sample_sum part)
 {
     sum->weight += part.weight;
     sum->variance += part.variance;
@@ -85,11 +85,11 @@ static void gather(struct strata *strata, const struct interval *interval)
         struct site *site = find_or_add_site(strata, sample->site);
         struct stratum *stratum = &site->kinds[sample->kind];
         double weight = (double)sample->weight;
-        struct tally one = {weight, weight * weight * sample_uncertainty(sample)};
+        struct sample_sum one = {weight, weight * weight * sample_uncertainty(sample)};
         stratum->samples++;
-        tally_add(&stratum->all, one);
+        sample_sum_add(&stratum->all, one);
         if (is_promoted(sample))
-            tally_add(&stratum->promoted, one);
+            sample_sum_add(&stratum->promoted, one);
         if (sample->kind == SAMPLE_MINOR)
             site->weight_by_shape[sample->shape] += weight;
     }
@@ -117,8 +117,8 @@ static void pool_small_sites(struct strata *strata)
             struct stratum *pool = &strata->pools[kind];
             pool->exact += own->exact;
             pool->samples += own->samples;
-            tally_add(&pool->all, own->all);
-            tally_add(&pool->promoted, own->promoted);
+            sample_sum_add(&pool->all, own->all);
+            sample_sum_add(&pool->promoted, own->promoted);
         }
     }
 }

@@ -11,7 +11,7 @@ void period_add(struct period *period, const struct monitor *monitor,
     period->sum.usage.start_ns = MIN(period->sum.usage.start_ns, interval->usage.start_ns);
 }
 
-/* Words that were not read in full wait for the next reading. Returns the next period. */
+/* Words that were not read in full wait for the next collection. Returns the next period. */
 static struct period settle_words(struct period_summary *ended, const struct period *period)
 {
     struct summary *summary = &ended->summary;

@@ -79,7 +79,7 @@ struct gc_parameters {
     uint64_t custom_minor_max_bytes; /* n */
 };
 
-/* One program image: a process has a row from its start or fork to its end or exec. */
+/* One run of one executable: a process has a row from its start or fork to its end or exec. */
 struct process {
     uint64_t pid;
     uint64_t parent_pid;

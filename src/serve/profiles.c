@@ -28,7 +28,7 @@ static const struct endpoint {
 };
 
 /* A request that waits. */
-struct order {
+struct query {
     struct http_request *request;
     const struct endpoint *endpoint;
     uint64_t seconds;
@@ -54,10 +54,10 @@ static void settle(struct profiles *profiles)
     batch_compute(&batch, &analysis);
     analysis_free(&analysis);
     stack_sums_add(&profiles->since_start, profiles->monitor->profile, &batch);
-    arreach (order, profiles->orders)
-        if (order->is_collecting)
-            stack_sums_add(&order->sums, profiles->monitor->profile, &batch);
-    ledger_free(&batch.ledger);
+    arreach (query, profiles->queries)
+        if (query->is_collecting)
+            stack_sums_add(&query->sums, profiles->monitor->profile, &batch);
+    stack_table_free(&batch.table);
 }
 
 void profiles_take(struct profiles *profiles, struct interval *interval)
@@ -76,20 +76,20 @@ static bool parse_seconds(const struct http_request *request, uint64_t *out)
     return !text[strspn(text, "0123456789")] && *out >= 1 && *out <= PROFILES_MAX_SECONDS;
 }
 
-static void remove_order(struct profiles *profiles, struct order *order)
+static void remove_query(struct profiles *profiles, struct query *query)
 {
-    stack_sums_free(&order->sums);
-    ptrdiff_t at = order - profiles->orders;
-    arrdel(profiles->orders, at);
+    stack_sums_free(&query->sums);
+    ptrdiff_t at = query - profiles->queries;
+    arrdel(profiles->queries, at);
 }
 
 static void remove_abandoned(struct profiles *profiles)
 {
-    for (ptrdiff_t at = arrlen(profiles->orders) - 1; at >= 0; at--) {
-        struct order *order = &profiles->orders[at];
-        if (order->is_collecting && http_is_abandoned(order->request)) {
-            http_refuse(order->request, MHD_HTTP_BAD_REQUEST, "the client closed its connection");
-            remove_order(profiles, order);
+    for (ptrdiff_t at = arrlen(profiles->queries) - 1; at >= 0; at--) {
+        struct query *query = &profiles->queries[at];
+        if (query->is_collecting && http_is_abandoned(query->request)) {
+            http_refuse(query->request, MHD_HTTP_BAD_REQUEST, "the client closed its connection");
+            remove_query(profiles, query);
         }
     }
 }
@@ -102,16 +102,16 @@ bool profiles_ask(struct profiles *profiles, struct http_request *request, const
             endpoint = &endpoints[i];
     if (!endpoint)
         return false;
-    struct order order = {request, endpoint, endpoint->default_seconds, .due_ns = clock_now_ns()};
-    if (!parse_seconds(request, &order.seconds))
+    struct query query = {request, endpoint, endpoint->default_seconds, .due_ns = clock_now_ns()};
+    if (!parse_seconds(request, &query.seconds))
         http_refuse(request, MHD_HTTP_BAD_REQUEST, "seconds must be a whole number from 1 to %d",
                     PROFILES_MAX_SECONDS);
-    else if (arrlen(profiles->orders) >= PROFILES_MAX_WAITING)
+    else if (arrlen(profiles->queries) >= PROFILES_MAX_WAITING)
         http_refuse(request, MHD_HTTP_TOO_MANY_REQUESTS,
                     "%d profiles are being made already; ask again when one is done",
                     PROFILES_MAX_WAITING);
     else
-        arrput(profiles->orders, order);
+        arrput(profiles->queries, query);
     return true;
 }
 
@@ -129,7 +129,7 @@ static const char *obstacle(const struct monitor *monitor, const struct endpoint
     return NULL;
 }
 
-static void answer(const struct profiles *profiles, const struct order *order,
+static void answer(const struct profiles *profiles, const struct query *query,
                    const struct stack_sums *sums)
 {
     struct analysis rises, falls;
@@ -139,57 +139,57 @@ static void answer(const struct profiles *profiles, const struct order *order,
     size_t size;
     FILE *out = open_memstream(&body, &size);
     pprof_write(out, &rises,
-                &(struct pprof_options){.metrics = order->endpoint->metrics,
-                                        .metric_count = order->endpoint->metric_count,
+                &(struct pprof_options){.metrics = query->endpoint->metrics,
+                                        .metric_count = query->endpoint->metric_count,
                                         .minus = &falls});
     fclose(out);
-    http_answer(order->request, "application/octet-stream", body, size);
+    http_answer(query->request, "application/octet-stream", body, size);
     analysis_free(&rises);
     analysis_free(&falls);
 }
 
-/* Returns whether the order is done. */
-static bool advance(struct profiles *profiles, struct order *order)
+/* Returns whether the query is done. */
+static bool advance(struct profiles *profiles, struct query *query)
 {
     const struct monitor *monitor = profiles->monitor;
-    if (order->seconds || clock_now_ns() - profiles->settled_ns >= shortest_batch_ns) {
+    if (query->seconds || clock_now_ns() - profiles->settled_ns >= shortest_batch_ns) {
         monitor_refresh(profiles->monitor);
         settle(profiles);
     }
-    const char *reason = obstacle(monitor, order->endpoint);
+    const char *reason = obstacle(monitor, query->endpoint);
     if (reason) {
-        http_refuse(order->request, MHD_HTTP_SERVICE_UNAVAILABLE, "%s", reason);
+        http_refuse(query->request, MHD_HTTP_SERVICE_UNAVAILABLE, "%s", reason);
         return true;
     }
-    bool has_live = shows_live(order->endpoint);
-    if (order->seconds && !order->is_collecting) {
-        order->is_collecting = true;
-        order->due_ns = monitor->refreshed_ns + order->seconds * NS_PER_S;
+    bool has_live = shows_live(query->endpoint);
+    if (query->seconds && !query->is_collecting) {
+        query->is_collecting = true;
+        query->due_ns = monitor->refreshed_ns + query->seconds * NS_PER_S;
         if (has_live)
-            stack_sums_add_live(&order->sums, monitor, -1);
+            stack_sums_add_live(&query->sums, monitor, -1);
         return false;
     }
-    struct stack_sums *sums = order->seconds ? &order->sums : &profiles->since_start;
+    struct stack_sums *sums = query->seconds ? &query->sums : &profiles->since_start;
     if (has_live)
         stack_sums_add_live(sums, monitor, 1);
-    answer(profiles, order, sums);
+    answer(profiles, query, sums);
     if (has_live)
         stack_sums_add_live(sums, monitor, -1); /* a level must not add up */
     return true;
 }
 
-static struct order *next_order(const struct profiles *profiles)
+static struct query *next_query(const struct profiles *profiles)
 {
-    struct order *next = NULL;
-    arreach (order, profiles->orders)
-        if (!next || order->due_ns < next->due_ns)
-            next = order;
+    struct query *next = NULL;
+    arreach (query, profiles->queries)
+        if (!next || query->due_ns < next->due_ns)
+            next = query;
     return next;
 }
 
 void profiles_limit_wait(const struct profiles *profiles, int *wait_ms)
 {
-    const struct order *next = next_order(profiles);
+    const struct query *next = next_query(profiles);
     if (!next)
         return;
     uint64_t now_ns = clock_now_ns(), due_ns = MAX(next->due_ns, profiles->rest_until_ns);
@@ -199,11 +199,11 @@ void profiles_limit_wait(const struct profiles *profiles, int *wait_ms)
 void profiles_work(struct profiles *profiles)
 {
     remove_abandoned(profiles);
-    struct order *next = next_order(profiles);
+    struct query *next = next_query(profiles);
     if (next && clock_now_ns() >= MAX(next->due_ns, profiles->rest_until_ns)) {
         uint64_t cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
         if (advance(profiles, next))
-            remove_order(profiles, next);
+            remove_query(profiles, next);
         uint64_t spent_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
         profiles->rest_until_ns = clock_now_ns() + MAX(REST_PER_WORK * spent_ns, shortest_rest_ns);
     } else if (history_span_ns(&profiles->unsettled) >= longest_batch_ns) {
@@ -213,12 +213,12 @@ void profiles_work(struct profiles *profiles)
 
 void profiles_free(struct profiles *profiles)
 {
-    arreach (order, profiles->orders) {
-        http_refuse(order->request, MHD_HTTP_SERVICE_UNAVAILABLE,
+    arreach (query, profiles->queries) {
+        http_refuse(query->request, MHD_HTTP_SERVICE_UNAVAILABLE,
                     "the recording ended before this profile was done");
-        stack_sums_free(&order->sums);
+        stack_sums_free(&query->sums);
     }
-    arrfree(profiles->orders);
+    arrfree(profiles->queries);
     history_free(&profiles->unsettled);
     stack_sums_free(&profiles->since_start);
 }

@@ -12,7 +12,7 @@ struct profiles {
     struct monitor *monitor;
     struct history unsettled; /* not yet in any sums */
     struct stack_sums since_start;
-    struct order *orders; /* stb_ds array, oldest first */
+    struct query *queries; /* stb_ds array, oldest first */
     uint64_t settled_ns;
     uint64_t rest_until_ns;
 };

@@ -15,7 +15,7 @@ void batch_compute(struct batch *out, const struct analysis *analysis)
     *out = (struct batch){.from_ns = summary->from_ns,
                           .to_ns = summary->to_ns,
                           .cpu_samples = summary->totals.cpu_samples};
-    ledger_compute(&out->ledger, analysis, metrics, FLOW_COUNT);
+    stack_table_compute(&out->table, analysis, metrics, FLOW_COUNT);
 }
 
 static uint64_t root_named(struct profile *profile, const char *name)
@@ -50,13 +50,13 @@ void stack_sums_add(struct stack_sums *sums, struct profile *profile, const stru
         sums->from_ns = batch->from_ns;
     sums->to_ns = MAX(sums->to_ns, batch->to_ns);
     sums->cpu_samples += batch->cpu_samples;
-    arreach (entry, batch->ledger.entries) {
+    arreach (entry, batch->table.entries) {
         uint64_t stack = entry->stack;
         if (entry->root)
             stack = site_on_root(profile, stack, root_named(profile, entry->root));
         int64_t *figures = figures_of(sums, profile, stack);
         for (int m = 0; m < FLOW_COUNT; m++)
-            figures[m] += ledger_figures(&batch->ledger, entry)[m];
+            figures[m] += stack_table_figures(&batch->table, entry)[m];
     }
 }
 

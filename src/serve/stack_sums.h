@@ -1,7 +1,7 @@
 /* Costs by stack, added up over any length of time in bounded space. */
 #pragma once
 
-#include "analysis/ledger.h"
+#include "analysis/stack_table.h"
 #include "monitor/monitor.h"
 
 /* Past this many, a stack not seen before is counted under its innermost line alone. */
@@ -22,15 +22,15 @@ struct stack_sums {
 
 /* An analysis, made ready to be added to several sums. */
 struct batch {
-    struct ledger ledger;
+    struct stack_table table;
     uint64_t from_ns, to_ns;
     uint64_t cpu_samples;
 };
 
-/* Leaves out live words, which are a level. Release it with ledger_free. */
+/* Leaves out live words, which are a level. Release it with stack_table_free. */
 void batch_compute(struct batch *out, const struct analysis *analysis);
 
-/* No figure ever falls, so a consumer can subtract one reading from the next. */
+/* No figure ever falls, so a consumer can subtract one profile from the next. */
 void stack_sums_add(struct stack_sums *sums, struct profile *profile, const struct batch *batch);
 
 /* Adds the live words of the monitor's censuses, times `sign`. */

@@ -5,9 +5,9 @@
 
 enum { SCREEN_CHART_PERIODS = 512 };
 
-/* What was measured when the screen last took a reading. */
+/* What was measured when the screen was last refreshed. */
 struct snapshot {
-    struct analysis analysis; /* of the last few seconds; all zeros before the first reading */
+    struct analysis analysis; /* of the last few seconds; all zeros before the first refresh */
     struct process process;   /* the one that speaks for all */
     uint64_t processes;
     uint64_t heap_words;

@@ -23,7 +23,7 @@ export interface Driver {
   basis: "minor" | "major" | null;
   min_samples: number;
   min_cycle_ends: number;
-  accounts: Table<"process" | "cost_ns" | "amount" | "samples" | "cycle_ends">;
+  sums: Table<"process" | "cost_ns" | "amount" | "samples" | "cycle_ends">;
   cells: Table<"amount">;
 }
 

@@ -3,7 +3,7 @@ import { type Driver, eachStep, type Slice } from "./data";
 import { sum } from "./totals";
 
 /** Of one process in one slice. */
-interface Account {
+interface DriverSum {
   costNs: number;
   amount: number;
   samples: number;
@@ -12,20 +12,20 @@ interface Account {
 }
 
 /** A window closes as soon as both it and what follows it can set a price. */
-function setPrices(accounts: Account[], driver: Driver): void {
-  const canSetPrice = (some: Account[]) =>
-    sum(some, (account) => account.samples) >= driver.min_samples &&
-    sum(some, (account) => account.cycleEnds) >= driver.min_cycle_ends;
-  for (let first = 0, end = 1; end <= accounts.length; end++) {
-    const window = accounts.slice(first, end);
-    if (end < accounts.length && !(canSetPrice(window) && canSetPrice(accounts.slice(end))))
+function setPrices(sums: DriverSum[], driver: Driver): void {
+  const canSetPrice = (some: DriverSum[]) =>
+    sum(some, (driverSum) => driverSum.samples) >= driver.min_samples &&
+    sum(some, (driverSum) => driverSum.cycleEnds) >= driver.min_cycle_ends;
+  for (let first = 0, end = 1; end <= sums.length; end++) {
+    const window = sums.slice(first, end);
+    if (end < sums.length && !(canSetPrice(window) && canSetPrice(sums.slice(end))))
       continue;
     const costNs = Math.max(
-      sum(window, (account) => account.costNs),
+      sum(window, (driverSum) => driverSum.costNs),
       0,
     );
-    const amount = sum(window, (account) => account.amount);
-    for (const account of window) account.nsPerUnit = amount > 0 ? costNs / amount : 0;
+    const amount = sum(window, (driverSum) => driverSum.amount);
+    for (const driverSum of window) driverSum.nsPerUnit = amount > 0 ? costNs / amount : 0;
     first = end;
   }
 }
@@ -37,33 +37,33 @@ export function chargeDriver(
   index: number,
   scaleOf: (entry: number) => number,
 ): void {
-  const byProcess = new Map<number, Account[]>();
-  const charges: { entry: number; amount: number; account: Account }[] = [];
+  const byProcess = new Map<number, DriverSum[]>();
+  const charges: { entry: number; amount: number; driverSum: DriverSum }[] = [];
   for (const { cells, drivers } of slices) {
     const {
-      accounts,
+      sums,
       cells: { amount: amounts },
     } = drivers[index];
-    const ofSlice = new Map<number, Account>();
-    accounts.process.forEach((process, row) => {
-      const account = {
-        costNs: accounts.cost_ns[row],
-        amount: accounts.amount[row],
-        samples: accounts.samples[row],
-        cycleEnds: accounts.cycle_ends[row],
+    const ofSlice = new Map<number, DriverSum>();
+    sums.process.forEach((process, row) => {
+      const driverSum = {
+        costNs: sums.cost_ns[row],
+        amount: sums.amount[row],
+        samples: sums.samples[row],
+        cycleEnds: sums.cycle_ends[row],
         nsPerUnit: 0,
       };
-      ofSlice.set(process, account);
-      byProcess.set(process, [...(byProcess.get(process) ?? []), account]);
+      ofSlice.set(process, driverSum);
+      byProcess.set(process, [...(byProcess.get(process) ?? []), driverSum]);
     });
     eachStep(cells, (entry, row) => {
-      const account = amounts[row] > 0 && ofSlice.get(cells.process[row]);
-      if (!account) return;
+      const driverSum = amounts[row] > 0 && ofSlice.get(cells.process[row]);
+      if (!driverSum) return;
       const amount = amounts[row] * scaleOf(entry);
-      account.amount += amount - amounts[row];
-      charges.push({ entry, amount, account });
+      driverSum.amount += amount - amounts[row];
+      charges.push({ entry, amount, driverSum });
     });
   }
-  for (const accounts of byProcess.values()) setPrices(accounts, slices[0].drivers[index]);
-  for (const { entry, amount, account } of charges) gcNs[entry] += amount * account.nsPerUnit;
+  for (const sums of byProcess.values()) setPrices(sums, slices[0].drivers[index]);
+  for (const { entry, amount, driverSum } of charges) gcNs[entry] += amount * driverSum.nsPerUnit;
 }

@@ -99,14 +99,14 @@ export function wholeRows(report: Report, grouping: Grouping): Row[] {
   return rows;
 }
 
-interface Tally {
+interface RowSum {
   row: Row;
   sampledMinor: number;
   /** The cost through each library function; string 0 is the line itself. */
   routes?: Map<number, number>;
 }
 
-function finish({ row, sampledMinor, routes }: Tally, strings: string[]): Row {
+function finish({ row, sampledMinor, routes }: RowSum, strings: string[]): Row {
   row.promoted = row.minor * (shareOf(row.promoted, sampledMinor) || 0);
   if (routes) row.via = strings[[...routes].reduce((a, b) => (b[1] > a[1] ? b : a))[0]];
   return row;
@@ -119,11 +119,11 @@ export function rangeRows(
   by: "line" | "caller",
 ): Row[] {
   const { entries, sites } = report;
-  const tallies = new Map<number, Tally>();
-  const tallyOf = (place: number) => {
-    let tally = tallies.get(place);
-    if (!tally) tallies.set(place, (tally = { row: emptyRow(report, place), sampledMinor: 0 }));
-    return tally;
+  const rowSums = new Map<number, RowSum>();
+  const rowSumOf = (place: number) => {
+    let rowSum = rowSums.get(place);
+    if (!rowSum) rowSums.set(place, (rowSum = { row: emptyRow(report, place), sampledMinor: 0 }));
+    return rowSum;
   };
 
   entries[by].forEach((place, entry) => {
@@ -133,15 +133,15 @@ export function rangeRows(
       estimates.minor[entry],
     ];
     if (!gc && !words && !estimates.live[entry] && !estimates.cpu[entry]) return;
-    const tally = tallyOf(place);
-    const { row } = tally;
+    const rowSum = rowSumOf(place);
+    const { row } = rowSum;
     row.gc += gc;
     row.gcVariance += estimates.gcVariance[entry];
     row.promoted += estimates.promoted[entry];
     row.live += estimates.live[entry];
     row.cpu += estimates.cpu[entry];
     row.samples += estimates.samples[entry];
-    tally.sampledMinor += minor;
+    rowSum.sampledMinor += minor;
     if (words && entries.exact[entry] < exactness[by]) {
       row.minor += minor;
       row.direct += words - minor;
@@ -149,14 +149,14 @@ export function rangeRows(
     }
     if (by === "caller") {
       // Words decide only between routes that have no GC time.
-      const [routes, via] = [(tally.routes ??= new Map<number, number>()), entries.via[entry]];
+      const [routes, via] = [(rowSum.routes ??= new Map<number, number>()), entries.via[entry]];
       routes.set(via, (routes.get(via) ?? 0) + gc + 1e-6 * words);
     }
   });
   for (const { site_words: words } of slices) {
     eachStep(words, (site, at) => {
       if (!sites[by][site]) return;
-      const { row } = tallyOf(sites[by][site]);
+      const { row } = rowSumOf(sites[by][site]);
       row.minor += words.minor[at];
       row.direct += words.direct[at];
     });
@@ -164,12 +164,12 @@ export function rangeRows(
 
   const whole = report.whole[`${by}s`];
   eachStep(whole, (place, at) => {
-    const tally = tallies.get(place);
+    const rowSum = rowSums.get(place);
     // "Boxed floats" holds for any range, but "73% direct" does not.
     const nature = report.strings[whole.nature[at]];
-    if (tally && !/\d/.test(nature)) tally.row.nature = nature;
+    if (rowSum && !/\d/.test(nature)) rowSum.row.nature = nature;
   });
-  return [...tallies.values()].map((tally) => finish(tally, report.strings));
+  return [...rowSums.values()].map((rowSum) => finish(rowSum, report.strings));
 }
 
 export function rangeFunctions(

@@ -1,6 +1,6 @@
 #include "output/export/callgrind.h"
 
-#include "analysis/ledger.h"
+#include "analysis/stack_table.h"
 #include "base/containers.h"
 #include "output/export/metrics.h"
 #include "output/notes.h"
@@ -35,7 +35,7 @@ struct graph {
     } * names;
     struct {
         struct function key;
-        const struct ledger_entry *value; /* the last entry that passed through it */
+        const struct stack_table_entry *value; /* the last entry that passed through it */
     } * functions;
     struct {
         struct item key;
@@ -85,7 +85,8 @@ static void charge(struct graph *graph, struct item item, const int64_t *figures
 
 /* Readers take a function's total to be the sum of the calls to it. So everything hangs from one
  * root, and a call to a function that is already on the stack is left out. */
-static void add_entry(struct graph *graph, const struct ledger_entry *entry, const int64_t *figures)
+static void add_entry(struct graph *graph, const struct stack_table_entry *entry,
+                      const int64_t *figures)
 {
     struct position *stack = NULL;
     for (uint64_t at = entry->stack; at; at = graph->profile->stacks[at].caller)
@@ -185,11 +186,11 @@ void callgrind_write(FILE *out, const struct analysis *analysis, const enum metr
         .metric_count = metric_count,
         .function_of_frame = memory_zeroed(arrlenu(analysis->profile->frames), sizeof(size_t)),
     };
-    struct ledger ledger;
-    ledger_compute(&ledger, analysis, metrics, metric_count);
+    struct stack_table table;
+    stack_table_compute(&table, analysis, metrics, metric_count);
     uint64_t totals[METRIC_COUNT] = {0};
-    arreach (entry, ledger.entries) {
-        const int64_t *figures = ledger_figures(&ledger, entry);
+    arreach (entry, table.entries) {
+        const int64_t *figures = stack_table_figures(&table, entry);
         add_entry(&graph, entry, figures);
         for (size_t m = 0; m < metric_count; m++)
             totals[m] += (uint64_t)figures[m];
@@ -199,7 +200,7 @@ void callgrind_write(FILE *out, const struct analysis *analysis, const enum metr
     fputs("\ntotals:", out);
     write_figures(out, totals, metric_count);
 
-    ledger_free(&ledger);
+    stack_table_free(&table);
     shfree(graph.names);
     hmfree(graph.functions);
     hmfree(graph.items);

@@ -1,7 +1,7 @@
 #include "output/export/folded.h"
 
-#include "analysis/ledger.h"
 #include "analysis/paths.h"
+#include "analysis/stack_table.h"
 #include "base/containers.h"
 
 #include <string.h>
@@ -41,8 +41,8 @@ static uint64_t path_under_root(struct paths *paths, const char *root, uint64_t 
 
 void folded_write(FILE *out, const struct analysis *analysis, enum metric metric)
 {
-    struct ledger ledger;
-    ledger_compute(&ledger, analysis, &metric, 1);
+    struct stack_table table;
+    stack_table_compute(&table, analysis, &metric, 1);
     struct paths paths;
     paths_init(&paths, false);
     uint32_t *path_of = paths_of_stacks(&paths, analysis->profile);
@@ -50,11 +50,11 @@ void folded_write(FILE *out, const struct analysis *analysis, enum metric metric
         uint64_t key;
         uint64_t value;
     } *sums = NULL;
-    arreach (entry, ledger.entries) {
+    arreach (entry, table.entries) {
         uint64_t path = path_of[entry->stack];
         if (entry->root)
             path = path_under_root(&paths, entry->root, path);
-        uint64_t sum = hmget(sums, path) + (uint64_t)*ledger_figures(&ledger, entry);
+        uint64_t sum = hmget(sums, path) + (uint64_t)*stack_table_figures(&table, entry);
         hmput(sums, path, sum);
     }
     for (ptrdiff_t i = 0; i < hmlen(sums); i++)
@@ -62,5 +62,5 @@ void folded_write(FILE *out, const struct analysis *analysis, enum metric metric
     hmfree(sums);
     free(path_of);
     paths_free(&paths);
-    ledger_free(&ledger);
+    stack_table_free(&table);
 }

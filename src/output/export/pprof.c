@@ -1,7 +1,7 @@
 #include "output/export/pprof.h"
 
-#include "analysis/ledger.h"
 #include "analysis/names.h"
+#include "analysis/stack_table.h"
 #include "base/containers.h"
 #include "output/export/metrics.h"
 #include "output/export/pprof.pb-c.h"
@@ -150,9 +150,9 @@ static uint64_t stack_location(struct writer *writer, uint64_t stack)
 static void write_samples(struct writer *writer, const struct analysis *analysis,
                           const enum metric *metrics, size_t count, int sign)
 {
-    struct ledger ledger;
-    ledger_compute(&ledger, analysis, metrics, count);
-    arreach (entry, ledger.entries) {
+    struct stack_table table;
+    stack_table_compute(&table, analysis, metrics, count);
+    arreach (entry, table.entries) {
         Pprof__Sample sample = PPROF__SAMPLE__INIT;
         for (uint64_t at = entry->stack; at; at = real_caller(writer->profile, at))
             arrput(sample.locations, stack_location(writer, at));
@@ -163,14 +163,14 @@ static void write_samples(struct writer *writer, const struct analysis *analysis
         sample.n_locations = arrlenu(sample.locations);
         int64_t values[METRIC_COUNT];
         for (size_t m = 0; m < count; m++)
-            values[m] = sign * ledger_figures(&ledger, entry)[m] *
+            values[m] = sign * stack_table_figures(&table, entry)[m] *
                         export_metric_of(writer->profile, metrics[m]).pprof_factor;
         sample.values = values;
         sample.n_values = count;
         WRITE_ITEM(writer, samples, &sample);
         arrfree(sample.locations);
     }
-    ledger_free(&ledger);
+    stack_table_free(&table);
 }
 
 static Pprof__ValueType value_type(struct writer *writer, enum metric metric)

@@ -194,7 +194,7 @@ uint64_t trace_write(FILE *out, const struct analysis *analysis)
         uint64_t process = intervals[i]->usage.process;
         if (i == 0 || intervals[i - 1]->usage.process != process)
             begin_process(&tracer, &analysis->profile->processes[process]);
-        /* A range that stops short of a reading has no rate for its end. */
+        /* A range that stops short of a collection has no rate for its end. */
         write_counters(&tracer, intervals[i],
                        !analysis->selection.to_ns && (i + 1 == arrlenu(intervals) ||
                                                       intervals[i + 1]->usage.process != process));

@@ -40,8 +40,8 @@ struct sums {
     struct cell *cells; /* hash map */
     struct {
         uint64_t key; /* process */
-        struct ledger value;
-    } * ledgers;
+        struct driver_sums value;
+    } * by_process;
     double sampled[PART_COUNT];
     double counted[PART_COUNT];
     double cpu;
@@ -134,9 +134,9 @@ static void book_interval(struct collector *collector, const struct interval *in
     struct sums *sums = &collector->sums[html_slice_of(collector->report, interval)];
     uint64_t process = interval->usage.process;
     sums->traced_share = strata_traced_share(strata);
-    struct ledger ledger = hmget(sums->ledgers, process);
-    blame_book(&ledger, prices, interval, strata);
-    hmput(sums->ledgers, process, ledger);
+    struct driver_sums drivers = hmget(sums->by_process, process);
+    blame_book(&drivers, prices, interval, strata);
+    hmput(sums->by_process, process, drivers);
 
     struct totals totals = {0};
     totals_add_interval(&totals, interval);
@@ -188,15 +188,15 @@ static json_t *driver_of(const struct sums *sums, enum driver driver)
                                                     [DRIVER_PROMOTED_WORDS] = "major",
                                                     [DRIVER_MAJOR_WORDS] = "major",
                                                     [DRIVER_MAJOR_BLOCKS] = "major"};
-    struct account needs = blame_window_needs(driver);
+    struct driver_sum needs = blame_window_needs(driver);
     json_t *data =
         json_pack("{ss? so so}", "basis", bases[driver], "min_samples", json_whole(needs.samples),
                   "min_cycle_ends", json_whole(needs.cycle_ends));
-    json_t *table = html_table(data, "accounts", "process cost_ns amount samples cycle_ends");
-    for (ptrdiff_t i = 0; i < hmlen(sums->ledgers); i++) {
-        const struct account *account = &sums->ledgers[i].value.of[driver];
-        html_add_row(table, (double)sums->ledgers[i].key, account->cost_ns * sums->traced_share,
-                     account->amount, account->samples, account->cycle_ends);
+    json_t *table = html_table(data, "sums", "process cost_ns amount samples cycle_ends");
+    for (ptrdiff_t i = 0; i < hmlen(sums->by_process); i++) {
+        const struct driver_sum *sum = &sums->by_process[i].value.of[driver];
+        html_add_row(table, (double)sums->by_process[i].key, sum->cost_ns * sums->traced_share,
+                     sum->amount, sum->samples, sum->cycle_ends);
     }
     table = html_table(data, "cells", "amount");
     for (ptrdiff_t i = 0; i < hmlen(sums->cells); i++)
@@ -204,7 +204,7 @@ static json_t *driver_of(const struct sums *sums, enum driver driver)
     return data;
 }
 
-/* Frees the cells and the ledgers. */
+/* Frees the cells and the sums of drivers. */
 static void add_cells(json_t *slice, struct sums *sums)
 {
     if (sums->cells)
@@ -235,7 +235,7 @@ static void add_cells(json_t *slice, struct sums *sums)
     json_object_set_new(slice, "parts", parts);
     json_object_set_new(slice, "sampled_cpu", json_whole(sums->cpu));
     hmfree(sums->cells);
-    hmfree(sums->ledgers);
+    hmfree(sums->by_process);
 }
 
 /* Of each process, the slice's last. */

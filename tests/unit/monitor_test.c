@@ -57,7 +57,7 @@ static void stacks_past_the_limit_keep_their_line_and_their_words(void **state)
     analysis_free(&summed);
     analysis_free(&analysis);
     stack_sums_free(&sums);
-    ledger_free(&batch.ledger);
+    stack_table_free(&batch.table);
     profile_free(&profile);
 }
 

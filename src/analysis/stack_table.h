@@ -4,24 +4,24 @@
 
 #include "analysis/analysis.h"
 
-struct ledger_entry {
+struct stack_table_entry {
     uint64_t stack;   /* 0 for a remainder, which only `root` names */
     const char *root; /* an outermost frame that is not in the profile, or NULL */
 };
 
 /* stb_ds arrays. Every entry has a figure that is not 0. */
-struct ledger {
-    struct ledger_entry *entries;
+struct stack_table {
+    struct stack_table_entry *entries;
     int64_t *figures; /* `metric_count` for each entry */
     size_t metric_count;
 };
 
-void ledger_compute(struct ledger *out, const struct analysis *analysis, const enum metric *metrics,
-                    size_t metric_count);
-void ledger_free(struct ledger *ledger);
+void stack_table_compute(struct stack_table *out, const struct analysis *analysis,
+                         const enum metric *metrics, size_t metric_count);
+void stack_table_free(struct stack_table *table);
 
-static inline const int64_t *ledger_figures(const struct ledger *ledger,
-                                            const struct ledger_entry *entry)
+static inline const int64_t *stack_table_figures(const struct stack_table *table,
+                                                 const struct stack_table_entry *entry)
 {
-    return ledger->figures + (size_t)(entry - ledger->entries) * ledger->metric_count;
+    return table->figures + (size_t)(entry - table->entries) * table->metric_count;
 }

@@ -1,0 +1,123 @@
+/* Who pays for which GC time. */
+#include "analysis/hints.h"
+#include "analysis/triggers.h"
+#include "made_up_profile.h"
+
+static void major_time_follows_survival_and_not_the_trigger(void **state)
+{
+    struct fixture *f = *state;
+    add_interval(f);
+    allocate(f, "A.churn", 9 * MILLION, 0, 1000);
+    allocate(f, "A.keep Stdlib.List.map Stdlib.List.cons", 750000, 1, 1000);
+    allocate(f, "A.hold", 250000, 1, 1000);
+    collect(f, "A.churn", REASON_HEAP_FULL, PHASE_MARK, 400);
+    collect(f, "A.flush Stdlib.Gc.compact", REASON_EXPLICIT, PHASE_COMPACT, 300);
+    collect(f, "A.churn", REASON_HEAP_FULL, PHASE_SYNC, 100);
+    analyse(f, GROUP_BY_CALLER, (struct selection){0});
+    assert_near(blame_of(f, "A.keep"), 0.375, 0.005);
+    assert_near(blame_of(f, "A.hold"), 0.125, 0.005);
+    assert_near(blame_of(f, "A.flush"), 0.375, 1e-6);
+    assert_near(blame_of(f, "A.churn"), 0, 1e-6);
+    assert_near(f->analysis.unblamed_gc_ns / NS_PER_MS, 100, 1e-3);
+    assert_string_equal(row(f, "A.keep")->via, "Stdlib.List.map");
+    assert_null(row(f, "A.hold")->via);
+
+    struct trigger_reasons reasons;
+    triggers_by_function(&reasons, &f->analysis);
+    struct cost flush = triggers_under(&reasons, "A.flush", REASON_EXPLICIT);
+    assert_near(flush.value[METRIC_TRIGGERED_GC_NS] / NS_PER_MS, 300, 0);
+    assert_near(triggers_under(&reasons, "A.flush", REASON_HEAP_FULL).value[METRIC_TRIGGERED_GC_NS],
+                0, 0);
+    triggers_free(&reasons);
+
+    struct hint hints[MAX_HINTS];
+    assert_int_equal(hints_find(hints, &f->analysis.summary), 2);
+    assert_true(hints[0].kind == HINT_EXPLICIT && hints[1].kind == HINT_MARKING);
+    assert_near(hints[0].share, 0.375, 1e-6);
+}
+
+/* Ten forced cycles over 3M live words. With o=150, the 3M promoted would have paced one. */
+static void words_pay_for_the_cycles_that_they_would_have_paced(void **state)
+{
+    struct fixture *f = *state;
+    f->profile.processes[0].parameters.space_overhead = 150;
+    struct interval *interval = add_interval(f);
+    interval->usage.major_cycles = 10;
+    interval->usage.census_ns = 1;
+    arrput(interval->live, ((struct live_words){.stack = stack_of(f, "A.keep"), 3 * MILLION}));
+    allocate(f, "A.keep", MILLION, 1, 1000);
+    collect(f, "A.tidy", REASON_EXPLICIT, PHASE_MARK, 500);
+    analyse(f, GROUP_BY_LINE, (struct selection){0});
+    assert_near(blame_of(f, "A.keep"), 0.1, 1e-6);
+    assert_near(blame_of(f, "A.tidy"), 0.9, 1e-6);
+}
+
+/* Roots take 30 ms in all, and 3 million words are copied. A.churn has 98% of the words. */
+static double blame_of_churn(struct fixture *f, uint64_t copy_ns_per_word)
+{
+    enum { ROOTS_NS = 100000, COLLECTIONS = 300 };
+    struct interval *interval = add_interval(f);
+    allocate(f, "A.churn", 49 * MILLION, 0, 10000);
+    allocate(f, "A.keep", MILLION, 1, 1000);
+    for (int i = 0; i < COLLECTIONS; i++) {
+        struct pause pause = {.promoted_words = i % 10 ? 0 : 100000};
+        pause.phase_cpu_ns[PHASE_MINOR] = ROOTS_NS + copy_ns_per_word * pause.promoted_words;
+        arrput(interval->pauses, pause);
+        interval->domains[0].phase_cpu_ns[PHASE_MINOR] += pause.phase_cpu_ns[PHASE_MINOR];
+    }
+    interval->usage.minor_collections = COLLECTIONS;
+    analyse(f, GROUP_BY_LINE, (struct selection){0});
+    return blame_of(f, "A.churn");
+}
+
+static void regression_splits_roots_from_copying(void **state)
+{
+    assert_near(blame_of_churn(*state, 5), 0.98 * 30 / (30 + 3 * 5), 0.01);
+}
+
+static void slow_copying_is_not_taken_for_roots(void **state)
+{
+    assert_near(blame_of_churn(*state, 100), 0.98 * 30 / (30 + 3 * 100), 0.01);
+}
+
+static void major_work_that_lags_is_blamed_on_the_earlier_promotion(void **state)
+{
+    struct fixture *f = *state;
+    add_interval(f);
+    allocate(f, "A.build", MILLION, 1, 1000);
+    add_interval(f)->usage.major_cycles = 1;
+    allocate(f, "A.bystander", 1000, 1, 100);
+    collect(f, "A.bystander", REASON_HEAP_FULL, PHASE_MARK, 500);
+    analyse(f, GROUP_BY_LINE, (struct selection){0});
+    assert_near(blame_of(f, "A.build"), 0.999, 0.001);
+}
+
+static void each_stage_of_a_run_pays_its_own_price(void **state)
+{
+    struct fixture *f = *state;
+    for (int stage = 0; stage < 2; stage++) {
+        add_interval(f)->usage.major_cycles = 5;
+        allocate(f, stage ? "A.late" : "A.early", MILLION, 1, 1000);
+        collect(f, "A.main", REASON_HEAP_FULL, PHASE_MARK, stage ? 900 : 100);
+    }
+    analyse(f, GROUP_BY_LINE, (struct selection){0});
+    assert_near(blame_of(f, "A.late"), 0.9, 1e-6);
+
+    analyse(f, GROUP_BY_LINE, (struct selection){.to_ns = NS_PER_S});
+    assert_near(blame_of(f, "A.early"), 1, 1e-6);
+    assert_null(groups_find(&f->groups, "A.late"));
+    assert_false(f->analysis.summary.is_whole);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(major_time_follows_survival_and_not_the_trigger),
+        TEST(words_pay_for_the_cycles_that_they_would_have_paced),
+        TEST(regression_splits_roots_from_copying),
+        TEST(slow_copying_is_not_taken_for_roots),
+        TEST(major_work_that_lags_is_blamed_on_the_earlier_promotion),
+        TEST(each_stage_of_a_run_pays_its_own_price),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
