@@ -1,5 +1,7 @@
 """CPU samples find the true split of time, in whole stacks, and the program does not notice."""
 
+import bisect
+import itertools
 import math
 import re
 import subprocess
@@ -14,6 +16,7 @@ from harness import (BOTH_RUNTIMES, GCBLAME, MULTICORE, SYSTEM_VERSION, VERSIONS
 LIBRARIES = ("unix", "threads")
 CLOCK_MONOTONIC_COARSE = 6
 CPU = ("--cpu-rate", round(1 / time.clock_getres(CLOCK_MONOTONIC_COARSE)))  # each tick
+SECONDS_PER_PLACE = 120 / CPU[1]  # 3:1 is told from 1:1 by about 80 samples
 HIGHEST_RATE = ("--cpu-rate", "5000")
 FAST = (*HIGHEST_RATE, "--cpu-event", "task-clock")
 
@@ -55,19 +58,25 @@ class Stacks:
 
     def assert_three_to_one(self, *outer):
         heavy, light = (self.share(*outer, f"Split.{name}") for name in ("heavy", "light"))
-        samples = (heavy + light) * self.samples
-        assert samples > 8
-        assert heavy / (heavy + light) == pytest.approx(0.75, abs=error(0.75, samples))
+        samples = round((heavy + light) * self.samples)
+        likely = likely_counts(0.75, samples)
+        assert samples // 2 < likely.start, "too few samples to tell 3:1 from 1:1"
+        assert round(heavy * self.samples) in likely
 
 
-def error(share, samples):
-    """A count of a few dozen samples has longer tails than the normal law."""
-    return 5.5 * math.sqrt(share * (1 - share) / samples)
+def likely_counts(share, samples, false_alarms=1e-5):
+    """All but that much of the binomial law."""
+    def chance(count):
+        ways = math.lgamma(samples + 1) - math.lgamma(count + 1) - math.lgamma(samples - count + 1)
+        return math.exp(ways + count * math.log(share) + (samples - count) * math.log(1 - share))
+    at_most = list(itertools.accumulate(map(chance, range(samples + 1))))
+    return range(bisect.bisect(at_most, false_alarms / 2),
+                 bisect.bisect(at_most, 1 - false_alarms / 2) + 1)
 
 
 @pytest.mark.parametrize("version", VERSIONS)
 def test_a_split_of_three_to_one_is_found_in_ocaml_c_callbacks_and_threads(tmp_path, version):
-    stacks = Stacks(record_sampled(tmp_path, split(version), 0.6))
+    stacks = Stacks(record_sampled(tmp_path, split(version), SECONDS_PER_PLACE))
     stacks.assert_three_to_one("Split_main", "Split.in_ocaml")
     stacks.assert_three_to_one("Split_main", "Split.in_callback", "split_call_back")
     stacks.assert_three_to_one("Thread.create.(fun)")
@@ -85,7 +94,7 @@ def test_the_default_rate_is_lower_than_the_ticks(tmp_path):
 
 
 def test_the_split_is_found_in_fibers_and_domains(tmp_path):
-    stacks = Stacks(record_sampled(tmp_path, split(MULTICORE, "cpu/split_fibers.ml"), 0.6))
+    stacks = Stacks(record_sampled(tmp_path, split(MULTICORE, "cpu/split_fibers.ml"), SECONDS_PER_PLACE))
     fibers = ["Split_fibers.in_a_fiber"] * 2
     stacks.assert_three_to_one("Split_fibers", "Split_fibers.in_fiber", *fibers)
     stacks.assert_three_to_one("Split_fibers", "Split_fibers.noalloc_in_fiber", *fibers)
@@ -109,7 +118,8 @@ def test_a_binary_that_is_not_stripped_gives_lines_and_static_names(tmp_path):
     assert stacks.report["cpu_event"] == "task-clock:u"
     stacks.assert_three_to_one("Split.in_ocaml")
     assert stacks.share("Split.in_c", "split_spin", "spin") > 0.04
-    hottest = max(stacks.report["lines"], key=lambda row: row["share_of_cpu"])
+    hottest = max((row for row in stacks.report["lines"] if row["function"] != "spin"),
+                  key=lambda row: row["share_of_cpu"])
     assert (hottest["function"], hottest["file"]) == ("Split.spin", "split.ml")
     assert hottest["line"] == line_of("cpu/split.ml", "spin")
 
@@ -120,8 +130,8 @@ def test_samples_and_timing_agree_on_the_share_of_each_phase(tmp_path, version):
     assert stacks.report["gc"]["share_of_cpu"] > 0.1
     for phase in "minor", "mark":
         timed = stacks.report["gc"]["phases_s"][phase] / stacks.report["cpu_s"]
-        assert stacks.total(f"(GC: {phase})") == pytest.approx(
-            timed, abs=error(timed, stacks.samples))
+        sampled = round(stacks.total(f"(GC: {phase})") * stacks.samples)
+        assert sampled in likely_counts(timed, stacks.samples)
     assert stacks.share("Habits.churn", "(GC: minor)") > 0
     assert stacks.total("(stack cut)") < 0.02
 

@@ -1,16 +1,18 @@
 """The program behaves as it does alone, and its GC time is measured right."""
 
+import json
 import os
 import resource
 import shutil
 import signal
+import statistics
 import time
 from pathlib import Path
 
 import pytest
 
 from harness import (BOTH_RUNTIMES, BUILD, GCBLAME, MULTICORE, SYSTEM_VERSION, VERSIONS, Recording,
-                     build, record, run)
+                     build, gcblame, record, run)
 from subjects import (STEPS, assert_reconciled, assert_steps, awkward, program_of, start,
                       wait_until)
 
@@ -140,8 +142,17 @@ def test_time_after_a_raising_finaliser_or_handler_is_not_gc(tmp_path, version):
 def test_explicit_collections_take_the_time_that_the_program_sees(tmp_path, version, verb):
     recording = record(tmp_path, awkward(version), "explicit", verb=verb)
     gc = recording.report["gc"]
+    clocked = [float(line) for line in recording.stdout.split()]
+    trace = json.loads(gcblame("export", "--format", "trace", "-o", "-", recording.path).stdout)
+    pauses = [sum(event["args"]["cpu_ns"].values()) / 1e9 for event in trace["traceEvents"]
+              if event["ph"] == "X" and event["args"]["reason"] == "explicit call"]
+    each, left = divmod(len(pauses), len(clocked))
+    assert each and not left
+    ratios = [sum(pauses[i * each:(i + 1) * each]) / seconds for i, seconds in enumerate(clocked)]
+    # A slow page fault beside a pause spoils one round, and a wrong clock all of them.
+    assert statistics.median(ratios) == pytest.approx(1, abs=0.03)
     (explicit,) = [row for row in gc["reasons"] if row["reason"] == "explicit call"]
-    assert explicit["cpu_s"] == pytest.approx(float(recording.stdout), rel=0.1)
+    assert explicit["cpu_s"] == pytest.approx(sum(pauses))
     assert all(gc["phases_s"][phase] > 0 for phase in ["minor", "mark", "sweep", "compact"])
     assert sum(gc["phases_s"].values()) == pytest.approx(gc["cpu_s"])
 

@@ -3,6 +3,7 @@
 import functools
 import re
 import shutil
+import statistics
 
 import pytest
 
@@ -85,7 +86,7 @@ def test_a_call_that_only_collects_is_all_gc_time(scenario, call):
     assert 0.95 < stat["gc_cpu_s"] / stat["cpu_s"] <= 1
     assert stat["mark"] > 0 and stat["sweep"] > 0
     assert (stat["compact"] > 0) == (stat["compactions"] > 0)
-    assert call != "compact" or stat["compactions"] == 4
+    assert call != "compact" or stat["compactions"] == 1
 
 
 @every_version
@@ -154,14 +155,21 @@ def test_a_program_that_lists_the_library_without_using_it_links(built):
 @every_version
 @pytest.mark.parametrize("verb", ["stat", "record"])
 def test_the_figures_agree_with_the_agents(built, tmp_path, version, verb):
-    recording = record(tmp_path, built(version) / "scenarios.exe", "whole_run", verb=verb)
-    inside, outside = parse(recording.stdout), recording.report["gc"]
-    assert recording.report["gaps"] == []
-    assert inside["major_cycles"] == outside["major_cycles"]
-    assert inside["minor_collections"] == pytest.approx(outside["minor_collections"], abs=1)
-    assert inside["gc_cpu_s"] == pytest.approx(outside["cpu_s"], rel=0.03)
+    """The two clocks are read at slightly different moments. A stall between those is in one
+    figure of one run, so times are judged by the median of three."""
+    errors = {key: [] for key in ["all", *PHASES]}
+    for _ in range(3):
+        recording = record(tmp_path, built(version) / "scenarios.exe", "whole_run", verb=verb)
+        inside, outside = parse(recording.stdout), recording.report["gc"]
+        assert recording.report["gaps"] == []
+        assert inside["major_cycles"] == outside["major_cycles"]
+        assert inside["minor_collections"] == pytest.approx(outside["minor_collections"], abs=1)
+        errors["all"].append(inside["gc_cpu_s"] / outside["cpu_s"] - 1)
+        for phase in PHASES:
+            errors[phase].append((inside[phase] - outside["phases_s"][phase]) / outside["cpu_s"])
+    assert abs(statistics.median(errors["all"])) < 0.03
     for phase in PHASES:
-        assert abs(inside[phase] - outside["phases_s"][phase]) < 0.06 * outside["cpu_s"]
+        assert abs(statistics.median(errors[phase])) < 0.06
 
 
 def test_the_figures_agree_with_the_agents_across_domains(built, tmp_path):

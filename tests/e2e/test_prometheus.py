@@ -1,16 +1,19 @@
 """The files in deploy/, and the query in docs/monitoring.md, in a real Prometheus on loopback."""
 
 import contextlib
+import itertools
 import json
 import re
 import socket
+import statistics
 import subprocess
+import time
 import urllib.parse
 
 import pytest
 
-from harness import GCBLAME, MULTICORE, ROOT, SYSTEM_VERSION, run, tool
-from watched import Server, eventually, running, serving, steady_service
+from harness import BOTH_RUNTIMES, MULTICORE, ROOT, SYSTEM_VERSION, run, tool
+from watched import Server, eventually, serving, steady_service
 
 DEPLOY = ROOT / "deploy"
 
@@ -21,6 +24,7 @@ SERVICES = {
     "old": (SYSTEM_VERSION, {"ROWS": "1000", "KEPT": "40000"}),
 }
 ROUNDS = 200
+FRESHNESS_S = 0.06  # serve answers from a reading up to 50 ms old
 
 
 def test_the_configuration_is_valid_and_the_rules_pass_their_tests():
@@ -67,14 +71,11 @@ def by_service(server, expression):
 
 @pytest.fixture(scope="module")
 def fleet(tmp_path_factory):
-    """Each service has a twin under `stat`. They take turns, so both meet the same machine."""
     with contextlib.ExitStack() as stack:
-        programs, servers, twins = {}, {}, {}
+        programs, servers = {}, {}
         for name, (version, env) in SERVICES.items():
             service = steady_service(version)
             programs[name], servers[name] = stack.enter_context(serving(service, env=env))
-            twins[name] = stack.enter_context(
-                running(GCBLAME, "stat", "--json", "--", service, env=env))
         server = stack.enter_context(prometheus(tmp_path_factory.mktemp("prometheus"), servers))
 
         def has_scraped(expected):
@@ -84,27 +85,45 @@ def fleet(tmp_path_factory):
         for _ in range(ROUNDS):
             for name in SERVICES:
                 programs[name].ask()
-                twins[name].ask()
         collections = {name: program.ask("counters")[2] for name, program in programs.items()}
         eventually(lambda: has_scraped(collections))
         counters = {name: (first[name], each.metrics()) for name, each in servers.items()}
-        yield server, counters, {name: json.loads(twin.finish())["gc"]["share_of_cpu"]
-                                 for name, twin in twins.items()}
+        yield server, counters
 
 
-def test_the_documented_query_gives_the_share_that_stat_does(fleet):
-    server, counters, shares = fleet
+def test_the_documented_query_gives_the_share_in_the_counters(fleet):
+    server, counters = fleet
     page = (ROOT / "docs" / "monitoring.md").read_text()
     documented = by_service(server, re.search(r"```promql\n(.*?)```", page, re.DOTALL)[1])
-    print(f"Prometheus: {documented}\nstat: {shares}")
-    assert shares["young"] < shares["mixed"] < shares["old"]
+    assert documented["young"] < documented["mixed"] < documented["old"]
     for name, (first, last) in counters.items():
         # rate() may extrapolate over any part of the time before the first scrape.
         before_s, cpu_s = (each["process_cpu_seconds_total"] for each in (first, last))
         gc_s = gc_seconds(last)
         assert 0.99 * gc_s / cpu_s < documented[name] < 1.01 * gc_s / (cpu_s - before_s)
-    # A twin is another process, whose page faults may have been slower.
-    assert documented == pytest.approx(shares, abs=0.1)
+
+
+@pytest.mark.parametrize("version", BOTH_RUNTIMES)
+def test_the_counters_keep_the_time_that_the_program_clocks_itself(version):
+    """It computes without allocating, and times its own collections."""
+    with serving(steady_service(version)) as (program, server):
+        def read_both():
+            clocked_us = program.ask("clock")
+            time.sleep(FRESHNESS_S)
+            metrics = server.metrics()
+            cpu_s = metrics["process_cpu_seconds_total"] + metrics["agent_cpu_seconds_total"]
+            return *(us / 1e6 for us in clocked_us), cpu_s, gc_seconds(metrics)
+        program.ask("hoard")
+        readings = [read_both()]
+        for _ in range(5):
+            program.ask("spin")
+            program.ask("collect")
+            readings.append(read_both())
+    errors = []
+    for before, after in itertools.pairwise(readings):
+        own_cpu_s, own_gc_s, cpu_s, gc_s = (b - a for a, b in zip(before, after))
+        errors.append(abs(gc_s / cpu_s - own_gc_s / own_cpu_s))
+    assert statistics.median(errors) < 0.01
 
 
 def test_every_series_in_the_rules_and_every_dashboard_query_finds_data(fleet):

@@ -79,10 +79,12 @@ let raise_then_compute () =
 
 let explicit () =
   let data = List.init 150_000 string_of_int in
-  let before = Sys.time () in
-  (* Long enough that a slow page fault between collections is a small part. *)
-  while Sys.time () < before +. 0.15 do Gc.full_major (); Gc.compact () done;
-  Printf.printf "%f\n" (Sys.time () -. before);
+  for _ = 1 to 9 do
+    let before = Sys.time () in
+    Gc.full_major ();
+    Gc.compact ();
+    Printf.printf "%f\n" (Sys.time () -. before)
+  done;
   keep (List.length data)
 
 let tunes_itself () =

@@ -2,7 +2,9 @@
    "forever" it reads nothing, and does rounds with a short rest between them.
 
    A round allocates [rows] list cells that die young, and [kept] that live for a while. A line may
-   also say "hoard", to keep [hoarded] cells, "release" to drop them, or "spin" to compute. *)
+   also say "hoard", to keep [hoarded] cells, "release" to drop them, "spin" to compute,
+   "collect" to do nothing but that, or "clock" for the microseconds of CPU time in all and in
+   "collect". *)
 
 let setting name default = Option.fold ~none:default ~some:int_of_string (Sys.getenv_opt name)
 let rows = setting "ROWS" 1_000_000
@@ -10,6 +12,7 @@ let kept = setting "KEPT" 30_000
 let hoarded = 1_000_000
 let cache = Array.make 8 []
 let treasure = ref []
+let collecting_s = ref 0.
 let last_row = ref []
 
 let[@inline never] churn () =
@@ -37,6 +40,11 @@ let obey number = function
       treasure := [];
       Gc.full_major ()
   | "spin" -> ignore (Sys.opaque_identity (spin 100_000_000 0))
+  | "collect" ->
+      let before = Sys.time () in
+      Gc.full_major ();
+      collecting_s := !collecting_s +. (Sys.time () -. before)
+  | "clock" -> Printf.printf "%.0f %.0f " (1e6 *. Sys.time ()) (1e6 *. !collecting_s)
   | "counters" ->
       Gc.minor ();
       let stat = Gc.quick_stat () in

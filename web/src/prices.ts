@@ -18,8 +18,7 @@ function setPrices(sums: DriverSum[], driver: Driver): void {
     sum(some, (driverSum) => driverSum.cycleEnds) >= driver.min_cycle_ends;
   for (let first = 0, end = 1; end <= sums.length; end++) {
     const window = sums.slice(first, end);
-    if (end < sums.length && !(canSetPrice(window) && canSetPrice(sums.slice(end))))
-      continue;
+    if (end < sums.length && !(canSetPrice(window) && canSetPrice(sums.slice(end)))) continue;
     const costNs = Math.max(
       sum(window, (driverSum) => driverSum.costNs),
       0,

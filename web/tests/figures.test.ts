@@ -6,6 +6,7 @@ import { CallTree } from "../src/call_tree";
 import { decode, phases } from "../src/data";
 import * as format from "../src/format";
 import { type Row, wordsOf } from "../src/rows";
+import { sum } from "../src/totals";
 import { View } from "../src/view";
 import { type JsonReport, type JsonRow, pathOf, reportJson } from "./fixtures";
 
@@ -104,15 +105,28 @@ void test("in a range, blame is the report's within its sampling error", async (
   const misses: number[] = [];
   for (const view of (await viewsOf("phases")).filter((each) => each.totals.samples > 300)) {
     const { callers, functions } = reportJson("phases", ...rangeFlags(view));
+    const ours = (caller: JsonRow) =>
+      (rowFor(view.rows("callers"), caller)?.gc ?? 0) / view.gcWhole;
+    const theirs = (caller: JsonRow) => caller.share_of_gc ?? NaN;
+    misses.push(Math.abs(ours(callers[0]) - theirs(callers[0])));
+    // The report fits the cost of roots afresh. Nothing of `churn` survives, so it pays for roots
+    // alone, and shows their price. What is left after roots differs only by sampling.
+    const churn = callers.find((caller) => caller.function === "Phases.churn");
+    assert.ok(churn);
+    const afterRoots = (share: typeof ours, caller: JsonRow) => {
+      const perWord = share(churn) / churn.minor_words;
+      const roots = perWord * sum(callers, (each) => each.minor_words);
+      return {
+        rest: 1 - roots,
+        share: (share(caller) - perWord * caller.minor_words) / (1 - roots),
+      };
+    };
     for (const caller of callers.filter((each) => each.share_of_gc)) {
-      const share = (rowFor(view.rows("callers"), caller)?.gc ?? 0) / view.gcWhole;
-      if (caller === callers[0]) misses.push(Math.abs(share - (caller.share_of_gc ?? NaN)));
-      // The report also fits the cost of roots afresh, to timings that vary with the machine.
-      const tolerance = 0.15 + 3 * (caller.share_of_gc_error ?? 0);
+      const expected = afterRoots(theirs, caller);
       near(
-        share,
-        caller.share_of_gc ?? NaN,
-        tolerance,
+        afterRoots(ours, caller).share,
+        expected.share,
+        (3 * (caller.share_of_gc_error ?? 0)) / expected.rest + 3 / view.totals.samples,
         `${caller.function} in ${rangeFlags(view).join(" ")}`,
       );
     }

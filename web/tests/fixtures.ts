@@ -21,6 +21,7 @@ export interface JsonRow {
   name: string;
   line: number | null;
   words: number;
+  minor_words: number;
   words_error: number;
   live_words: number | null;
   share_of_gc: number | null;

@@ -62,12 +62,10 @@ let words () =
 
 let explicit collect =
   churn 400_000;
-  (* The first use of any code or stack costs page faults, outside the collector too. *)
-  ignore (Gcblame.measure collect);
-  print_measured (fun () ->
-      for _ = 1 to 4 do
-        collect ()
-      done)
+  (* A slow page fault outside the collector spoils one measure, so the median one is shown. *)
+  let measure _ = (snd (Gcblame.measure collect)).gc in
+  let by_share (a : Gcblame.stat) (b : Gcblame.stat) = compare a.share_of_cpu b.share_of_cpu in
+  print (List.nth (List.sort by_share (List.init 9 measure)) 4)
 
 let one_long_pause () =
   let young = 2_000_000 in
