@@ -35,6 +35,8 @@ static bool code_agrees(struct elf_file *file, const struct runtime_layout *layo
 
 static bool choose_layout(struct elf_file *file, struct plan_runtime *out, struct error *err)
 {
+    if (elf_file_find(file, RUNTIME_OXCAML_MARKER).address)
+        return error_set(err, "its runtime is unknown: it is OxCaml's; rebuild it with OCaml");
     const struct runtime_layout *marked = NULL;
     for (size_t row = 0; row < runtime_layout_count; row++) {
         const struct runtime_layout *layout = &runtime_layouts[row];

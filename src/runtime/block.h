@@ -38,12 +38,20 @@ static inline uintptr_t *block_promoted_to(const uintptr_t *young_value)
     return block_header(young_value) == 0 ? (uintptr_t *)young_value[0] : NULL;
 }
 
-/* Once marking is done, and before the colours change meaning. */
+/* An unmarked block is dead only once marking is done, and before the colours change meaning. */
 static inline bool block_is_marked(const struct runtime *runtime, const uintptr_t *value)
 {
     enum { COLOUR_MASK = 0x300, BLACK_ON_4X = 0x300 };
     const uintptr_t *marked_on_5x = runtime->symbols[SYMBOL_COLOURS];
     return (block_header(value) & COLOUR_MASK) == (marked_on_5x ? *marked_on_5x : BLACK_ON_4X);
+}
+
+/* For a block that has just come to the major heap: whether this cycle keeps it even if it is dead.
+ * 5.0 to 5.4 mark every new block; 5.5 and 4.x only once marking has started. */
+static inline bool block_is_born_marked(const struct runtime *runtime, const uintptr_t *value)
+{
+    return runtime->layout.has_gc_phase ? runtime_is_marking(runtime)
+                                        : block_is_marked(runtime, value);
 }
 
 static inline enum block_shape block_shape(const struct runtime *runtime, const uintptr_t *value)

@@ -32,15 +32,17 @@ struct runtime_layout {
     bool has_wide_locations;
 
     bool has_float_counters;
-    bool has_heap_policies; /* the parameters O, a and i */
-    bool has_gc_phase;      /* a slice does one phase, which a variable names */
+    bool keeps_counters_of_ended_domains; /* and the next one in that place counts on */
+    bool has_heap_policies;               /* the parameters O, a and i */
+    bool has_gc_phase;                    /* a slice does one phase, which a variable names */
     bool empties_minor_heap_to_start_cycle;
-    bool always_allocates_marked; /* else only while it is marking */
-    bool compacts_by_inversion;   /* on one thread, which holds on to the addresses of roots */
+    bool marks_roots_late;      /* in a minor collection, and not as the cycle starts */
+    bool compacts_by_inversion; /* on one thread, which holds on to the addresses of roots */
     bool root_action_takes_data;
     bool tracks_major_blocks;      /* reports each to Memprof, whether or not that is on */
     bool stack_overflow_loses_ptr; /* raises it without saving the allocation pointer */
     uint8_t first_heap_statistic;  /* the slot of pool words in caml_compute_gc_stats */
+    uint8_t following_event;       /* EV_STW_HANDLER in caml/runtime_events.h */
     struct state_offsets state;
 };
 

@@ -43,8 +43,14 @@ bool runtime_needs_symbol(const struct runtime_layout *layout, bool is_bytecode,
         return !layout->state.heap_words;
     case SYMBOL_MAJOR_CYCLES:
         return !layout->state.major_cycles;
-    case SYMBOL_STOP_THE_WORLD:
+    case SYMBOL_DOMAIN_BEGINS:
     case SYMBOL_DOMAIN_ENDS:
+        return layout->keeps_counters_of_ended_domains;
+    case SYMBOL_ZERO_COUNTERS:
+        return layout->has_domains && !layout->keeps_counters_of_ended_domains;
+    case SYMBOL_STOP_THE_WORLD:
+    case SYMBOL_EVENT_BEGINS:
+    case SYMBOL_EVENT_ENDS:
     case SYMBOL_DOMAINS_RUNNING:
     case SYMBOL_INTERRUPTS_QUEUED:
         return layout->has_domains;

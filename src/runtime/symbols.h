@@ -37,9 +37,11 @@
     X(MARKING_DONE, "caml_final_update_clean_phase", NULL)                                         \
     X(ROTATE_COLOURS, "caml_cycle_heap_from_stw_single", "caml_cycle_heap_stw")                    \
     X(BEGIN_CYCLE, "caml_cycle_heap", NULL)                                                        \
+    X(MARK_ROOTS, "caml_mark_roots_stw", NULL)                                                     \
     X(STOP_THE_WORLD, "caml_try_run_on_all_domains_with_spin_work", NULL)                          \
     X(EMPTY_MINOR_HEAPS, "caml_empty_minor_heaps_once", NULL)                                      \
-    X(HANDLE_INTERRUPTS, "caml_handle_incoming_interrupts", NULL)                                  \
+    X(EVENT_BEGINS, "caml_ev_begin", NULL)                                                         \
+    X(EVENT_ENDS, "caml_ev_end", NULL)                                                             \
     X(HANDLE_GC_INTERRUPT, "caml_handle_gc_interrupt", NULL)                                       \
     X(RUN_FINALISERS, "caml_final_do_calls_exn", "caml_final_do_calls_res")                        \
     X(GC_MINOR, "caml_gc_minor", NULL)                                                             \
@@ -49,7 +51,11 @@
     X(GC_COMPACTION, "caml_gc_compaction", NULL)                                                   \
     X(GC_SET, "caml_gc_set", NULL)                                                                 \
     X(GC_STAT, "caml_gc_stat", NULL)                                                               \
-    X(DOMAIN_ENDS, "caml_orphan_alloc_stats", NULL)                                                \
+    X(DOMAIN_BEGINS, "caml_init_major_gc", NULL)                                                   \
+    X(DOMAIN_ENDS, "caml_teardown_major_gc", NULL)                                                 \
+    X(ZERO_COUNTERS, "caml_orphan_alloc_stats", NULL)                                              \
+    X(END_DOMAIN, "caml_domain_terminate", NULL)                                                   \
+    X(STOP_ALL_DOMAINS, "caml_stop_all_domains", NULL)                                             \
     X(FREE_RUNTIME, "caml_stat_destroy_pool", NULL)                                                \
     X(DIGEST_BLOCK, "caml_md5_block", NULL)                                                        \
     X(INSTALL_SIGNAL_HANDLER, "caml_install_signal_handler", NULL)                                 \
@@ -120,6 +126,9 @@ bool runtime_needs_symbol(const struct runtime_layout *layout, bool is_bytecode,
 /* Every OCaml runtime of any version exports this, and only native code the second. */
 #define RUNTIME_ANY_MARKER "caml_gc_minor"
 #define RUNTIME_NATIVE_MARKER "caml_call_gc"
+
+/* Only OxCaml exports this. Its domain state and frame descriptors are not OCaml's. */
+#define RUNTIME_OXCAML_MARKER "caml_local_realloc"
 
 /* The code that calls each unit's initialiser. It is not beside the runtime if that is shared. */
 #define RUNTIME_PROGRAM_MARKER "caml_program"

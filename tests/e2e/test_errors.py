@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from harness import MULTICORE, SYSTEM_VERSION, build, gcblame, record, report
+from harness import MULTICORE, SYSTEM_VERSION, build, gcblame, record, release, report
 from subjects import awkward
 
 EARLIER = b"an earlier profile"
@@ -82,11 +82,18 @@ def test_a_runtime_without_the_marks_of_any_supported_version(tmp_path):
 
 
 def test_a_runtime_whose_code_disagrees_with_its_marks(tmp_path):
-    # Without this symbol 5.3 passes for 5.2, whose fields lie elsewhere.
-    program = with_symbols_renamed(tmp_path, MULTICORE,
-                                   [(b"caml_memprof_sample_block", b"caml_memprof_sample_blocc")])
-    result = refused(tmp_path, program)
-    assert result.stdout == "hello" and "runtime is unknown" in result.stderr
+    # Without its symbol each passes for the version before, whose fields lie elsewhere.
+    mark = {(5, 3): b"caml_memprof_sample_block", (5, 4): b"caml_domain_terminate",
+            (5, 5): b"caml_mark_roots_stw"}[release(MULTICORE)]
+    result = refused(tmp_path, with_symbols_renamed(tmp_path, MULTICORE, [(mark, mark.upper())]))
+    assert result.stdout == "hello" and "laid out differently" in result.stderr
+
+
+def test_a_runtime_with_the_mark_of_oxcaml(tmp_path):
+    (tmp_path / "mark.c").write_text("void caml_local_realloc(void) {}")
+    (tmp_path / "main.ml").write_text('let () = print_string "hello"')
+    result = refused(tmp_path, build(MULTICORE, tmp_path / "mark.c", tmp_path / "main.ml"))
+    assert result.stdout == "hello" and "it is OxCaml's" in result.stderr
 
 
 @pytest.mark.parametrize("output", ["missing/profile.gcb", ".", "/proc/profile.gcb"])

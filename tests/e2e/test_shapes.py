@@ -47,7 +47,7 @@ def test_threads(tmp_path, version):
     assert_steps(recording)
     # Unix.stats has 12 fields, and 3 of them are boxed floats.
     stats = [row["minor_words"] for row in recording.report["lines"]
-             if row["function"] in ["Threaded.worker", "Unix.fstat"] and row["minor_words"] >= 6500]
+             if row["file"] in ["threaded.ml", "unix.ml"] and row["minor_words"] >= 6500]
     assert stats == [2 * 250 * (13 + 3 * 2)]
     assert_reconciled(recording.report)
 

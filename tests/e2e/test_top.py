@@ -7,7 +7,7 @@ import tempfile
 
 import pytest
 
-from harness import BOTH_RUNTIMES, GCBLAME, gcblame, run, tool
+from harness import BOTH_RUNTIMES, GCBLAME, gcblame, release, run, tool
 from watched import eventually, running, steady_service
 
 
@@ -54,7 +54,7 @@ def test_it_shows_the_cost_and_the_culprit_and_obeys_keys(version):
         with top("--pid", program.pid) as terminal:
             terminal.shows(first_row("remember"))
             screen = terminal.shows("[▁-█]{3}")
-            assert f"pid {program.pid}" in screen and f"OCaml {version[:4].rstrip('.')}" in screen
+            assert f"pid {program.pid}" in screen and "OCaml %d.%d" % release(version) in screen
             for pattern in (r"GC takes [\d.]+% of CPU: minor", r"allocating [\d.]+ .B/s",
                             r"heap [\d.]+ MB", r"median .* p99 .* longest"):
                 terminal.shows(pattern)

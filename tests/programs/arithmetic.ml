@@ -3,8 +3,9 @@ let runs = 20_000
 let keep x = ignore (Sys.opaque_identity x)
 let one = Sys.opaque_identity 1
 
-let small_at_start = (one, one) (* @initialiser_pair *)
-let large_at_start = (one, one, one, one, one, one) (* @initialiser_six *)
+(* Flambda would make these static if they were unconditional. *)
+let small_at_start = if one > 0 then (one, one) else exit 1 (* @initialiser_pair *)
+let large_at_start = if one > 0 then (one, one, one, one, one, one) else exit 1 (* @initialiser_six *)
 
 external seven : int -> int -> int -> int -> int -> int -> int -> int array = "none" "stub_seven"
 external halve : (float[@unboxed]) -> (float[@unboxed]) = "none" "stub_halve"

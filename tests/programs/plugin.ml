@@ -1,5 +1,5 @@
 let one = Sys.opaque_identity 1
-let at_load = (one, one, one, one) (* @at_load *)
+let at_load = if one > 0 then (one, one, one, one) else exit 1 (* @at_load *)
 
 let[@inline never] steps count =
   for i = 1 to count do

@@ -74,8 +74,8 @@ uint32_t fates_next_watch(struct domain *domain)
 
 static void enter_major_heap(struct fates *fates, uint16_t position)
 {
-    fates->watches[position].is_born_marked =
-        this_runtime()->layout.always_allocates_marked || runtime_is_marking(this_runtime());
+    struct watch *watch = &fates->watches[position];
+    watch->is_born_marked = block_is_born_marked(this_runtime(), watch->value);
     fates->major[fates->major_count++] = position;
 }
 

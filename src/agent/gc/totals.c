@@ -133,6 +133,16 @@ void totals_publish_parting(struct domain *domain)
     domain->shared->is_final = true;
 }
 
+struct word_counts totals_begin_domain(struct domain *domain)
+{
+    struct word_counts inherited = runtime_word_counts(this_runtime(), domain->state);
+    const struct domain_totals *so_far = &domain->shared->totals;
+    totals_of(domain)->offset = (struct word_counts){so_far->minor_words - inherited.minor,
+                                                     so_far->direct_words - inherited.direct,
+                                                     so_far->promoted_words - inherited.promoted};
+    return inherited;
+}
+
 void totals_end_domain(struct domain *domain)
 {
     totals_of(domain)->offset = publish_words(domain);

@@ -19,7 +19,10 @@ void totals_publish_last(struct domain *domain);
 void totals_publish_levels(struct domain *domain, struct heap_size heap, uint64_t now_ns);
 void totals_publish_parting(struct domain *domain);
 
-/* Just before the runtime zeroes the counters of a domain that has ended. */
+/* Leaves out what a new domain has inherited in its counters, and returns that. */
+struct word_counts totals_begin_domain(struct domain *domain);
+
+/* For a domain that has ended. The next one in its place starts from zeros, or else is begun. */
 void totals_end_domain(struct domain *domain);
 
 /* For a domain that enters OCaml code: its totals are not the last after all. */

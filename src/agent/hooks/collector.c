@@ -133,6 +133,11 @@ WRAPPER(begin_cycle)
     return CALL_ORIGINAL(SYMBOL_BEGIN_CYCLE);
 }
 
+WRAPPER(mark_roots)
+{
+    return timed_as(PHASE_MARK, SYMBOL_MARK_ROOTS, WRAPPER_ARGUMENTS);
+}
+
 WRAPPER(stop_the_world)
 {
     struct domain *domain = domain_current();
@@ -157,28 +162,44 @@ WRAPPER(empty_minor_heaps)
     return timed_as(phase, SYMBOL_EMPTY_MINOR_HEAPS, WRAPPER_ARGUMENTS);
 }
 
-__attribute__((noinline)) static struct returned follow_if_asked(enum runtime_symbol symbol,
-                                                                 WRAPPER_PARAMETERS)
+/* The runtime joins another domain's section from several places in domain.c, by calls that a C
+ * compiler may inline. Each passes these two, which are in another file, even if events are off. */
+static struct domain *follower(uintptr_t event)
+{
+    return (int)event == this_runtime()->layout.following_event ? domain_current() : NULL;
+}
+
+WRAPPER(event_begins)
+{
+    struct domain *domain = follower(arg1);
+    if (domain)
+        timing_enter(domain, PHASE_SYNC, BY_STOP_THE_WORLD);
+    return CALL_ORIGINAL(SYMBOL_EVENT_BEGINS);
+}
+
+WRAPPER(event_ends)
+{
+    struct domain *domain = follower(arg1);
+    if (domain)
+        timing_leave_hook(domain, BY_STOP_THE_WORLD);
+    return CALL_ORIGINAL(SYMBOL_EVENT_ENDS);
+}
+
+/* Makes one pause of another domain's section and the slice that comes after it. */
+__attribute__((noinline)) static struct returned follow_if_asked(WRAPPER_PARAMETERS)
 {
     int (*is_interrupt_queued)(void) = this_runtime()->symbols[SYMBOL_INTERRUPTS_QUEUED];
-    struct domain *domain = session_is_active() && is_interrupt_queued() ? domain_current() : NULL;
-    if (!domain)
-        return CALL_ORIGINAL(symbol);
-    unsigned depth = timing_enter(domain, PHASE_SYNC, BY_STOP_THE_WORLD);
-    struct returned result = CALL_ORIGINAL(symbol);
-    timing_leave(domain, depth);
-    return result;
+    return session_is_active() && is_interrupt_queued()
+               ? timed_as(PHASE_SYNC, SYMBOL_HANDLE_GC_INTERRUPT, WRAPPER_ARGUMENTS)
+               : CALL_ORIGINAL(SYMBOL_HANDLE_GC_INTERRUPT);
 }
 
-/* These are called at every switch of threads, and seldom because the world has been stopped. */
-static inline struct returned follow(enum runtime_symbol symbol, WRAPPER_PARAMETERS)
+/* It is called at every switch of threads, and seldom because the world has been stopped. */
+WRAPPER(handle_gc_interrupt)
 {
-    return runtime_has_one_domain(this_runtime()) ? CALL_ORIGINAL(symbol)
-                                                  : follow_if_asked(symbol, WRAPPER_ARGUMENTS);
+    return runtime_has_one_domain(this_runtime()) ? CALL_ORIGINAL(SYMBOL_HANDLE_GC_INTERRUPT)
+                                                  : follow_if_asked(WRAPPER_ARGUMENTS);
 }
-
-WRAPPER_USING(handle_interrupts, follow, SYMBOL_HANDLE_INTERRUPTS)
-WRAPPER_USING(handle_gc_interrupt, follow, SYMBOL_HANDLE_GC_INTERRUPT)
 
 /* A pause with this caller is then explicit. A flag would outlive an exception. */
 static struct returned note_explicit(enum runtime_symbol symbol, WRAPPER_PARAMETERS)
@@ -208,10 +229,12 @@ void wrappers_for_collector(void *table[SYMBOL_WRAPPED_COUNT])
     table[SYMBOL_MINOR_HEAP_EMPTIED] = minor_heap_emptied;
     table[SYMBOL_MARKING_DONE] = marking_done;
     table[SYMBOL_ROTATE_COLOURS] = rotate_colours;
-    table[SYMBOL_BEGIN_CYCLE] = begin_cycle;
+    table[SYMBOL_BEGIN_CYCLE] = this_runtime()->layout.marks_roots_late ? NULL : begin_cycle;
+    table[SYMBOL_MARK_ROOTS] = mark_roots;
     table[SYMBOL_STOP_THE_WORLD] = stop_the_world;
     table[SYMBOL_EMPTY_MINOR_HEAPS] = empty_minor_heaps;
-    table[SYMBOL_HANDLE_INTERRUPTS] = handle_interrupts;
+    table[SYMBOL_EVENT_BEGINS] = event_begins;
+    table[SYMBOL_EVENT_ENDS] = event_ends;
     table[SYMBOL_HANDLE_GC_INTERRUPT] = handle_gc_interrupt;
     table[SYMBOL_RUN_FINALISERS] = finalisers_run;
     table[SYMBOL_GC_MINOR] = gc_minor;

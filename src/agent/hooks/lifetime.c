@@ -28,7 +28,15 @@ WRAPPER(start_program)
     return CALL_ORIGINAL(SYMBOL_START_PROGRAM);
 }
 
-WRAPPER(domain_ends)
+WRAPPER(domain_begins)
+{
+    struct domain *domain = domain_current();
+    if (domain)
+        c_words_restart(domain, 0, totals_begin_domain(domain).direct);
+    return CALL_ORIGINAL(SYMBOL_DOMAIN_BEGINS);
+}
+
+static struct returned note_end(enum runtime_symbol symbol, WRAPPER_PARAMETERS)
 {
     struct domain *domain = domain_current();
     if (domain) {
@@ -39,15 +47,30 @@ WRAPPER(domain_ends)
         totals_end_domain(domain);
         c_words_restart(domain, 0, 0);
     }
-    return CALL_ORIGINAL(SYMBOL_DOMAIN_ENDS);
+    return CALL_ORIGINAL(symbol);
 }
 
-/* With OCAMLRUNPARAM=c, the runtime frees its state before the agent's destructor could read it. */
-WRAPPER(free_runtime)
+WRAPPER_USING(domain_ends, note_end, SYMBOL_DOMAIN_ENDS)
+WRAPPER_USING(zero_counters, note_end, SYMBOL_ZERO_COUNTERS)
+
+/* In caml_shutdown, the runtime frees its state before the agent's destructor could read it. */
+static struct returned shut_down(enum runtime_symbol symbol, WRAPPER_PARAMETERS)
 {
     lifetime_publish_last();
     session_stand_down();
-    return CALL_ORIGINAL(SYMBOL_FREE_RUNTIME);
+    return CALL_ORIGINAL(symbol);
+}
+
+WRAPPER_USING(free_runtime, shut_down, SYMBOL_FREE_RUNTIME)
+
+/* From 5.4 on it starts to do so earlier, with one of these two. */
+WRAPPER_USING(stop_all_domains, shut_down, SYMBOL_STOP_ALL_DOMAINS)
+
+WRAPPER(end_domain)
+{
+    bool is_last = (uint8_t)arg1;
+    return is_last ? shut_down(SYMBOL_END_DOMAIN, WRAPPER_ARGUMENTS)
+                   : CALL_ORIGINAL(SYMBOL_END_DOMAIN);
 }
 
 /* These skip destructors. */
@@ -66,7 +89,14 @@ WRAPPER_USING(unix_execvpe, leave_program, SYMBOL_UNIX_EXECVPE)
 void wrappers_for_lifetime(void *table[SYMBOL_WRAPPED_COUNT])
 {
     table[SYMBOL_START_PROGRAM] = start_program;
-    table[SYMBOL_DOMAIN_ENDS] = domain_ends;
+    if (this_runtime()->layout.keeps_counters_of_ended_domains) {
+        table[SYMBOL_DOMAIN_BEGINS] = domain_begins;
+        table[SYMBOL_DOMAIN_ENDS] = domain_ends;
+    } else {
+        table[SYMBOL_ZERO_COUNTERS] = zero_counters;
+    }
+    table[SYMBOL_END_DOMAIN] = end_domain;
+    table[SYMBOL_STOP_ALL_DOMAINS] = stop_all_domains;
     table[SYMBOL_FREE_RUNTIME] = free_runtime;
     table[SYMBOL_UNIX_EXIT] = unix_exit;
     table[SYMBOL_UNIX_EXECV] = unix_execv;

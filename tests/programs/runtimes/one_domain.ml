@@ -1,0 +1,1 @@
+let () = Everything.finish Sys.argv.(1)
