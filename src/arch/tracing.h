@@ -63,6 +63,12 @@ struct remote_place {
 void remote_begin_system_call(struct thread_registers *registers, struct remote_place place,
                               long number, const uint64_t arguments[6]);
 
+/* Makes a child that shares the process's descriptors, sends no signal when it ends, and ends at
+ * once unless a tracer stops it. With `is_orphan` that child shares the memory too, and makes
+ * another, or exits with the errno; the thread waits for the first. The result is as for clone. */
+void remote_begin_fork(struct thread_registers *registers, struct remote_place place,
+                       bool is_orphan);
+
 /* `stack_end` is aligned to 64, and the top of the stack is zeros or was last used by this. */
 void remote_begin_call(struct thread_registers *registers, struct remote_place place,
                        uint64_t stack_end, uint64_t function, const uint64_t arguments[2]);

@@ -1,46 +1,13 @@
 #include "ptrace/obstacles.h"
 
-#include "base/memory.h"
+#include "base/containers.h"
+#include "ptrace/procfs.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-struct status {
-    char text[8192]; /* empty if there is no such process */
-};
-
-static void read_text(const char *path, char *out, size_t size_bytes)
-{
-    FILE *file = fopen(path, "re");
-    out[file ? fread(out, 1, size_bytes - 1, file) : 0] = '\0';
-    if (file)
-        fclose(file);
-}
-
-static struct status status_of(pid_t pid)
-{
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d/status", pid);
-    struct status status;
-    read_text(path, status.text, sizeof status.text);
-    return status;
-}
-
-static const char *field(const struct status *status, const char *name)
-{
-    char heading[32];
-    int length = snprintf(heading, sizeof heading, "\n%s:\t", name);
-    const char *found = strstr(status->text, heading);
-    return found ? found + length : "";
-}
-
-static long number(const struct status *status, const char *name)
-{
-    return strtol(field(status, name), NULL, 10);
-}
 
 static bool is_same_file(const char *ours, const char *theirs)
 {
@@ -58,37 +25,42 @@ static bool has_own_namespace(pid_t pid, const char *kind)
     return is_same_file(theirs, theirs) && !is_same_file(ours, theirs);
 }
 
-static bool check_state(pid_t pid, const struct status *status, struct error *err)
+static bool check_state(pid_t pid, const struct procfs_text *status, struct error *err)
 {
     if (!*status->text)
         return error_set(err, "there is no such process; find its pid with: pgrep -a NAME");
-    if (number(status, "Tgid") != pid)
+    if (procfs_number(status, "Tgid") != pid)
         return error_set(err, "that is a thread; give the pid of its process, %ld",
-                         number(status, "Tgid"));
-    if (*field(status, "State") == 'Z')
+                         procfs_number(status, "Tgid"));
+    if (*procfs_field(status, "State") == 'Z')
         return error_set(err, "it has ended");
-    if (*field(status, "State") == 'T')
+    if (*procfs_field(status, "State") == 'T')
         return error_set(err, "it is stopped; continue it first with: kill -CONT %d", pid);
+    return true;
+}
+
+bool obstacles_check_remote_calls(pid_t pid, struct error *err)
+{
+    struct procfs_text status = procfs_status(pid), own = procfs_status(getpid());
+    if (!check_state(pid, &status, err))
+        return false;
+    /* A filter that we have too is the container's, and has let gcblame come this far. */
+    if (procfs_number(&status, "Seccomp") > procfs_number(&own, "Seccomp") ||
+        procfs_number(&status, "Seccomp_filters") > procfs_number(&own, "Seccomp_filters"))
+        return error_set(err, "its seccomp filter might kill it for a system call of gcblame's "
+                              "agent; run it without the filter, or start it under gcblame");
     return true;
 }
 
 bool obstacles_check(pid_t pid, struct error *err)
 {
-    struct status status = status_of(pid), own = status_of(getpid());
-    if (!check_state(pid, &status, err))
-        return false;
     if (has_own_namespace(pid, "net") || has_own_namespace(pid, "user"))
         return error_set(err,
                          "it is in another %s namespace, where it could not reach gcblame; run "
                          "gcblame in its container, or with: nsenter --target %d --%s gcblame ...",
                          has_own_namespace(pid, "net") ? "network" : "user", pid,
                          has_own_namespace(pid, "user") ? "all" : "net");
-    /* A filter that we have too is the container's, and has let gcblame come this far. */
-    if (number(&status, "Seccomp") > number(&own, "Seccomp") ||
-        number(&status, "Seccomp_filters") > number(&own, "Seccomp_filters"))
-        return error_set(err, "its seccomp filter might kill it for a system call of gcblame's "
-                              "agent; run it without the filter, or start it under gcblame");
-    return true;
+    return obstacles_check_remote_calls(pid, err);
 }
 
 bool obstacles_check_file(pid_t pid, const char *path, struct error *err)
@@ -105,27 +77,53 @@ bool obstacles_check_file(pid_t pid, const char *path, struct error *err)
 
 bool obstacles_explain_refusal(pid_t pid, int cause, struct error *err)
 {
-    struct status status = status_of(pid);
+    struct procfs_text status = procfs_status(pid);
     if (!check_state(pid, &status, err))
         return false;
-    long tracer = number(&status, "TracerPid"), owner = number(&status, "Uid");
-    char scope[8];
-    read_text("/proc/sys/kernel/yama/ptrace_scope", scope, sizeof scope);
+    long tracer = procfs_number(&status, "TracerPid"), owner = procfs_number(&status, "Uid");
+    char scope = *procfs_read("/proc/sys/kernel/yama/ptrace_scope").text;
     if (tracer)
         return error_set(
             err, "process %ld is tracing it already; end that debugger or strace first", tracer);
-    if (*scope == '3')
+    if (scope == '3')
         return error_set(err, "kernel.yama.ptrace_scope is 3, which forbids attaching until the "
                               "next boot; start the program under gcblame instead");
     if (geteuid() != 0 && owner != geteuid())
         return error_set(err, "it belongs to another user (uid %ld); run gcblame with sudo", owner);
-    if (geteuid() != 0 && *scope > '0')
+    if (geteuid() != 0 && scope > '0')
         return error_set(err,
                          "kernel.yama.ptrace_scope is %c; run gcblame with sudo, or allow "
                          "attaching with: sudo sysctl kernel.yama.ptrace_scope=0",
-                         *scope);
+                         scope);
     return error_set(err,
                      "the kernel does not let gcblame trace it (%s); run gcblame as root, and in a "
                      "container with CAP_SYS_PTRACE",
                      strerror(cause));
+}
+
+bool obstacles_explain_failure(const struct tracee *tracee, struct error *err)
+{
+    switch (tracee->failure) {
+    case ESRCH:
+        return error_set(err, "it ended, or became another program");
+    case EBUSY:
+        return error_set(err, "it stayed inside C code or a collection for 5 seconds; try again");
+    case ETIMEDOUT:
+        return error_set(err, "one of its threads is stuck in the kernel or on a lock; try again");
+    case EFAULT:
+        return error_set(err, "gcblame's agent faulted, and its thread was put back as it was");
+    default:
+        return obstacles_explain_refusal(tracee->space.pid, tracee->failure, err);
+    }
+}
+
+bool obstacles_explain_no_runtime(const struct address_space *space, struct error *err)
+{
+    bool is_dynamic = false;
+    arreach (mapped, space->files)
+        is_dynamic |= mapped->file.is_dynamic;
+    if (!is_dynamic && arrlen(space->files))
+        return error_set(err, "it is statically linked; link it dynamically");
+    return error_set(err, "it is not an OCaml program, or does not export the runtime's symbols. "
+                          "If it is a wrapper, give the pid of the program that it started");
 }

@@ -108,7 +108,7 @@ static bool judge_threads(struct attempt *attempt, struct safe_point *out)
                           (place == IN_WAIT && !stopped_is_waiting_for_lock(&thread->registers));
         thread->is_in_ocaml = place == IN_OCAML && !attempt->search->plan->runtime.is_bytecode;
         thread->is_unfit = is_stray || !(place == IN_OCAML || place == IN_WAIT || is_in_c);
-        if (can_borrow && !out->borrowable)
+        if ((can_borrow || attempt->search->borrows_for_kernel) && !out->borrowable)
             out->borrowable = thread;
         out->has_thread_in_c |= is_in_c;
         are_all_fit &= !thread->is_unfit;
@@ -120,14 +120,17 @@ static bool judge_threads(struct attempt *attempt, struct safe_point *out)
 static bool try_once(struct attempt *attempt, struct safe_point *out)
 {
     struct tracee *tracee = attempt->search->tracee;
+    uint64_t stop_ns = clock_now_ns();
     if (!tracee_stop(tracee))
         return false;
     uint64_t deadline_ns = clock_now_ns() + hold_ns;
     for (;;) {
         arreach (thread, tracee->threads)
             lead_out_of_loop(&tracee->space, thread);
-        if (judge_threads(attempt, out))
+        if (judge_threads(attempt, out)) {
+            out->stop_ns = stop_ns;
             return true;
+        }
         tracee->failure = EBUSY;
         if (clock_now_ns() > deadline_ns || !tracee_nudge(tracee))
             return false;

@@ -12,12 +12,14 @@ struct safe_point_search {
     struct tracee *tracee;
     const struct plan *plan; /* of the file that holds the runtime */
     uint64_t bias;
-    bool needs_all_threads; /* else one to borrow is enough */
+    bool needs_all_threads;  /* else one to borrow is enough */
+    bool borrows_for_kernel; /* only: so any thread will do, whatever locks it holds */
 };
 
 struct safe_point {
     struct traced_thread *borrowable;
     bool has_thread_in_c; /* one that stayed in the program's own C code for so long was accepted */
+    uint64_t stop_ns;     /* when this stop began */
 };
 
 /* On success all threads are stopped, and `is_in_ocaml` is set in each. Otherwise none is, and

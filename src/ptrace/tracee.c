@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/containers.h"
+#include "ptrace/procfs.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -42,6 +43,12 @@ static bool fail(struct tracee *tracee, int cause)
     return false;
 }
 
+/* A program that gcblame started: its status is for the recorder to collect. */
+static bool is_own_child(pid_t id)
+{
+    return procfs_status_number(id, "Tgid") == id && procfs_status_number(id, "PPid") == getpid();
+}
+
 /* Returns the status of a stop, or 0. A stop is left unconsumed: if gcblame dies, the kernel then
  * still delivers the signal. */
 static int look_at(struct traced_thread *thread)
@@ -51,7 +58,7 @@ static int look_at(struct traced_thread *thread)
     bool is_known = thread->id && waitid(P_PID, (id_t)thread->id, &info, options | WNOWAIT) == 0;
     if (is_known && (!info.si_pid || info.si_code == CLD_TRAPPED))
         return info.si_status;
-    if (is_known)
+    if (is_known && !is_own_child(thread->id))
         waitid(P_PID, (id_t)thread->id, &info, options); /* which passes it on to its parent */
     thread->id = 0;
     return 0;
@@ -274,6 +281,12 @@ static bool await_remote_call(struct tracee *tracee, struct traced_thread *threa
             pause_briefly();
             continue;
         }
+        unsigned long child;
+        if (status >> 8 == PTRACE_EVENT_CLONE) {
+            tracee->child = ptrace(PTRACE_GETEVENTMSG, thread->id, NULL, &child) ? 0 : (pid_t)child;
+            resume(thread, 0);
+            continue;
+        }
         siginfo_t info = {0};
         ptrace(PTRACE_GETSIGINFO, thread->id, NULL, &info);
         int number = is_signal_stop(status) ? status : 0;
@@ -327,6 +340,17 @@ bool tracee_system_call(struct tracee *tracee, struct traced_thread *thread, lon
 {
     struct traced_thread sent = *thread;
     remote_begin_system_call(&sent.registers, place_of(tracee), number, arguments);
+    return run_remote_call(tracee, thread, &sent, NULL, result);
+}
+
+bool tracee_fork(struct tracee *tracee, struct traced_thread *thread, bool is_orphan,
+                 uint64_t *result)
+{
+    struct traced_thread sent = *thread;
+    remote_begin_fork(&sent.registers, place_of(tracee), is_orphan);
+    tracee->child = 0;
+    if (ptrace(PTRACE_SETOPTIONS, thread->id, NULL, (long)PTRACE_O_TRACECLONE))
+        return fail(tracee, errno);
     return run_remote_call(tracee, thread, &sent, NULL, result);
 }
 

@@ -20,6 +20,8 @@ struct tracee {
     uint64_t slack;                /* where the code of remote calls goes: see tracee_slack_bytes */
     int failure; /* an errno: why the last stop or remote call failed; 0 after a remote call */
 
+    pid_t child; /* during tracee_fork, as soon as there is one */
+
     /* Called while a remote call is under way. */
     void (*serve)(void *context);
     void *context;
@@ -46,6 +48,11 @@ bool tracee_commit(const struct traced_thread *thread);
 /* Remote calls. The thread is as before afterwards, even if the function faults: that is EFAULT. */
 bool tracee_system_call(struct tracee *tracee, struct traced_thread *thread, long number,
                         const uint64_t arguments[6], uint64_t *result);
+
+/* See remote_begin_fork. The child is traced from its start, and so is any of its own; `serve` must
+ * see an orphan's parent to its end. */
+bool tracee_fork(struct tracee *tracee, struct traced_thread *thread, bool is_orphan,
+                 uint64_t *result);
 
 struct remote_call {
     uint64_t function, arguments[2], stack_end;

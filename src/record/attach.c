@@ -44,34 +44,6 @@ static void serve(void *context)
     listener_serve(attachment->listener, processes_handle, attachment->processes);
 }
 
-static bool explain_failure(const struct attachment *attachment, struct error *err)
-{
-    switch (attachment->tracee.failure) {
-    case ESRCH:
-        return error_set(err, "it ended, or became another program");
-    case EBUSY:
-        return error_set(err, "it stayed inside C code or a collection for 5 seconds; try again");
-    case ETIMEDOUT:
-        return error_set(err, "one of its threads is stuck in the kernel or on a lock; try again");
-    case EFAULT:
-        return error_set(err, "gcblame's agent faulted, and its thread was put back as it was");
-    default:
-        return obstacles_explain_refusal(attachment->tracee.space.pid, attachment->tracee.failure,
-                                         err);
-    }
-}
-
-static bool explain_no_runtime(const struct address_space *space, struct error *err)
-{
-    bool is_dynamic = false;
-    arreach (mapped, space->files)
-        is_dynamic |= mapped->file.is_dynamic;
-    if (!is_dynamic && arrlen(space->files))
-        return error_set(err, "it is statically linked; link it dynamically");
-    return error_set(err, "it is " RECORDER_NOT_OCAML ", or does not export the runtime's symbols. "
-                          "If it is a wrapper, give the pid of the program that it started");
-}
-
 /* Files are planned first, so that the program need not wait for that while it is stopped. */
 static bool plan_runtime(struct attachment *attachment, struct error *err)
 {
@@ -80,12 +52,12 @@ static bool plan_runtime(struct attachment *attachment, struct error *err)
     bool wants_lines = attachment->processes->settings.wants_lines;
     struct loaded_file *holder = address_space_file_with(space, RUNTIME_ANY_MARKER);
     if (!holder)
-        return explain_no_runtime(space, err);
+        return obstacles_explain_no_runtime(space, err);
     const struct binary *runtime = binaries_get(binaries, holder->descriptor, NULL, wants_lines);
     if (!runtime || runtime->refusal)
         return error_set(err, "%s", runtime ? runtime->refusal : "it has too many plugins");
-    attachment->search =
-        (struct safe_point_search){&attachment->tracee, runtime->plan, holder->bias, false};
+    attachment->search = (struct safe_point_search){
+        .tracee = &attachment->tracee, .plan = runtime->plan, .bias = holder->bias};
     elf_file_function_at(&holder->file, 0); /* which sorts its symbols */
     return true;
 }
@@ -160,7 +132,7 @@ static bool stop(struct attachment *attachment, bool needs_all_threads, struct e
 {
     attachment->search.needs_all_threads = needs_all_threads;
     if (!safe_point_reach(&attachment->search, &attachment->point))
-        return explain_failure(attachment, err);
+        return obstacles_explain_failure(&attachment->tracee, err);
     return arrlen(attachment->tracee.threads) <= ATTACH_MAX_THREADS ||
            error_set(err, "it has over the limit of %d threads", ATTACH_MAX_THREADS);
 }
@@ -230,7 +202,7 @@ static enum step_outcome take_step(struct attachment *attachment, enum step step
     if (!post(attachment, REQUEST(attachment, recorder), key, sizeof *key) ||
         !(step == STEP_PREPARE ? post_plugins(attachment) : post_threads(attachment)) ||
         !tracee_call(&attachment->tracee, attachment->point.borrowable, &call, &result)) {
-        explain_failure(attachment, err);
+        obstacles_explain_failure(&attachment->tracee, err);
         return OUTCOME_FAILED;
     }
     enum step_outcome outcome = (uint32_t)result;
@@ -272,7 +244,8 @@ static bool load_agent(struct attachment *attachment, struct error *err)
     struct loaded_file ours;
     if (!injection_load(&attachment->tracee, attachment->point.borrowable, attachment->agent_path,
                         &ours, err))
-        return attachment->tracee.failure ? explain_failure(attachment, err) : false;
+        return attachment->tracee.failure ? obstacles_explain_failure(&attachment->tracee, err)
+                                          : false;
     attachment->request = loaded_file_find(&ours, ATTACH_REQUEST_SYMBOL);
     attachment->entry = loaded_file_find(&ours, ATTACH_ENTRY_SYMBOL);
     loaded_file_close(&ours);

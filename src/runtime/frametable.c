@@ -62,7 +62,8 @@ bool descriptor_read(const struct span *data, uint64_t address, struct descripto
     struct cursor cursor = {data, address, false};
     *out = (struct descriptor){.return_address = take_number(&cursor, 8)};
     uint16_t frame_word = (uint16_t)take_number(&cursor, 2);
-    take(&cursor, 2 * take_number(&cursor, 2)); /* live slots */
+    out->live_count = (uint16_t)take_number(&cursor, 2);
+    out->live_slots = take(&cursor, 2 * (size_t)out->live_count);
 
     out->is_boundary = frame_word == BOUNDARY;
     if (!out->is_boundary) {

@@ -11,6 +11,8 @@ struct descriptor {
     uint16_t frame_bytes;
     bool is_boundary; /* with C or a parent fiber; nothing else is set */
     bool enters_gc;   /* an allocation point or, with no blocks, a poll point */
+    uint16_t live_count;
+    const uint8_t *live_slots; /* see descriptor_live_slot */
     uint8_t block_count;
     const uint8_t *block_lengths; /* see descriptor_block_words */
     uint64_t locations;           /* address of their offsets; 0 if there are none */
@@ -29,6 +31,12 @@ bool descriptor_read(const struct span *data, uint64_t address, struct descripto
 static inline unsigned descriptor_block_words(const struct descriptor *descriptor, unsigned block)
 {
     return descriptor->block_lengths[block] + 2U;
+}
+
+/* If odd, twice the number of a saved register, plus one; else an offset from the stack pointer. */
+static inline unsigned descriptor_live_slot(const struct descriptor *descriptor, size_t slot)
+{
+    return descriptor->live_slots[2 * slot] | (unsigned)descriptor->live_slots[2 * slot + 1] << 8;
 }
 
 struct location {

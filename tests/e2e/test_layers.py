@@ -26,8 +26,10 @@ MAY_INCLUDE = {
     "symbols": "arch runtime",
     "plan": "arch wire runtime symbols",
     "ptrace": "arch wire runtime symbols",
+    "heap": "profile",
+    "snapshot": "arch wire runtime symbols plan ptrace profile heap",
     "collect": "wire runtime symbols plan profile",
-    "record": "arch wire runtime symbols plan ptrace collect profile",
+    "record": "arch wire runtime symbols plan ptrace collect profile heap snapshot",
     "analysis": "profile",
     "output": "profile analysis",
     "output/text": "profile analysis output",
@@ -38,7 +40,7 @@ MAY_INCLUDE = {
     "serve": "profile analysis monitor output output/export",
     "top": "profile analysis monitor output output/text",
     "tune": "record profile analysis",
-    "cli": "record profile analysis monitor serve top tune "
+    "cli": "record heap snapshot profile analysis monitor serve top tune "
            "output output/text output/json output/html output/export",
 }
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)', re.MULTILINE)

@@ -1,11 +1,17 @@
 #include "arch/tracing.h"
 
 #include <assert.h>
+#include <errno.h>
+#include <sched.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 static_assert(SYS_gettid == 186 && SYS_tkill == 200 && SYS_sched_yield == 24 &&
                   SYS_rt_sigprocmask == 14 && REMOTE_DONE_SIGNAL == 23 && SIG_SETMASK == 2,
               "the code below spells these out");
+static_assert(SYS_clone == 56 && SYS_exit == 60 && SYS_wait4 == 61 && EINTR == 4 &&
+                  __WCLONE == 0x80000000,
+              "and these");
 
 /* For the x87, SSE, AVX and AVX-512 registers, which is what 0xe7 selects. */
 enum { XSAVE_BYTES = 4096 };
@@ -21,7 +27,7 @@ __asm__(".pushsection .rodata\n"
         "    jmp 1f\n"
         "remote_system_call:\n"
         "    syscall\n"
-        "    mov %rax, %r12\n"
+        "4:  mov %rax, %r12\n"
         "1:  mov $186, %eax; syscall\n"
         "    mov %eax, %edi; mov $23, %esi; mov $200, %eax; syscall\n"
         "remote_done:\n"
@@ -41,12 +47,22 @@ __asm__(".pushsection .rodata\n"
         "    lea -128(%rsp), %rsp\n"
         "    push 24(%rbx); mov 40(%rbx), %rcx; mov 48(%rbx), %rbx; ret $128\n"
         "3:  push 24(%rbx); mov 40(%rbx), %rcx; mov 48(%rbx), %rbx; ret\n"
+        "remote_fork:\n"
+        "    syscall\n"
+        "    test %rax, %rax; js 4b; jz 6f\n"
+        "    test %r12, %r12; jz 4b\n"
+        "    mov %eax, %edi; mov $0x80000000, %edx\n"
+        "5:  mov $61, %eax; syscall\n"
+        "    cmp $-4, %eax; je 5b; jmp 4b\n"
+        "6:  mov %r12, %rdi; test %rdi, %rdi; jz 7f\n"
+        "    mov $56, %eax; syscall\n"
+        "7:  mov %eax, %edi; neg %edi; mov $60, %eax; syscall\n"
         "remote_end:\n"
         ".popsection");
 
 #define LOCAL __attribute__((visibility("hidden")))
 extern LOCAL const uint8_t remote_call[], remote_system_call[], remote_done[], remote_parking[],
-    remote_end[];
+    remote_fork[], remote_end[];
 
 static uint64_t offset_of(const uint8_t *label)
 {
@@ -105,6 +121,15 @@ void remote_begin_system_call(struct thread_registers *registers, struct remote_
     registers->user.r10 = arguments[3];
     registers->user.r8 = arguments[4];
     registers->user.r9 = arguments[5];
+}
+
+void remote_begin_fork(struct thread_registers *registers, struct remote_place place,
+                       bool is_orphan)
+{
+    remote_begin_system_call(registers, place, SYS_clone,
+                             (uint64_t[6]){is_orphan ? CLONE_FILES | CLONE_VM : CLONE_FILES});
+    begin(registers, place, remote_fork);
+    registers->user.r12 = is_orphan ? CLONE_FILES : 0;
 }
 
 void remote_begin_call(struct thread_registers *registers, struct remote_place place,

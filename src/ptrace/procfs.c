@@ -1,0 +1,50 @@
+#include "ptrace/procfs.h"
+
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct procfs_text procfs_read(const char *format, ...)
+{
+    char path[PATH_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(path, sizeof path, format, arguments);
+    va_end(arguments);
+
+    struct procfs_text read;
+    FILE *file = fopen(path, "re");
+    read.text[file ? fread(read.text, 1, sizeof read.text - 1, file) : 0] = '\0';
+    if (file)
+        fclose(file);
+    return read;
+}
+
+struct procfs_text procfs_status(pid_t pid)
+{
+    return procfs_read("/proc/%d/status", pid);
+}
+
+const char *procfs_field(const struct procfs_text *file, const char *name)
+{
+    size_t length = strlen(name);
+    for (const char *line = file->text; *line; line = strchrnul(line, '\n'), line += *line != 0) {
+        size_t gap = strncmp(line, name, length) == 0 ? strspn(line + length, ":\t ") : 0;
+        if (gap)
+            return line + length + gap;
+    }
+    return "";
+}
+
+long procfs_number(const struct procfs_text *file, const char *name)
+{
+    return strtol(procfs_field(file, name), NULL, 10);
+}
+
+long procfs_status_number(pid_t pid, const char *name)
+{
+    struct procfs_text status = procfs_status(pid);
+    return procfs_number(&status, name);
+}
