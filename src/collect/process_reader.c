@@ -155,6 +155,29 @@ static bool fill_usage(struct reader_context *context, struct process_reader *re
     return true;
 }
 
+/* After the totals, so that no pause is in both. The phase in progress has taken at most the wall
+ * time since it began, and at most the CPU time: with one thread, just that. */
+static void fill_open_pauses(struct process_reader *reader, uint64_t monotonic_ns)
+{
+    struct open_pauses *open = &reader->interval.rows.open;
+    uint64_t cpu_ns = reader->seen.cpu_ns;
+    arreach (domain, reader->domains) {
+        const volatile struct pause_progress *pause = &(*domain)->shared->pause;
+        uint64_t start_ns = pause->start_ns, current = pause->phase;
+        uint64_t phase_start_ns = pause->phase_start_ns;
+        uint64_t phase_start_cpu_ns = pause->phase_start_thread_cpu_ns;
+        if (!start_ns || start_ns > monotonic_ns)
+            continue;
+        uint64_t wall_ns = monotonic_ns - start_ns;
+        open->stopped_ns += (*domain)->ring.domain == 0 ? wall_ns : 0;
+        for (int phase = 0; phase < PHASE_COUNT; phase++)
+            open->phase_cpu_ns[phase] += MIN(pause->phase_cpu_ns[phase], wall_ns);
+        if (current < PHASE_COUNT && phase_start_ns < monotonic_ns && phase_start_cpu_ns < cpu_ns)
+            open->phase_cpu_ns[current] +=
+                MIN(monotonic_ns - phase_start_ns, cpu_ns - phase_start_cpu_ns);
+    }
+}
+
 /* Adds up each domain's last census by stack. Errors are independent. */
 static void fill_live(struct process_reader *reader)
 {
@@ -220,6 +243,8 @@ static void deliver(struct reader_context *context, struct process_reader *reade
     if (reader->interval.rows.usage.census_ns)
         fill_live(reader);
     fill_events(context, reader);
+    if (!is_end)
+        fill_open_pauses(reader, context->origin_ns + now_ns);
     context->cpu.process_ns += reader->counts_lines ? reader->interval.rows.usage.cpu_ns : 0;
     context->builder.profile->session.wall_ns = now_ns;
     reader->has_intervals = true;

@@ -29,6 +29,8 @@ static bool continues_process(struct chunk_order *order, const Gcb__Table *usage
     uint64_t process = CELL(usage, struct usage, process);
     if (process >= process_limit)
         return true; /* it is damage of another kind */
+    if (CELL(usage, struct usage, start_ns) == CELL(usage, struct usage, end_ns))
+        return true; /* a snapshot, which can come at any time */
     while (arrlenu(order->end_ns_of_process) <= process)
         arrput(order->end_ns_of_process, 0);
     uint64_t previous_ns = order->end_ns_of_process[process];
@@ -42,7 +44,7 @@ bool chunk_order_accepts(struct chunk_order *order, const struct profile *profil
     order->chunks++;
     if (chunk->number && chunk->number != order->chunks)
         return false;
-    if (chunk->n_intervals &&
+    if (!chunk->number && chunk->n_intervals &&
         (profile->session.is_finished ||
          CELL(chunk->session, struct session, wall_ns) < profile->session.wall_ns))
         return false;

@@ -33,9 +33,8 @@ struct interval {
     struct held *held;
 
     /* These are not saved. */
-    struct pause
-        *later_pauses;       /* that cover its end, and are counted later: see analysis/spread.h */
-    struct open_pauses open; /* at its end, as the recorder saw them; in none of the above */
+    struct pause *later_pauses; /* that cover its end: see analysis/spread.h */
+    struct open_pauses open;    /* at its end, for live views; in none of the above */
 };
 
 void interval_free(struct interval *interval);

@@ -25,6 +25,15 @@ struct domain_totals {
     uint64_t forks;
 };
 
+/* The pause that is going on, as of its last change of phase. For live views: none of it is in the
+ * totals yet. */
+struct pause_progress {
+    _Atomic uint64_t start_ns; /* 0 outside a pause */
+    uint64_t phase;            /* PHASE_COUNT for the agent's own work */
+    uint64_t phase_start_ns, phase_start_thread_cpu_ns;
+    uint64_t phase_cpu_ns[PHASE_COUNT];
+};
+
 /* The whole process, as this domain last saw it. Counts are since profiling began. */
 struct process_view {
     uint64_t time_ns;
@@ -57,6 +66,7 @@ struct shared_domain {
     uint64_t has_given_up; /* for when the agent could not even send the reason */
     struct domain_totals totals;
     struct process_view process;
+    struct pause_progress pause;
     _Atomic uint32_t counter_count;
 
     /* A site's trampoline subtracts 1 from its countdown, and calls the agent below 0. */

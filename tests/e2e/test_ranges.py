@@ -1,12 +1,16 @@
 """Time and words are shown when they happened, and a share is of all that there was."""
 
 import json
+import time
 
 import pytest
 
-from harness import BOTH_RUNTIMES, SYSTEM_VERSION, build, gcblame, line_of, record, report
+from harness import (BOTH_RUNTIMES, GCBLAME, SYSTEM_VERSION, build, gcblame, line_of, record,
+                     report)
+from watched import Server, started
 
 PAIR_WORDS = 20 * 2000 * 3
+TICK_S = 0.01  # the CPU clock of a running process is read up to a tick late
 
 
 def trickle():
@@ -47,14 +51,47 @@ def test_a_range_inside_a_pause_is_all_gc_and_none_has_more_gc_than_cpu(tmp_path
     flags = between(inside[0][0], inside[-1][1])
     part = report(recording.path, *flags)
     assert part["gc"]["share_of_wall"] == pytest.approx(1)
-    # The process's CPU clock is read up to a tick late at each edge.
-    assert part["gc"]["cpu_s"] >= part["cpu_s"] - 0.01
+    assert part["gc"]["cpu_s"] >= part["cpu_s"] - TICK_S
     assert "never ran" not in gcblame("report", *flags, recording.path).stdout
     assert pause in trace_of(recording.path, *flags)
     assert len(part["longest_pauses"]) == 1
     if verb == "record":
         assert part["callers"][0]["line"] == line_of("long_pause.ml", "compact")
         assert part["callers"][0]["share_of_gc"] > 0.5
+
+
+@pytest.mark.parametrize("version", BOTH_RUNTIMES)
+def test_lines_of_stat_show_a_pause_while_it_goes_on(tmp_path, version):
+    recording = record(tmp_path, build(version, "long_pause.ml"), verb="stat",
+                       flags=["--interval", "50ms", "--json"])
+    lines = [line for line in map(json.loads, recording.stderr.splitlines()) if line["gc"]]
+    inside = [line for line in lines[1:-1] if not line["gc"]["pauses"] and line["gc"]["cpu_s"]]
+    assert any(line["gc"]["share_of_wall"] > 0.99 and line["gc"]["cpu_s"] >= line["cpu_s"] - TICK_S
+               for line in inside)
+    assert all(line["gc"]["cpu_s"] <= line["cpu_s"] for line in lines[:-1])
+    assert lines[-1]["gc"]["cpu_s"] <= lines[-1]["cpu_s"] + TICK_S
+    for phase, seconds in recording.report["gc"]["phases_s"].items():
+        assert sum(line["gc"]["phases_s"][phase] for line in lines) == pytest.approx(seconds)
+
+
+def test_the_counters_of_serve_rise_during_a_pause():
+    """The program waits after its pause, so that the last scrape finds it."""
+    command = GCBLAME, "serve", "--listen", 0, "--", build(SYSTEM_VERSION, "long_pause.ml"), "wait"
+    with started(*command) as process:
+        server = Server.of(process)
+        assert process.stdout.readline() == "ready\n"
+        time.sleep(0.06)  # a scrape may be answered from a reading 50 ms old
+        scrapes = [server.metrics()]
+        print(file=process.stdin, flush=True)
+        while scrapes[-1]["compactions_total"] == scrapes[0]["compactions_total"]:
+            time.sleep(0.02)
+            scrapes.append(server.metrics())
+    gc_s = [sum(value for name, value in each.items() if name.startswith("gc_cpu_seconds"))
+            for each in scrapes]
+    cpu_s = [each["process_cpu_seconds_total"] for each in scrapes]
+    assert gc_s[-2] > gc_s[0]
+    for at in range(1, len(scrapes)):
+        assert 0 <= gc_s[at] - gc_s[at - 1] <= cpu_s[at] - cpu_s[at - 1] + 1e-8
 
 
 def test_a_range_with_no_collection_has_the_words_of_its_lines(tmp_path):

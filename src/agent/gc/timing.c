@@ -47,10 +47,24 @@ static void book_elapsed(struct timing *timing)
     timing->last_edge_cpu_ns = cpu_ns;
 }
 
+static void publish_progress(struct pause_progress *out, const struct timing *timing)
+{
+    if (timing->depth > 0) {
+        out->phase = timing->open[timing->depth - 1].phase;
+        out->phase_start_ns = timing->last_edge_ns;
+        out->phase_start_thread_cpu_ns = timing->last_edge_cpu_ns;
+        for (int phase = 0; phase < PHASE_COUNT; phase++)
+            out->phase_cpu_ns[phase] = timing->cpu_ns[phase];
+    }
+    atomic_store_explicit(&out->start_ns, timing->depth ? timing->start_ns : 0,
+                          memory_order_release);
+}
+
 static void announce_phase(struct domain *domain)
 {
     const struct timing *timing = timing_of(domain);
     domain->is_in_pause = timing->depth > 0;
+    publish_progress(&domain->shared->pause, timing);
     watch_note_activity(domain,
                         timing->depth ? timing->open[timing->depth - 1].phase : CPU_IN_PROGRAM);
 }
@@ -62,6 +76,7 @@ static void drop_if_preempted(struct domain *domain)
     if (timing->depth > 0 && timing->thread != __builtin_thread_pointer()) {
         timing->depth = 0;
         domain->is_in_pause = false;
+        publish_progress(&domain->shared->pause, timing);
         domain->shared->totals.untimed_pauses++;
     }
 }
