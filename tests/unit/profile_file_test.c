@@ -382,7 +382,7 @@ static void missing_columns_read_as_zero_and_later_ones_are_skipped(void **state
 {
     (void)state;
     Gcb__Table none = GCB__TABLE__INIT;
-    Gcb__Table *tables[12] = {TABLE(4, 0, 10, 20, 7), &none,
+    Gcb__Table *tables[64] = {TABLE(4, 0, 10, 20, 7), &none,
                               TABLE(6, 1, 1, 0, 0, 30, 31, 40, 41, 50, 51, 99, 99)};
     for (size_t i = 3; i < COUNT_OF(tables); i++)
         tables[i] = &none;
