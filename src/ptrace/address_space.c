@@ -184,6 +184,21 @@ struct loaded_file *address_space_agent(const struct address_space *space)
     return NULL;
 }
 
+/* The kernel maps all of its library as code, and the section headers come last. */
+static uint64_t find_slack_in_vdso(const struct address_space *space, size_t size_bytes)
+{
+    arreach (mapped, space->files) {
+        Elf64_Ehdr header;
+        if (strcmp(mapped->path, "[vdso]") != 0 ||
+            !address_space_read(space, mapped->start, &header, sizeof header))
+            continue;
+        uint64_t end = mapped->start + header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr);
+        if (header.e_shoff && roundup(end, 16) + size_bytes <= mapped->end)
+            return roundup(end, 16);
+    }
+    return 0;
+}
+
 uint64_t address_space_find_slack(const struct address_space *space, size_t size_bytes)
 {
     arreach (mapped, space->files) {
@@ -195,5 +210,5 @@ uint64_t address_space_find_slack(const struct address_space *space, size_t size
         if (code->size && stays && start + size_bytes <= roundup(end, PAGE_BYTES))
             return start;
     }
-    return 0;
+    return find_slack_in_vdso(space, size_bytes);
 }

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import MULTICORE, ROOT, VERSIONS, build, compiler_environment, record
+from harness import MULTICORE, PROGRAMS, ROOT, VERSIONS, build, compiler_environment, record
 from subjects import STEPS, assert_reconciled, assert_steps, exit_statistics
 from visits import attached, need_tracing, visited
 
@@ -80,6 +80,15 @@ def test_a_domain_does_not_inherit_the_words_of_one_that_ended_before_the_visit(
         with attached(program.pid, tmp_path, verb) as recording:
             program.ask("domain_triples", 500_000)
     assert 0 <= recording.report["totals"]["minor_words"] - 2 * 4 * 500_000 < 5000
+
+
+def test_a_program_without_spare_bytes_can_be_visited(tmp_path):
+    # The C library that comes with 5.5 has none either.
+    need_tracing()
+    flags = ("-g", str(PROGRAMS / "runtimes" / "full_page.c"))
+    with visited(MULTICORE, flags=flags) as program, attached(program.pid, tmp_path) as recording:
+        program.ask("triples", 1000)
+    assert recording.line("visited.ml", "triple", "minor_words") == 4 * 1000
 
 
 @pytest.mark.parametrize("waiting", ["blocked", "spinning"])
