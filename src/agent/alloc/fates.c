@@ -42,9 +42,8 @@ static uint64_t present_weight(const struct watch *watch)
 }
 
 /* Drops half of the lighter old blocks at random; the others then weigh double. */
-static void thin_out(struct domain *domain)
+static void thin_out(struct domain *domain, struct fates *fates)
 {
-    struct fates *fates = fates_of(domain);
     uint64_t total = 0;
     for (uint32_t i = 0; i < fates->major_count; i++)
         total += present_weight(&fates->watches[fates->major[i]]);
@@ -68,7 +67,7 @@ uint32_t fates_next_watch(struct domain *domain)
     if (!fates->free_count && fates->used_count < DOMAIN_MAX_WATCHED)
         release(fates, (uint16_t)fates->used_count++);
     if (!fates->free_count && fates->major_count > DOMAIN_MAX_WATCHED / 4)
-        thin_out(domain);
+        thin_out(domain, fates);
     return fates->free_count ? fates->free[fates->free_count - 1] : NOT_WATCHED;
 }
 
