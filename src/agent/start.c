@@ -1,5 +1,6 @@
 #include "agent/start.h"
 
+#include "agent/alloc/trigger.h"
 #include "agent/cpu/timers.h"
 #include "agent/cpu/watch.h"
 #include "agent/gc/totals.h"
@@ -7,6 +8,7 @@
 #include "agent/hooks/collector.h"
 #include "agent/hooks/digest.h"
 #include "agent/hooks/lifetime.h"
+#include "agent/hooks/memprof.h"
 #include "agent/hooks/variables.h"
 #include "agent/patch/plugins.h"
 #include "agent/session/link.h"
@@ -18,6 +20,7 @@ static void after_fork_in_child(void)
 {
     if (session_is_active() && !link_send_forked())
         session_stand_down();
+    trigger_give_all_back();
     domains_let_go();
     struct domain *domain = domain_current();
     if (domain)
@@ -47,8 +50,10 @@ static bool prepare_patches(struct module *module)
     wrappers_for_lifetime(wrappers);
     if (session_counts_lines()) {
         wrappers_for_c_boundary(wrappers);
-        wrappers_for_digest(wrappers);
+        wrappers_for_memprof(wrappers);
     }
+    if (session_is_exact())
+        wrappers_for_digest(wrappers);
     if (session_counts_lines() && session_settings()->cpu.hz)
         wrappers_for_cpu(wrappers);
     if (!patching_prepare(module, wrappers))
@@ -74,7 +79,7 @@ bool start_prepare(const struct recorder_key *recorder, bool is_attached)
     if (!this_runtime_learn(&plan->runtime, holder.bias))
         return session_give_up("it does not export the runtime's variable " RUNTIME_THREAD_STATE);
     const void *bound = stubs_bound();
-    if (session_counts_lines() && bound && !domain_owns_stub_state(bound))
+    if (session_is_exact() && bound && !domain_owns_stub_state(bound))
         return session_give_up(START_BINDING_TAKEN);
     if (!domain_of_nobody())
         return session_give_up("it has no memory left for gcblame's counters");
@@ -87,7 +92,7 @@ bool start_prepare(const struct recorder_key *recorder, bool is_attached)
 bool start_activate(void)
 {
     /* Threads inherit this until they enter OCaml, so patched code has somewhere to count. */
-    if (session_counts_lines() && !stubs_bound())
+    if (session_is_exact() && !stubs_bound())
         stubs_bind(domain_of_nobody());
     if (!patching_apply(modules_first()))
         return session_give_up_on_error("its code could not be patched");

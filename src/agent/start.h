@@ -11,4 +11,4 @@ bool start_prepare(const struct recorder_key *recorder, bool is_attached);
 bool start_activate(void);
 
 /* Completes "Not profiled: ". */
-#define START_BINDING_TAKEN "it uses " ARCH_STUB_BINDING " itself; gcblame stat still works"
+#define START_BINDING_TAKEN "it uses " ARCH_STUB_BINDING " itself; --sampled still works"

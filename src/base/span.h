@@ -3,11 +3,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Reads a part of a span that is not all in memory yet. */
+struct span_source {
+    void (*fill)(struct span_source *source, uint64_t offset, size_t size);
+};
+
 /* Bytes of a binary, with the address that they were linked at. */
 struct span {
     const uint8_t *bytes;
     uint64_t address; /* of the first byte */
     size_t size;
+    struct span_source *source; /* mostly NULL; only runtime/frametable.c heeds it */
 };
 
 /* NULL unless all `size` bytes are there. */

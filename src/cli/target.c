@@ -11,6 +11,10 @@ const struct flag target_flags[] = {
 };
 
 const struct flag sampling_flags[] = {
+    {"exact", 0, NULL, "count the words of every line (the default of record and run)"},
+    {"sampled", 0, NULL,
+     "estimate them, for much less CPU time, and patch no OCaml code (the default of top and "
+     "serve)"},
     {"sample-words", 0, "WORDS",
      "sample about one allocation in this many words, whatever it costs (default: 30k, and fewer "
      "where sampling would take over 0.5% of the time)"},
@@ -82,12 +86,22 @@ static bool parse_launched(struct recorder_options *out, const struct arguments 
                           "until it ends");
 }
 
+static bool parse_mode(struct recorder_options *out, const struct arguments *arguments,
+                       struct error *err)
+{
+    bool is_exact = flag_text(arguments, "exact"), is_sampled = flag_text(arguments, "sampled");
+    out->is_sampled = is_sampled || (out->is_sampled && !is_exact);
+    return !(is_exact && is_sampled) ||
+           error_set(err, "both --exact and --sampled were given; choose one");
+}
+
 bool target_parse(struct recorder_options *out, const struct arguments *arguments,
                   struct error *err)
 {
     if (!(flag_text(arguments, "pid") ? parse_running : parse_launched)(out, arguments, err))
         return false;
-    return flag_count(arguments, "sample-words", 100, 50000000, &out->sample_words, err) &&
+    return parse_mode(out, arguments, err) &&
+           flag_count(arguments, "sample-words", 100, 50000000, &out->sample_words, err) &&
            flag_count(arguments, "seed", 1, UINT32_MAX, &out->seed, err) &&
            parse_cpu(out, arguments, err);
 }

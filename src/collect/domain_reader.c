@@ -5,6 +5,7 @@
 #include "runtime/block.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -122,18 +123,31 @@ static bool collect_allocation_point(struct collection *collection,
     return true;
 }
 
-static bool collect_c_call(struct collection *collection, const struct site_counter *counter,
-                           struct counter_progress *seen)
+static bool collect_words(struct collection *collection, const struct site_counter *counter,
+                          struct counter_progress *seen)
 {
     struct site_words row = {.minor_words = advance(&seen->minor_words, counter->minor_words),
                              .direct_words = advance(&seen->direct_words, counter->direct_words),
                              .off_heap_bytes =
                                  advance(&seen->off_heap_bytes, counter->off_heap_bytes)};
+    /* The agent adds to the words first, so their variance may come an interval late. */
+    double variance = counter->minor_variance - seen->minor_variance;
+    if (!(variance >= 0 && variance < 0x1p100))
+        return false;
+    if (row.minor_words && variance >= 1) {
+        seen->minor_variance += variance;
+        collection->reader->has_estimates = true;
+        row.minor_error_words = (uint64_t)sqrt(variance);
+        row.minor_probes = (uint64_t)fmin(
+            fmax(round(pow((double)row.minor_words, 2) / variance), 1), (double)row.minor_words);
+    }
     uint64_t all_bits = row.minor_words | row.direct_words | row.off_heap_bytes / 8;
     if (all_bits / MAX_WORDS_PER_NS > collection->elapsed_ns)
         return false;
     return !(all_bits | row.off_heap_bytes) ||
-           add_site(collection, stack_builder_site(collection->builder, counter->frame_id, 0), row);
+           add_site(collection,
+                    stack_builder_site(collection->builder, counter->frame_id, counter->block),
+                    row);
 }
 
 static bool collect_sites(struct collection *collection)
@@ -155,7 +169,7 @@ static bool collect_sites(struct collection *collection)
         if (countdown > PROCESS_MAX_COUNTDOWNS ||
             !(countdown ? collect_allocation_point(collection, counter, countdown - 1,
                                                    &reader->counters[i])
-                        : collect_c_call(collection, counter, &reader->counters[i])))
+                        : collect_words(collection, counter, &reader->counters[i])))
             return false;
     }
     return true;
@@ -204,7 +218,8 @@ bool domain_reader_collect(struct domain_reader *reader, struct stack_builder *b
     if (is_end)
         ring_reader_flush(&reader->ring, out);
     if (is_end && !reader->shared->is_final) {
-        now.minor_words = MAX(now.minor_words, reader->attributed_minor_words);
+        if (!reader->has_estimates)
+            now.minor_words = MAX(now.minor_words, reader->attributed_minor_words);
         now.direct_words = MAX(now.direct_words, reader->attributed_direct_words);
     }
     return collect_totals(&collection, now);

@@ -9,6 +9,7 @@
 
 struct counter_progress {
     uint64_t executions, minor_words, direct_words, off_heap_bytes;
+    double minor_variance;
     uint32_t first_block, block_count; /* of an allocation point, once it has been seen to run */
 };
 
@@ -27,6 +28,7 @@ struct domain_reader {
     struct counter_progress *counters; /* stb_ds array */
     struct site_block *blocks;         /* stb_ds array */
     uint64_t attributed_minor_words, attributed_direct_words;
+    bool has_estimates; /* among those */
 };
 
 /* NULL unless `memory` is sealed at the right size. The descriptor can be closed afterwards. */

@@ -18,7 +18,7 @@ void losses_report(struct losses *losses, struct profile *profile, bool is_end)
                         "percentiles and triggers lack them.",
         [LOSS_SAMPLES] =
             "allocation samples were lost, because gcblame fell behind. Words per line "
-            "are still exact; estimates rest on the other samples.",
+            "do not depend on them; other estimates rest on the remaining samples.",
         [LOSS_FATES] = "sampled blocks could not be followed, so promoted and live words rest on "
                        "the others.",
     };

@@ -280,7 +280,9 @@ static void note_missing_totals(struct reader_context *context, const struct pro
                 "%s was killed or still running, so the runtime's counters are as of its "
                 "last collection%s.",
                 process_reader_name(context, reader),
-                reader->counts_lines ? ", plus the words counted by line since" : "");
+                reader->counts_lines && !process_reader_row(context, reader)->is_sampled
+                    ? ", plus the words counted by line since"
+                    : "");
     }
 }
 

@@ -45,12 +45,18 @@ static uint64_t file_of(struct stack_builder *builder, const struct source_place
     return known->string;
 }
 
-static uint32_t build_site(struct stack_builder *builder, const struct binary *binary,
-                           size_t position, unsigned block)
+static uint32_t build_site(struct stack_builder *builder, uint32_t frame_id, unsigned block)
 {
     struct profile *profile = builder->profile;
+    if (frame_id == NO_FRAME)
+        return (uint32_t)stand_in(profile, "(runtime)", FRAME_RUNTIME);
+    struct planned_frame known = binaries_find_frame(builder->binaries, frame_id);
     struct source_place places[MAX_INLINED_FRAMES];
-    size_t count = ocaml_code_places(&binary->code, position, block, places);
+    size_t count = known.descriptor
+                       ? ocaml_code_places_at(&known.binary->code, known.descriptor, block, places)
+                       : 0;
+    if (count == 0)
+        return 0;
     uint64_t stack = 0;
     for (size_t i = count; i-- > 0;) {
         const struct source_place *place = &places[i];
@@ -67,26 +73,43 @@ static uint32_t build_site(struct stack_builder *builder, const struct binary *b
     return (uint32_t)stack | (places[0].is_glue ? glue_flag : 0);
 }
 
+static struct known_site *slot_of_site(const struct stack_builder *builder, uint32_t frame_id,
+                                       unsigned block)
+{
+    for (size_t at = (frame_id + ((uint64_t)block << 32)) * 0x9e3779b97f4a7c15ULL >> 32;; at++) {
+        struct known_site *slot = &builder->sites[at & (builder->site_slots - 1)];
+        if (!slot->stack || (slot->frame_id == frame_id && slot->block == block))
+            return slot;
+    }
+}
+
+static void grow_sites(struct stack_builder *builder)
+{
+    struct known_site *old = builder->sites;
+    size_t old_slots = builder->site_slots;
+    builder->site_slots = MAX(4 * old_slots, 1024);
+    builder->sites = memory_zeroed(builder->site_slots, sizeof *old);
+    for (size_t i = 0; i < old_slots; i++)
+        if (old[i].stack)
+            *slot_of_site(builder, old[i].frame_id, old[i].block) = old[i];
+    free(old);
+}
+
 static uint32_t flagged_site(struct stack_builder *builder, uint32_t frame_id, unsigned block)
 {
-    if (frame_id == NO_FRAME)
-        return (uint32_t)stand_in(builder->profile, "(runtime)", FRAME_RUNTIME);
-    struct planned_frame known = binaries_find_frame(builder->binaries, frame_id);
-    if (!known.frame)
-        return 0;
-    const struct plan *plan = known.binary->plan;
-    size_t position = frame_id - plan->first_frame_id, slot = position;
-    if (block > 0) {
-        const struct plan_site *site =
-            known.frame->site ? &plan_sites(plan)[known.frame->site - 1] : NULL;
-        if (!site || block >= site->block_count)
-            return 0;
-        slot = (size_t)plan->frame_count + site->first_block + block;
+    if (2 * builder->site_count >= builder->site_slots)
+        grow_sites(builder);
+    struct known_site *slot = slot_of_site(builder, frame_id, block);
+    if (!slot->stack) {
+        *slot = (struct known_site){frame_id, block, build_site(builder, frame_id, block)};
+        builder->site_count += slot->stack != 0;
     }
-    uint32_t *cached = &known.binary->site_stacks[slot];
-    if (!*cached)
-        *cached = build_site(builder, known.binary, position, block);
-    return *cached;
+    return slot->stack;
+}
+
+void stack_builder_free(struct stack_builder *builder)
+{
+    free(builder->sites);
 }
 
 uint64_t stack_builder_site(struct stack_builder *builder, uint32_t frame_id, unsigned block)

@@ -19,7 +19,14 @@ struct stack_builder {
         const char *spelling;
         uint64_t string;
     } recent_strings[509];
+    /* Open-addressed, since it is asked for every frame of every stack. */
+    struct known_site {
+        uint32_t frame_id, block, stack;
+    } * sites;
+    size_t site_slots, site_count;
 };
+
+void stack_builder_free(struct stack_builder *builder);
 
 /* Whether the profile may have another whole stack. */
 bool stack_builder_has_room(const struct stack_builder *builder);

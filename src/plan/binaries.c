@@ -82,17 +82,24 @@ static bool plan_binary(struct binaries *binaries, struct binary *binary, int de
             return false;
         binary->layout = &runtime_layouts[header.runtime.layout];
     }
-    if (wants_lines && !header.runtime.is_bytecode &&
-        !ocaml_code_load(&binary->code, &binary->file, binary->layout->has_wide_locations, err))
-        return false;
-    if (binaries->last_frame_id + arrlenu(binary->code.descriptors) >= UINT32_MAX)
+    bool has_lines = wants_lines && !header.runtime.is_bytecode;
+    bool has_wide_locations = binary->layout->has_wide_locations;
+    header.is_sampled = has_lines && binaries->is_sampled && binary->layout->has_memprof;
+    if (header.is_sampled && !binaries->needs_frames) {
+        ocaml_code_open(&binary->code, &binary->file, descriptor, has_wide_locations);
+        header.data_start = (uint32_t)(binary->code.data.address & -sizeof(uintptr_t));
+        header.frame_id_count = (uint32_t)(binary->code.data.size / sizeof(uintptr_t));
+    } else if (has_lines) {
+        if (!ocaml_code_load(&binary->code, &binary->file, has_wide_locations, err))
+            return false;
+        header.frame_id_count = (uint32_t)arrlenu(binary->code.descriptors);
+    }
+    if (binaries->last_frame_id + header.frame_id_count >= UINT32_MAX)
         return error_set(err, "this recording has met too much OCaml code already");
 
     binary->plan = planner_plan(&header, &binary->file, &binary->code, binary->layout,
                                 &binary->unmatched_sites);
-    binaries->last_frame_id += binary->plan->frame_count;
-    binary->site_stacks = memory_zeroed(
-        (size_t)binary->plan->frame_count + binary->plan->block_count, sizeof *binary->site_stacks);
+    binaries->last_frame_id += header.frame_id_count;
     binary->plan_descriptor = share_plan(binary->plan, NULL);
     return binary->plan_descriptor >= 0 ||
            error_set(err, "gcblame could not share memory with it: %s", strerror(errno));
@@ -123,11 +130,23 @@ struct planned_frame binaries_find_frame(const struct binaries *binaries, uint32
 {
     arreach (binary, binaries->all) {
         const struct plan *plan = (*binary)->plan;
-        if (plan && frame_id - plan->first_frame_id < plan->frame_count)
-            return (struct planned_frame){*binary,
-                                          &plan_frames(plan)[frame_id - plan->first_frame_id]};
+        if (!plan || frame_id - plan->first_frame_id >= plan->frame_id_count)
+            continue;
+        if (!plan->frame_count)
+            return (struct planned_frame){*binary, NULL, plan_descriptor_of(plan, frame_id)};
+        size_t position = frame_id - plan->first_frame_id;
+        return (struct planned_frame){*binary, &plan_frames(plan)[position],
+                                      (*binary)->code.descriptors[position].item};
     }
     return (struct planned_frame){0};
+}
+
+bool binaries_have_changed(const struct binaries *binaries)
+{
+    arreach (binary, binaries->all)
+        if ((*binary)->code.lazy && (*binary)->code.lazy->has_changed)
+            return true;
+    return false;
 }
 
 void binaries_free(struct binaries *binaries)
@@ -139,7 +158,7 @@ void binaries_free(struct binaries *binaries)
         ocaml_code_free(&binary->code);
         elf_file_close(&binary->file);
         free(binary->plan);
-        free(binary->site_stacks);
+
         free(binary->refusal);
         free(binary);
     }

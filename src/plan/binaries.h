@@ -18,10 +18,12 @@ struct binary {
     struct plan *plan;
     int plan_descriptor;
     size_t unmatched_sites, starts;
-    uint32_t *site_stacks; /* for stack_builder.c: by frame, then by block */
 };
 
 struct binaries {
+    bool is_sampled;   /* where the runtime allows: then no site is planned, */
+    bool needs_frames; /* and no frame either unless this is set */
+
     struct binary **all; /* stb_ds array, by rising frame ids */
     uint64_t last_frame_id;
     size_t copied_bytes; /* of code, for programs that start often */
@@ -37,9 +39,13 @@ void binaries_note_start(struct binaries *binaries, struct binary *binary, int d
 
 struct planned_frame {
     struct binary *binary;
-    const struct plan_frame *frame; /* NULL for an id that was never given out */
+    const struct plan_frame *frame; /* NULL if the plan has none */
+    uint64_t descriptor;            /* its address; 0 for an id that was never given out */
 };
 
 struct planned_frame binaries_find_frame(const struct binaries *binaries, uint32_t frame_id);
+
+/* Whether a file was rewritten before all that was needed of it had been read. */
+bool binaries_have_changed(const struct binaries *binaries);
 
 void binaries_free(struct binaries *binaries);

@@ -26,6 +26,9 @@ static bool code_agrees(struct elf_file *file, const struct runtime_layout *layo
                   uses_offset(file, minor_words, state->young_end) &&
                   uses_offset(file, RUNTIME_COUNTERS_FUNCTION, state->promoted_words) &&
                   uses_offset(file, RUNTIME_COUNTERS_FUNCTION, state->major_words);
+    if (state->memprof_trigger &&
+        !uses_offset(file, runtime_symbol_name(SYMBOL_RENEW_TRIGGER, 1), state->memprof_trigger))
+        return false;
     if (layout->has_fibers)
         return agrees && uses_offset(file, RUNTIME_COUNTERS_FUNCTION, state->allocated_words) &&
                (!is_native || uses_offset(file, c_call, state->current_stack));

@@ -168,7 +168,8 @@ struct plan *planner_plan(const struct plan *header, const struct elf_file *file
                                      .frame_bytes = descriptor.frame_bytes,
                                      .allocated_words = (uint16_t)allocated_words(&descriptor),
                                      .role = (uint8_t)role_of(code, &descriptor)};
-        *unmatched_sites += frame->role == ROLE_ALLOCATION && !add_site(&parts, &descriptor, i);
+        *unmatched_sites += frame->role == ROLE_ALLOCATION && !plan->is_sampled &&
+                            !add_site(&parts, &descriptor, i);
     }
     *unmatched_sites += append_sites(&plan, &parts);
     APPEND(plan, parts.trampolines, trampoline_count);

@@ -96,6 +96,7 @@ struct process {
     uint64_t end_code;
     uint64_t peak_resident_bytes; /* 0 if unknown */
     struct gc_parameters parameters;
+    uint64_t is_sampled; /* with PROCESS_LINES: the minor words of its sites are estimates */
 };
 
 /* Something that is missing or was lost. */
@@ -134,13 +135,16 @@ struct domain_usage {
     uint64_t phase_cpu_ns[PHASE_COUNT];
 };
 
-/* Exact. A site is one block of an allocation point, or a call to C. */
+/* Exact, but for the minor words of a process that is sampled. A site is one block of an allocation
+ * point, or a call to C. */
 struct site_words {
     uint64_t site; /* stack: just the site's own frame and those that it is inlined into */
     uint64_t domain;
     uint64_t minor_words;
     uint64_t direct_words;
     uint64_t off_heap_bytes;
+    uint64_t minor_error_words; /* standard error; those of all rows are independent */
+    uint64_t minor_probes;      /* about how many `minor_words` rests on; 0 if it is exact */
 };
 
 /* One sampled block, in the interval where its fate became known.

@@ -18,7 +18,8 @@ struct recorder_options {
     pid_t pid;
     uint64_t duration_ns; /* with `pid`: leave after this long; 0 for no limit */
 
-    bool lines;            /* count words by site, and sample stacks and fates */
+    bool lines;      /* count words by site, and sample stacks and fates */
+    bool is_sampled; /* with `lines`: estimate minor words instead, where the runtime allows */
     uint64_t sample_words; /* 0 for the default */
     uint64_t seed;         /* of the sampler; 0 for a random one */
     uint64_t interval_ns;  /* 0: 50 ms at first, growing to 1 s as the recording gets older */

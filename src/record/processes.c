@@ -222,6 +222,7 @@ static const char *answer(struct processes *processes, const struct received *re
         binaries_note_start(&processes->binaries, binary, received->descriptor);
     struct reply reply = processes->settings;
     reply.wants_lines &= !binary->plan->runtime.is_bytecode;
+    reply.is_sampled = binary->plan->is_sampled;
     return message_send(received->connection, &reply, sizeof reply, binary->plan_descriptor)
                ? NULL
                : "it ended, or gave up waiting, before gcblame could answer it";
@@ -245,6 +246,12 @@ static void handle_hello(struct processes *processes, const struct received *rec
         process->ocaml_version = profile_intern_string(profile, binary->layout->version);
         process->is_bytecode = binary->plan->runtime.is_bytecode;
         reader->counts_lines = processes->settings.wants_lines && !process->is_bytecode;
+        process->is_sampled = binary->plan->is_sampled;
+        if (reader->counts_lines && processes->settings.is_sampled && !process->is_sampled)
+            profile_add_gap(
+                profile,
+                "OCaml %s cannot be sampled, so every allocation was counted, as with --exact.",
+                binary->layout->version);
         if (processes->settings.wants_lines && process->is_bytecode)
             reason = "it is bytecode, and lines need native code";
     }
@@ -288,6 +295,7 @@ static void handle_forked(struct processes *processes, const struct received *re
     process->command = from->command;
     process->ocaml_version = from->ocaml_version;
     process->is_bytecode = from->is_bytecode;
+    process->is_sampled = from->is_sampled;
     process->parameters = from->parameters;
     process->reason = from->is_bytecode ? from->reason : 0;
 }
@@ -329,5 +337,9 @@ void processes_free(struct processes *processes)
         processes_end(processes, processes->readers[0]);
     arrfree(processes->readers);
     arrfree(processes->ended_parents);
+    if (binaries_have_changed(&processes->binaries))
+        profile_add_gap(profile_of(processes), "A program's file was rewritten while it was being "
+                                               "recorded, so some functions have no name.");
+    stack_builder_free(&processes->context.builder);
     binaries_free(&processes->binaries);
 }

@@ -99,9 +99,11 @@ static void begin_session(struct recorder *recorder)
                     .sink_context = options->context},
         .settings = {.seed = options->seed,
                      .wants_lines = options->lines,
+                     .is_sampled = options->is_sampled,
                      .sample_words = (uint32_t)sample_words,
                      .is_rate_fixed = options->sample_words || options->seed,
                      .is_lasting = options->is_lasting},
+        .binaries = {.is_sampled = options->is_sampled, .needs_frames = options->cpu_hz != 0},
         .poller = recorder->poller,
     };
     recorder->processes.settings.cpu =

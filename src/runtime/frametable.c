@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-enum { HAS_DEBUG = 1, HAS_ALLOCATIONS = 2, BOUNDARY = 0xffff };
-
 /* Once a read fails, all later ones give 0. */
 struct cursor {
     const struct span *data;
@@ -17,6 +15,9 @@ static inline const uint8_t *take(struct cursor *cursor, size_t size)
 {
     const uint8_t *bytes = cursor->has_failed ? NULL : span_at(cursor->data, cursor->address, size);
     cursor->has_failed = !bytes;
+    if (bytes && cursor->data->source)
+        cursor->data->source->fill(cursor->data->source, cursor->address - cursor->data->address,
+                                   size);
     cursor->address += size;
     return bytes;
 }
@@ -65,15 +66,15 @@ bool descriptor_read(const struct span *data, uint64_t address, struct descripto
     out->live_count = (uint16_t)take_number(&cursor, 2);
     out->live_slots = take(&cursor, 2 * (size_t)out->live_count);
 
-    out->is_boundary = frame_word == BOUNDARY;
+    out->is_boundary = frame_word == FRAME_BOUNDARY;
     if (!out->is_boundary) {
-        out->frame_bytes = frame_word & ~(HAS_DEBUG | HAS_ALLOCATIONS);
-        out->enters_gc = frame_word & HAS_ALLOCATIONS;
+        out->frame_bytes = frame_word & ~(FRAME_HAS_DEBUG | FRAME_HAS_ALLOCATIONS);
+        out->enters_gc = frame_word & FRAME_HAS_ALLOCATIONS;
         if (out->enters_gc) {
             out->block_count = (uint8_t)take_number(&cursor, 1);
             out->block_lengths = take(&cursor, out->block_count);
         }
-        if (frame_word & HAS_DEBUG) {
+        if (frame_word & FRAME_HAS_DEBUG) {
             out->locations = cursor.address = roundup(cursor.address, 4);
             take(&cursor, 4 * (size_t)(out->enters_gc ? out->block_count : 1));
         }

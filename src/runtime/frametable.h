@@ -6,6 +6,9 @@
 
 #include <stdbool.h>
 
+/* In the word that holds a frame's size. */
+enum { FRAME_HAS_DEBUG = 1, FRAME_HAS_ALLOCATIONS = 2, FRAME_BOUNDARY = 0xffff };
+
 struct descriptor {
     uint64_t return_address;
     uint16_t frame_bytes;

@@ -9,7 +9,7 @@
  * that the version has no such field. */
 struct state_offsets {
     uint16_t young_ptr, young_limit;
-    uint16_t young_start, young_end, minor_heap_words;
+    uint16_t young_start, young_end, young_trigger, minor_heap_words;
     uint16_t minor_words, promoted_words, major_words;
     uint16_t remembered_set, minor_off_heap_pressure;
     uint16_t minor_collections, exception_handler;
@@ -17,7 +17,7 @@ struct state_offsets {
     uint16_t top_of_stack, bottom_of_stack, last_return_address;
     uint16_t major_cycles, heap_words, heap_peak_words, compactions;
     /* 5.x */
-    uint16_t current_stack, c_stack, allocated_words, off_heap_pressure;
+    uint16_t current_stack, c_stack, allocated_words, off_heap_pressure, memprof_trigger;
 };
 
 struct runtime_layout {
@@ -39,7 +39,8 @@ struct runtime_layout {
     bool marks_roots_late;      /* in a minor collection, and not as the cycle starts */
     bool compacts_by_inversion; /* on one thread, which holds on to the addresses of roots */
     bool root_action_takes_data;
-    bool tracks_major_blocks;      /* reports each to Memprof, whether or not that is on */
+    bool has_memprof;              /* which hears of each major block, whether or not it is on */
+    bool collects_early_at_polls;  /* see runtime/memprof.h */
     bool stack_overflow_loses_ptr; /* raises it without saving the allocation pointer */
     uint8_t first_heap_statistic;  /* the slot of pool words in caml_compute_gc_stats */
     uint8_t following_event;       /* EV_STW_HANDLER in caml/runtime_events.h */

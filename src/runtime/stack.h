@@ -72,6 +72,15 @@ static inline struct stack_cursor stack_at(const struct runtime *runtime, struct
     return cursor;
 }
 
+/* From that frame to the upper end of its stack or, on 5.x, of its fiber. */
+static inline size_t stack_depth_bytes(const struct runtime *runtime, struct caml_state *state,
+                                       struct stack_cursor from)
+{
+    const char *end =
+        runtime->layout.has_fibers ? from.end : (char *)STATE_FIELD(runtime, state, top_of_stack);
+    return from.pc && end > from.sp ? (size_t)(end - from.sp) : 0;
+}
+
 static inline void stack_leave_frame(struct stack_cursor *cursor, size_t frame_bytes)
 {
     cursor->sp += frame_bytes;

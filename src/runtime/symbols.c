@@ -25,6 +25,17 @@ bool runtime_needs_symbol(const struct runtime_layout *layout, bool is_bytecode,
     case SYMBOL_RAISE_EXCEPTION:
     case SYMBOL_GARBAGE_COLLECTION:
         return !is_bytecode;
+    case SYMBOL_SAMPLE_YOUNG:
+    case SYMBOL_RENEW_TRIGGER:
+        return layout->has_memprof;
+    case SYMBOL_MEMPROF_TRIGGER:
+        return layout->has_memprof && !layout->state.memprof_trigger;
+    case SYMBOL_DESCRIPTORS:
+    case SYMBOL_DESCRIPTORS_MASK:
+        return !is_bytecode && !layout->has_domains;
+    case SYMBOL_GET_DESCRIPTORS:
+    case SYMBOL_FIND_DESCRIPTOR:
+        return !is_bytecode && layout->has_domains && layout->has_memprof;
     case SYMBOL_STATE:
         return !layout->has_thread_local_state;
     case SYMBOL_MARKING_DONE:

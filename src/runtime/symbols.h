@@ -27,6 +27,13 @@
     X(TRACK_MAJOR_BLOCK, "caml_memprof_track_alloc_shr", NULL)                                     \
     X(TRACK_INTERNED, "caml_memprof_track_interned", NULL)                                         \
     X(SAMPLE_BLOCK, "caml_memprof_sample_block", NULL)                                             \
+    X(SAMPLE_YOUNG, "caml_memprof_track_young", "caml_memprof_sample_young")                       \
+    X(RENEW_TRIGGER, "caml_memprof_renew_minor_sample", "caml_memprof_set_trigger")                \
+    X(MEMPROF_ENTER_THREAD, "caml_memprof_enter_thread", "caml_memprof_restore_th_ctx")            \
+    X(MEMPROF_START, "caml_memprof_start", NULL)                                                   \
+    X(MEMPROF_STOP, "caml_memprof_stop", NULL)                                                     \
+    X(MEMPROF_RUN_CALLBACKS, "caml_memprof_handle_postponed_exn",                                  \
+      "caml_memprof_run_callbacks_res")                                                            \
     X(MINOR_HEAP_EMPTIED, "caml_final_empty_young", NULL)                                          \
     X(MAJOR_SLICE, "caml_major_collection_slice", NULL)                                            \
     X(FINISH_CYCLE, "caml_finish_major_cycle", NULL)                                               \
@@ -84,6 +91,11 @@
     X(DYNLINK_HOOK, "caml_natdynlink_hook", NULL)                                                  \
     X(ALLOCATED_WORDS, "caml_allocated_words", NULL)                                               \
     X(OFF_HEAP_PRESSURE, "caml_extra_heap_resources", NULL)                                        \
+    X(MEMPROF_TRIGGER, "caml_memprof_young_trigger", NULL)                                         \
+    X(DESCRIPTORS, "caml_frame_descriptors", NULL)                                                 \
+    X(DESCRIPTORS_MASK, "caml_frame_descriptors_mask", NULL)                                       \
+    X(GET_DESCRIPTORS, "caml_get_frame_descrs", NULL)                                              \
+    X(FIND_DESCRIPTOR, "caml_find_frame_descr", NULL)                                              \
     X(GC_PHASE, "caml_gc_phase", NULL)                                                             \
     X(COLOURS, "caml_global_heap_state", NULL)                                                     \
     X(DOMAINS_RUNNING, "caml_num_domains_running", NULL)                                           \

@@ -42,8 +42,8 @@ static bool read_segments(struct elf_file *file, struct error *err)
         file->loaded_start = MIN(file->loaded_start, segment->p_vaddr);
         file->loaded_end = MAX(file->loaded_end, segment->p_vaddr + segment->p_memsz);
         if (segment->p_flags & PF_X && segment->p_filesz > file->code.size) {
-            file->code =
-                (struct span){segment_bytes(file, segment), segment->p_vaddr, segment->p_filesz};
+            file->code = (struct span){segment_bytes(file, segment), segment->p_vaddr,
+                                       segment->p_filesz, NULL};
             file->code_offset = segment->p_offset;
         }
     }
@@ -173,7 +173,7 @@ static void apply_relocations(const struct elf_file *file, uint8_t *bytes, const
     }
 }
 
-struct span elf_file_load_data(const struct elf_file *file)
+const Elf64_Phdr *elf_file_data_segment(const struct elf_file *file)
 {
     size_t count;
     const Elf64_Phdr *segment = segments(file, &count), *largest = NULL;
@@ -181,11 +181,36 @@ struct span elf_file_load_data(const struct elf_file *file)
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_W &&
             (!largest || segment->p_filesz > largest->p_filesz))
             largest = segment;
+    return largest;
+}
+
+/* A linker does the same for all, so the first tells. */
+bool elf_file_holds_pointers_in_place(const struct elf_file *file)
+{
+    const Elf64_Phdr *segment = elf_file_data_segment(file);
+    struct span data = {segment_bytes(file, segment), segment->p_vaddr, segment->p_filesz, NULL};
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        const Elf64_Shdr *header = elf64_getshdr(section);
+        const Elf_Data *table =
+            header && header->sh_type == SHT_RELA ? elf_getdata(section, NULL) : NULL;
+        const Elf64_Rela *entry = table ? table->d_buf : NULL;
+        for (size_t left = entry ? table->d_size / sizeof *entry : 0; left > 0; left--, entry++) {
+            const uint8_t *stored = span_at(&data, entry->r_offset, sizeof entry->r_addend);
+            if (stored && ELF64_R_TYPE(entry->r_info) == ARCH_RELATIVE_RELOCATION)
+                return memcmp(stored, &entry->r_addend, sizeof entry->r_addend) == 0;
+        }
+    }
+    return true;
+}
+
+struct span elf_file_load_data(const struct elf_file *file)
+{
+    const Elf64_Phdr *largest = elf_file_data_segment(file);
     if (!largest)
         return (struct span){.bytes = memory_zeroed(1, 1)};
 
     uint8_t *bytes = copy_with_end(segment_bytes(file, largest), largest->p_filesz);
-    struct span data = {bytes, largest->p_vaddr, largest->p_filesz};
+    struct span data = {bytes, largest->p_vaddr, largest->p_filesz, NULL};
     apply_relocations(file, bytes, &data);
     return data;
 }

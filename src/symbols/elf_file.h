@@ -49,6 +49,12 @@ struct elf_symbol elf_file_find(struct elf_file *file, const char *name);
 /* The name of the exported function that holds `address`, or NULL. */
 const char *elf_file_function_at(struct elf_file *file, uint64_t address);
 
+/* Of the initialised data; NULL if there is none. */
+const Elf64_Phdr *elf_file_data_segment(const struct elf_file *file);
+
+/* For a file that has such data: whether its pointers can be read without applying relocations. */
+bool elf_file_holds_pointers_in_place(const struct elf_file *file);
+
 /* A copy of the initialised data, as it would be if loaded where it was linked. A 0 follows it. The
  * caller frees its bytes. */
 struct span elf_file_load_data(const struct elf_file *file);

@@ -46,9 +46,22 @@ bool ocaml_code_load(struct ocaml_code *out, struct elf_file *file, bool has_wid
     return true;
 }
 
+void ocaml_code_open(struct ocaml_code *out, struct elf_file *file, int descriptor,
+                     bool has_wide_locations)
+{
+    struct lazy_data *lazy = lazy_data_open(file, descriptor);
+    *out = (struct ocaml_code){.file = file,
+                               .has_wide_locations = has_wide_locations,
+                               .data = lazy ? lazy->span : elf_file_load_data(file),
+                               .lazy = lazy};
+}
+
 void ocaml_code_free(struct ocaml_code *code)
 {
-    free((void *)code->data.bytes);
+    if (code->lazy)
+        lazy_data_close(code->lazy);
+    else
+        free((void *)code->data.bytes);
     arrfree(code->descriptors);
     *code = (struct ocaml_code){0};
 }
@@ -72,8 +85,21 @@ static struct source_place place_of_function(const struct ocaml_code *code, uint
 size_t ocaml_code_places(const struct ocaml_code *code, size_t position, unsigned block,
                          struct source_place out[MAX_INLINED_FRAMES])
 {
+    return ocaml_code_places_at(code, code->descriptors[position].item, block, out);
+}
+
+size_t ocaml_code_places_at(const struct ocaml_code *code, uint64_t address, unsigned block,
+                            struct source_place out[MAX_INLINED_FRAMES])
+{
     struct descriptor descriptor;
-    ocaml_code_descriptor(code, position, &descriptor);
+    if (!descriptor_read(&code->data, address, &descriptor))
+        return 0;
+    if (!descriptor.return_address) { /* see struct lazy_data */
+        *out = place_of_function(code, 0);
+        return 1;
+    }
+    if (block > 0 && block >= descriptor.block_count)
+        return 0;
     struct location locations[MAX_INLINED_FRAMES];
     size_t located = descriptor_locations(&code->data, &descriptor, block, code->has_wide_locations,
                                           locations, MAX_INLINED_FRAMES);

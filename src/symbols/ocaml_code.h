@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/frametable.h"
-#include "symbols/elf_file.h"
+#include "symbols/lazy_data.h"
 
 enum { OCAML_CODE_MAX_DESCRIPTORS = 1 << 23, MAX_INLINED_FRAMES = 64 };
 
@@ -10,12 +10,18 @@ struct ocaml_code {
     struct elf_file *file; /* not owned */
     bool has_wide_locations;
     struct span data;
+    struct lazy_data *lazy;        /* that `data` is read by, or NULL */
     struct addressed *descriptors; /* stb_ds array: by return address, each one's own address */
     uint64_t fiber_base;           /* 5.x: the return address at which every fiber begins */
 };
 
 bool ocaml_code_load(struct ocaml_code *out, struct elf_file *file, bool has_wide_locations,
                      struct error *err);
+
+/* Lists no descriptors: they can only be found by their own addresses. */
+void ocaml_code_open(struct ocaml_code *out, struct elf_file *file, int descriptor,
+                     bool has_wide_locations);
+
 void ocaml_code_free(struct ocaml_code *code);
 
 void ocaml_code_descriptor(const struct ocaml_code *code, size_t position, struct descriptor *out);
@@ -35,3 +41,8 @@ char *source_place_function(const struct source_place *place);
  * inlined into. Returns how many: at least 1. */
 size_t ocaml_code_places(const struct ocaml_code *code, size_t position, unsigned block,
                          struct source_place out[MAX_INLINED_FRAMES]);
+
+/* The same by the descriptor's own address, which may be anything. Returns 0 if it has no such
+ * block. */
+size_t ocaml_code_places_at(const struct ocaml_code *code, uint64_t address, unsigned block,
+                            struct source_place out[MAX_INLINED_FRAMES]);

@@ -53,6 +53,7 @@ struct message {
 struct reply {
     uint64_t seed;
     uint32_t wants_lines;
+    uint32_t is_sampled; /* with lines: minor words are estimated, and no OCaml code is patched */
     uint32_t sample_words;
     uint32_t is_rate_fixed; /* else the agent samples less when sampling costs too much */
     uint32_t is_lasting;    /* so it samples from the start as sparingly as after a long time */

@@ -21,7 +21,7 @@ enum plan_frame_role {
     ROLE_FIBER_BASE,   /* no frame: a fiber begins here */
 };
 
-/* A frame descriptor. Its position, plus the plan's first_frame_id, names it on the wire. */
+/* A frame descriptor. Its position, plus the plan's first_frame_id, is its id on the wire. */
 struct plan_frame {
     uint32_t return_address; /* the array is sorted by it */
     uint32_t site;           /* its position among the sites, plus 1; 0 if it is none */
@@ -55,8 +55,9 @@ struct plan {
     uint64_t size_bytes;
     uint64_t patched_copy_offset; /* of the pages of its code, patched, after all that; or 0 */
     uint32_t loaded_start, loaded_end;
-    uint32_t code_start, code_end;
-    uint32_t first_frame_id;
+    uint32_t code_start, code_end, data_start;
+    uint32_t first_frame_id, frame_id_count;
+    uint32_t is_sampled; /* so it has no sites, and has frames only for CPU samples */
     uint32_t frame_count, site_count, trampoline_count, loop_count, block_count;
     struct plan_runtime runtime;
 };
@@ -64,6 +65,17 @@ struct plan {
 static inline const struct plan_frame *plan_frames(const struct plan *plan)
 {
     return (const struct plan_frame *)(plan + 1);
+}
+
+/* A plan with no frames names a descriptor by where it lies, as linked. */
+static inline uint32_t plan_frame_id_at(const struct plan *plan, uintptr_t descriptor)
+{
+    return plan->first_frame_id + (uint32_t)((descriptor - plan->data_start) / sizeof descriptor);
+}
+
+static inline uintptr_t plan_descriptor_of(const struct plan *plan, uint32_t frame_id)
+{
+    return plan->data_start + (frame_id - plan->first_frame_id) * sizeof(uintptr_t);
 }
 
 /* The position of the first frame, and of the first site, that is not before a bucket of code. */
@@ -128,7 +140,7 @@ static inline uint32_t plan_site_countdown(const struct plan *plan, const struct
 
 static inline uint32_t plan_countdown_count(const struct plan *plan)
 {
-    return plan->frame_count ? plan_loop_countdown(plan, plan->loop_count) : 0;
+    return plan->site_count ? plan_loop_countdown(plan, plan->loop_count) : 0;
 }
 
 static inline size_t plan_code_pages_bytes(const struct plan *plan)

@@ -47,7 +47,7 @@ struct process_view {
 /* What one allocation point, or one call to C, has allocated. */
 struct site_counter {
     uint32_t frame_id;
-    uint32_t countdown; /* its position among the countdowns, plus 1; 0 for a call to C */
+    uint32_t countdown; /* its position among the countdowns, plus 1; 0 if it has none */
     union {
         _Atomic uint64_t armed; /* see counter_arm */
         uint64_t minor_words;
@@ -57,6 +57,8 @@ struct site_counter {
         uint64_t direct_words;
     };
     uint64_t off_heap_bytes;
+    double minor_variance; /* of `minor_words`, as far as they come from probes */
+    uint8_t block;         /* in sampled mode, each block of an allocation point has a counter */
 };
 
 struct shared_domain {

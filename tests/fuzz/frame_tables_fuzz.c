@@ -31,6 +31,7 @@ static void name_sites(const struct binaries *binaries, const struct plan *plan)
             block++;
     for (size_t i = 1; i < arrlenu(profile.frames); i++)
         REQUIRE(frame_is_valid(&profile, &profile.frames[i]));
+    stack_builder_free(&builder);
     profile_free(&profile);
 }
 

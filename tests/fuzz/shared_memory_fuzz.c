@@ -47,10 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         const char *program = getenv("FUZZ_PROGRAM");
         REQUIRE(program && !binaries_get(&binaries, open(program, O_RDONLY), NULL, true)->refusal);
     }
-    /* Its cache belongs to the last input's profile. */
     struct binary *binary = binaries.all[0];
-    memset(binary->site_stacks, 0,
-           (binary->plan->frame_count + binary->plan->block_count) * sizeof *binary->site_stacks);
 
     struct profile profile;
     profile_init(&profile);
@@ -70,6 +67,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     replay(&context, reader, memory, bytes, size);
     process_reader_finish(&context, reader);
     close(memory);
+    stack_builder_free(&context.builder);
 
     REQUIRE(process_is_valid(&profile, &profile.processes[0]));
     REQUIRE(!getenv("FUZZ_INPUTS_ARE_SOUND") || !profile.processes[0].reason);

@@ -130,6 +130,7 @@ static void a_damaged_ring_is_refused_or_gives_a_valid_interval(void **state)
     }
     assert_in_range(accepted, 1250, 4500);
     cpu_reader_free(&reader);
+    stack_builder_free(&builder);
     cpu_recording_finish(&recording, &profile);
     profile_free(&profile);
 }

@@ -398,7 +398,7 @@ static void missing_columns_read_as_zero_and_later_ones_are_skipped(void **state
         assert_string_equal(read.strings[1], "A.\\x1b[2J\\xff");
         struct usage usage = {.start_ns = 10, .end_ns = 20, .cpu_ns = 7};
         assert_memory_equal(&read.intervals[0].usage, &usage, sizeof usage);
-        struct site_words sites[] = {{1, 0, 30, 40, 50}, {1, 0, 31, 41, 51}};
+        struct site_words sites[] = {{1, 0, 30, 40, 50, 0, 0}, {1, 0, 31, 41, 51, 0, 0}};
         assert_int_equal(arrlenu(read.intervals[0].sites), 2);
         assert_memory_equal(read.intervals[0].sites, sites, sizeof sites);
         profile_free(&read);

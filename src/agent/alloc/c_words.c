@@ -10,20 +10,16 @@
 /* The runtime's count, as of c_words_settle. */
 DOMAIN_LOCAL(uint64_t, settled_direct_words)
 
-static struct stack_cursor caller_of(const struct domain *domain)
-{
-    return domain->is_running ? stack_of_caller(this_runtime(), domain->state)
-                              : (struct stack_cursor){0};
-}
-
 /* NO_COUNTER if OCaml came here for the collector, or from code that the agent does not know. */
 static uint32_t counter_of_caller(struct domain *domain)
 {
-    uintptr_t pc = caller_of(domain).pc;
+    uintptr_t pc = stacks_caller(domain).pc;
     const struct frame_summary *frame = stacks_look_up(domain, pc);
     if (!pc || (frame && frame->role >= ROLE_ENTRY_FROM_C))
-        return counters_find(domain, NO_FRAME, 0);
-    return frame && frame->role == ROLE_CALL ? counters_find(domain, frame->id, 0) : NO_COUNTER;
+        return counters_find(domain, (struct counted_site){.frame_id = NO_FRAME});
+    return frame && frame->role == ROLE_CALL
+               ? counters_find(domain, (struct counted_site){.frame_id = frame->id})
+               : NO_COUNTER;
 }
 
 /* Adjacent blocks, and how far they have been walked. */
@@ -43,7 +39,7 @@ static void sample_word(struct domain *domain, struct taken_sample sample, struc
     bool is_intact = words > 1 && run->header + words <= run->end;
     sample.value = is_intact ? run->header + 1 : NULL;
     sample.block_words = is_intact ? words : 0;
-    sampler_take(domain, &sample, caller_of(domain));
+    sampler_offer(domain, sample, stacks_caller(domain));
 }
 
 static void draw_gap(struct domain *domain, struct known_caller *caller)
@@ -55,7 +51,7 @@ static void draw_gap(struct domain *domain, struct known_caller *caller)
 /* NULL as for counter_of_caller. Gaps have no memory, so callers may take each other's place. */
 static struct known_caller *know_caller(struct domain *domain)
 {
-    uintptr_t pc = caller_of(domain).pc;
+    uintptr_t pc = stacks_caller(domain).pc;
     struct known_caller *caller = &domain->stubs.known_callers[pc % KNOWN_CALLER_COUNT];
     if (caller->pc == pc && caller->minor_words)
         return caller;
@@ -93,6 +89,8 @@ void c_words_mark(struct domain *domain, uint64_t ocaml_words)
 
 void c_words_settle(struct domain *domain)
 {
+    if (!session_is_exact())
+        return;
     struct stub_state *stubs = &domain->stubs;
     uint64_t direct_words = 0;
     if (*stubs->major_words != stubs->major_words_seen) {
@@ -107,7 +105,7 @@ void c_words_settle(struct domain *domain)
     if (mark < lowest || mark > end)
         mark = end; /* the minor heap is new */
     stubs->young_mark = (uintptr_t)lowest;
-    if (!session_is_active() || !session_counts_lines() || (mark == lowest && !direct_words))
+    if (!session_is_active() || (mark == lowest && !direct_words))
         return;
 
     struct known_caller *caller = know_caller(domain);
@@ -140,25 +138,37 @@ static void sample_one(struct domain *domain, enum sample_kind kind, uintptr_t *
                                   .block_words = header_words(block_header(value)),
                                   .counter = NO_COUNTER,
                                   .value = value};
-    sampler_take(domain, &sample, caller_of(domain));
+    sampler_offer(domain, sample, stacks_caller(domain));
 }
 
-void c_words_sample_major(struct domain *domain, uintptr_t *value)
+/* Returns whether the blocks are in the major heap. */
+static bool count_unless_settled(struct domain *domain, struct run run)
 {
-    if (!block_is_young(this_runtime(), domain->state, value))
-        sample_one(domain, SAMPLE_DIRECT, value, header_words(block_header(value)),
-                   rates_direct_gap_words(domain));
+    bool is_young = block_is_young(this_runtime(), domain->state, run.header + 1);
+    struct known_caller *caller = session_is_sampled() ? know_caller(domain) : NULL;
+    if (caller && is_young)
+        charge_minor(domain, caller, run);
+    else if (caller)
+        domain->shared->counters[caller->counter].direct_words += (uint64_t)(run.end - run.header);
+    return !is_young;
 }
 
-void c_words_sample_major_run(struct domain *domain, uintptr_t *first_header, const uintptr_t *end)
+void c_words_note_block(struct domain *domain, uintptr_t *value)
 {
-    if (block_is_young(this_runtime(), domain->state, first_header + 1))
+    uint64_t words = header_words(block_header(value));
+    if (count_unless_settled(domain, (struct run){value - 1, value - 1 + words}))
+        sample_one(domain, SAMPLE_DIRECT, value, words, rates_direct_gap_words(domain));
+}
+
+void c_words_note_blocks(struct domain *domain, uintptr_t *first_header, const uintptr_t *end)
+{
+    struct run run = {first_header, end};
+    if (!count_unless_settled(domain, run))
         return;
     /* Every so many words, from a random start. */
     uint32_t gap_words = rates_direct_gap_words(domain);
     struct taken_sample sample = {
         .kind = SAMPLE_DIRECT, .weight = gap_words, .unit = 1, .counter = NO_COUNTER};
-    struct run run = {first_header, end};
     const uintptr_t *word = first_header + random_below(&domain->random, gap_words);
     for (; word < end; word += gap_words)
         sample_word(domain, sample, &run, word);

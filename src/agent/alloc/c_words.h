@@ -14,9 +14,10 @@ void c_words_mark(struct domain *domain, uint64_t ocaml_words);
 /* Charges nothing up to these values of the runtime's counters. */
 void c_words_restart(struct domain *domain, uintptr_t young_ptr, uint64_t direct_words);
 
-/* Samples a block just made in the major heap, or a run of adjacent ones. Ignores young ones. */
-void c_words_sample_major(struct domain *domain, uintptr_t *value);
-void c_words_sample_major_run(struct domain *domain, uintptr_t *first_header, const uintptr_t *end);
+/* For a block just made in the major heap or by Marshal, or a run of adjacent ones: samples it. In
+ * sampled mode, where nothing is settled, also counts it. */
+void c_words_note_block(struct domain *domain, uintptr_t *value);
+void c_words_note_blocks(struct domain *domain, uintptr_t *first_header, const uintptr_t *end);
 
 /* Charges and samples the outside memory of a new custom block. */
 void c_words_add_off_heap(struct domain *domain, uintptr_t *value, uint64_t bytes);

@@ -1,17 +1,26 @@
-/* Decides how often to sample. Each sample weighs the inverse of its probability, so estimates stay
- * unbiased however the rates change. */
+/* Decides how often to sample, in two steps. A probe is cheap: it learns only where a word was
+ * allocated. Some probes go on to take the stack and follow the block, which is a sample. Each
+ * weighs the inverse of its probability, so estimates stay unbiased however the rates change.
+ *
+ * No rate depends on what earlier stacks have cost, so a dear stage of a program does not starve
+ * the next one. */
 #pragma once
 
 #include "agent/alloc/counters.h"
+#include "runtime/stack.h"
 
-/* The mean number of words between samples of a site in the minor heap. What survives is what
- * costs, so a site is sampled the more, the more of it survives. */
+/* The mean number of words between probes, wherever they are allocated. */
+uint32_t rates_probe_gap_words(struct domain *domain);
+
+/* The same for one site in the minor heap, which is probed the more, the more of it survives. */
 uint32_t rates_minor_gap_words(struct domain *domain, uint32_t counter);
 
 /* The same for words that go straight to the major heap, or lie outside the heap. */
 uint32_t rates_direct_gap_words(struct domain *domain);
 
-void rates_note_fate(struct domain *domain, uint32_t counter, bool is_promoted);
+/* For a probe that stands for so many words, of a site in the minor heap or with NO_COUNTER: the
+ * mean number of words between samples of its like. Call it once for each probe. */
+uint64_t rates_sample_gap_words(struct domain *domain, uint32_t counter, uint64_t words,
+                                struct stack_cursor from);
 
-/* A sample that began at `now_ns` has cost this much. */
-void rates_note_cost(struct domain *domain, uint64_t now_ns, uint64_t cost_ns);
+void rates_note_fate(struct domain *domain, uint32_t counter, bool is_promoted);

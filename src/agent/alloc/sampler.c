@@ -2,11 +2,11 @@
 
 #include "agent/alloc/fates.h"
 #include "agent/alloc/rates.h"
+#include "agent/session/random.h"
 #include "agent/stacks/stacks.h"
 #include "runtime/block.h"
 
-void sampler_take(struct domain *domain, const struct taken_sample *sample,
-                  struct stack_cursor from)
+static void take(struct domain *domain, const struct taken_sample *sample, struct stack_cursor from)
 {
     uint64_t start_ns = host_now_ns();
     bool is_young = sample->value && block_is_young(this_runtime(), domain->state, sample->value);
@@ -33,8 +33,17 @@ void sampler_take(struct domain *domain, const struct taken_sample *sample,
     else
         domain->shared->totals.lost_fates += is_followed;
 
-    uint64_t cost_ns = host_short_work_cpu_ns(start_ns);
     if (!domain->is_in_pause)
-        domain->shared->totals.agent_cpu_ns += cost_ns;
-    rates_note_cost(domain, start_ns, cost_ns);
+        domain->shared->totals.agent_cpu_ns += host_short_work_cpu_ns(start_ns);
+}
+
+void sampler_offer(struct domain *domain, struct taken_sample probe, struct stack_cursor from)
+{
+    uint64_t per_word = probe.kind == SAMPLE_OFF_HEAP ? sizeof(uintptr_t) : 1;
+    uint64_t gap = per_word * rates_sample_gap_words(domain, probe.counter,
+                                                     MAX(probe.weight / per_word, 1), from);
+    if (gap > probe.weight && random_below(&domain->random, gap) >= probe.weight)
+        return;
+    probe.weight = MAX(probe.weight, gap);
+    take(domain, &probe, from);
 }

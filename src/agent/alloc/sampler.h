@@ -13,5 +13,5 @@ struct taken_sample {
     uintptr_t *value; /* the block, if it can be followed; it need not be filled in yet */
 };
 
-void sampler_take(struct domain *domain, const struct taken_sample *sample,
-                  struct stack_cursor from);
+/* For a probe: see rates.h. Whether it becomes a sample is decided here. */
+void sampler_offer(struct domain *domain, struct taken_sample probe, struct stack_cursor from);

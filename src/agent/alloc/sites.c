@@ -68,7 +68,7 @@ static bool allocate_and_sample(struct domain *domain, const struct site *site,
     pick_block(domain, site, (uintptr_t *)lowest, &sample);
     uintptr_t pc = module_return_address(site->module, planned);
     char *sp = site->loop_resume ? registers->sp : site_registers_sp(registers);
-    sampler_take(domain, &sample, stack_at(this_runtime(), domain->state, pc, sp));
+    sampler_offer(domain, sample, stack_at(this_runtime(), domain->state, pc, sp));
     return true;
 }
 
@@ -102,8 +102,9 @@ void stubs_on_countdown(void *self, struct site_registers *registers)
     struct site site = identify(module, registers);
     _Atomic countdown_value *countdown = &domain->shared->countdowns[site.countdown];
     if (site.planned)
-        site.counter = counters_find(domain, module->plan->first_frame_id + site.planned->frame,
-                                     site.countdown + 1);
+        site.counter = counters_find(
+            domain, (struct counted_site){module->plan->first_frame_id + site.planned->frame, 0,
+                                          site.countdown + 1});
     if (site.counter == NO_COUNTER) {
         atomic_store_explicit(countdown, LONGEST_COUNTDOWN, memory_order_relaxed);
         return;

@@ -1,4 +1,5 @@
 /* The agent's side of wire/attach.h: joining a running program, and leaving it. */
+#include "agent/alloc/trigger.h"
 #include "agent/attach/thread_domains.h"
 #include "agent/domain/domain.h"
 #include "agent/gc/totals.h"
@@ -55,7 +56,7 @@ static bool choose_stub_states(void)
         struct domain *domain = state ? domain_reserve(state) : NULL;
         if (state && !domain)
             return false;
-        if (!session_counts_lines())
+        if (!session_is_exact())
             continue;
         if (thread->stub_state && !domain_owns_stub_state((void *)thread->stub_state))
             return session_give_up(START_BINDING_TAKEN);
@@ -105,6 +106,7 @@ static enum step_outcome leave(void)
     for (struct domain *domain = NULL; session_is_active() && (domain = domain_after(domain));)
         with_true_pointer(domain, totals_publish_parting);
     session_stand_down();
+    trigger_give_all_back();
     if (!patching_restore_all())
         return OUTCOME_FAILED;
     domains_let_go();

@@ -141,7 +141,7 @@ void domain_bind_thread(struct domain *domain)
 {
     /* A new thread starts with its creator's stub state, which two domains must never share. */
     const struct stub_state *stubs = domain ? &domain->stubs : &nobody->stubs;
-    if (bound_stubs != stubs && (domain || !bound_stubs)) {
+    if (session_is_exact() && bound_stubs != stubs && (domain || !bound_stubs)) {
         bound_stubs = stubs;
         stubs_bind(stubs);
     }

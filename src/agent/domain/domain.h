@@ -15,6 +15,7 @@ struct domain {
     uint32_t generation; /* of its shared memory; see domains_let_go */
     bool is_running;     /* it has entered OCaml and not ended, so it has a stack to walk */
     bool is_in_pause;
+    uintptr_t memprof_trigger; /* while the agent's is in its place: see alloc/trigger.h */
     uint64_t random;
     uint64_t ring_written_bytes;
 

@@ -17,7 +17,6 @@ struct returned c_boundary_enter_ocaml(enum runtime_symbol symbol, WRAPPER_PARAM
     if (domain) {
         c_words_settle(domain);
         domain->is_running = true;
-
         watch_note_activity(domain, CPU_IN_PROGRAM);
         totals_reopen(domain);
     }
@@ -110,69 +109,32 @@ WRAPPER(alloc_custom_mem)
     return result;
 }
 
-static void sample_major(uintptr_t value)
+/* Wherever C hands the domain over, its words are settled. */
+static void add_for_exact_words(void *table[SYMBOL_WRAPPED_COUNT])
 {
-    struct domain *domain = domain_current();
-    if (domain)
-        c_words_sample_major(domain, (uintptr_t *)value);
-}
-
-WRAPPER(alloc_major)
-{
-    struct returned result = CALL_ORIGINAL(SYMBOL_ALLOC_MAJOR);
-    sample_major(result.word);
-    return result;
-}
-
-WRAPPER(track_major_block)
-{
-    sample_major(arg1);
-    return CALL_ORIGINAL(SYMBOL_TRACK_MAJOR_BLOCK);
-}
-
-WRAPPER(track_interned)
-{
-    struct domain *domain = domain_current();
-    if (domain)
-        c_words_sample_major_run(domain, (uintptr_t *)arg1, (uintptr_t *)arg2);
-    return CALL_ORIGINAL(SYMBOL_TRACK_INTERNED);
-}
-
-WRAPPER(sample_block)
-{
-    enum { SOURCE_CUSTOM_MEMORY = 2 }; /* caml/memprof.h */
-    if ((int)arg4 != SOURCE_CUSTOM_MEMORY)
-        sample_major(arg1);
-    return CALL_ORIGINAL(SYMBOL_SAMPLE_BLOCK);
-}
-
-void wrappers_for_c_boundary(void *table[SYMBOL_WRAPPED_COUNT])
-{
-    const struct runtime_layout *layout = &this_runtime()->layout;
-    table[SYMBOL_C_CALL] = stub_c_call(layout->state.young_ptr);
+    table[SYMBOL_C_CALL] = stub_c_call(this_runtime()->layout.state.young_ptr);
     table[SYMBOL_C_CALL_STACK_ARGS] = stub_c_call_stack_args;
     table[SYMBOL_RETURN_TO_C] = session_is_attached() ? stub_return_to_c : NULL;
-    table[SYMBOL_CALLBACK_ASM] = callback_asm;
-    table[SYMBOL_CALLBACK2_ASM] = callback2_asm;
-    table[SYMBOL_CALLBACK3_ASM] = callback3_asm;
     table[SYMBOL_RAISE_EXCEPTION] = raise_exception;
     table[SYMBOL_GARBAGE_COLLECTION] = garbage_collection;
     table[SYMBOL_ENTER_BLOCKING] = enter_blocking;
     table[SYMBOL_ENTER_BLOCKING_NO_PENDING] = enter_blocking_no_pending;
     table[SYMBOL_PREEMPT] = preempt;
+}
+
+void wrappers_for_c_boundary(void *table[SYMBOL_WRAPPED_COUNT])
+{
+    if (session_is_exact())
+        add_for_exact_words(table);
+    table[SYMBOL_CALLBACK_ASM] = callback_asm;
+    table[SYMBOL_CALLBACK2_ASM] = callback2_asm;
+    table[SYMBOL_CALLBACK3_ASM] = callback3_asm;
     table[SYMBOL_ALLOC_CUSTOM_MEM] = alloc_custom_mem;
-    if (layout->has_fibers) {
+    if (this_runtime()->layout.has_fibers) {
         table[SYMBOL_CALLBACK] = callback;
         table[SYMBOL_CALLBACK2] = callback2;
         table[SYMBOL_CALLBACK3] = callback3;
     } else {
         table[SYMBOL_RAISE_STACK_OVERFLOW] = raise_stack_overflow;
-    }
-    if (layout->tracks_major_blocks) {
-        table[SYMBOL_TRACK_MAJOR_BLOCK] = track_major_block;
-        table[SYMBOL_TRACK_INTERNED] = track_interned;
-        table[SYMBOL_SAMPLE_BLOCK] = sample_block;
-    } else {
-        table[SYMBOL_ALLOC_MAJOR] = alloc_major;
     }
 }

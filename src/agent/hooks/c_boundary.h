@@ -1,4 +1,4 @@
-/* Wrappers for every crossing between OCaml and C, and for C's allocations outside the minor heap.
+/* Wrappers for every crossing between OCaml and C, and for C's memory outside the heap.
  * See alloc/c_words.h. */
 #pragma once
 

@@ -1,6 +1,7 @@
 #include "agent/hooks/lifetime.h"
 
 #include "agent/alloc/c_words.h"
+#include "agent/alloc/trigger.h"
 #include "agent/gc/timing.h"
 #include "agent/gc/totals.h"
 #include "agent/hooks/c_boundary.h"
@@ -9,6 +10,7 @@ void lifetime_start_from_now(struct domain *domain)
 {
     struct word_counts before = totals_start_from_now(domain);
     c_words_restart(domain, STATE_FIELD(this_runtime(), domain->state, young_ptr), before.direct);
+    trigger_arm(domain);
 }
 
 void lifetime_publish_last(void)

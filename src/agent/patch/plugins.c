@@ -24,7 +24,7 @@ struct module *plugins_prepare(struct host_object loaded, const char *path)
     const struct plan *plan =
         link_request_plan(MESSAGE_PLUGIN, path ? path : loaded.path, &(struct reply){0});
     struct module *module = plan ? modules_add(loaded, plan) : NULL;
-    if (module && patching_prepare(module, NULL))
+    if (module && (!session_is_exact() || patching_prepare(module, NULL)))
         return module;
     report_failure(loaded.path);
     return NULL;
@@ -39,7 +39,7 @@ static void add_plugin(struct host_object loaded)
     last_tried = loaded.bias;
     is_patching = true;
     struct module *module = plugins_prepare(loaded, NULL);
-    if (module && !patching_apply(module))
+    if (module && module->common && !patching_apply(module))
         report_failure(loaded.path);
     is_patching = false;
 }

@@ -47,6 +47,16 @@ bool session_counts_lines(void)
     return session.settings.wants_lines;
 }
 
+bool session_is_exact(void)
+{
+    return session.settings.wants_lines && !session.settings.is_sampled;
+}
+
+bool session_is_sampled(void)
+{
+    return session.settings.is_sampled;
+}
+
 static bool stop(bool has_given_up)
 {
     session.is_active = false;

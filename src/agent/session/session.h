@@ -23,6 +23,10 @@ bool session_is_attached(void);
 const struct reply *session_settings(void);
 bool session_counts_lines(void);
 
+/* With lines, one of these holds. Only an exact session patches OCaml code and binds threads. */
+bool session_is_exact(void);
+bool session_is_sampled(void);
+
 /* Stops measuring, at any moment. Allocation sites are restored at the next safe point. */
 void session_stand_down(void);
 

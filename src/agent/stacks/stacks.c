@@ -1,6 +1,7 @@
 #include "agent/stacks/stacks.h"
 
 #include "agent/patch/modules.h"
+#include "runtime/descriptors.h"
 
 /* Keeps a stack that is a million frames deep cheap. */
 enum { MAX_STEPS = 8 * STACK_MAX_FRAMES };
@@ -51,15 +52,76 @@ const struct frame_summary *stacks_summarise(struct frame_summary *out, uintptr_
     return out;
 }
 
+__attribute__((noinline)) static const struct frame_summary *
+summarise_by_plan_or_runtime(struct frame_summary *out, uintptr_t pc)
+{
+    if (modules_first()->plan->frame_count)
+        return stacks_summarise(out, pc);
+    const struct module *module = modules_find_frame(pc).module;
+    const struct live_descriptor *descriptor = module ? descriptor_of(this_runtime(), pc) : NULL;
+    uint32_t id =
+        descriptor ? plan_frame_id_at(module->plan, (uintptr_t)descriptor - module->bias) : 0;
+    if (!descriptor || id - module->plan->first_frame_id >= module->plan->frame_id_count)
+        return NULL;
+    uint16_t word = descriptor->frame_word;
+    *out = (struct frame_summary){pc, id, word & ~(FRAME_HAS_DEBUG | FRAME_HAS_ALLOCATIONS),
+                                  word & FRAME_HAS_ALLOCATIONS ? ROLE_ALLOCATION : ROLE_CALL};
+    if (word == FRAME_BOUNDARY)
+        out->role = descriptor_is_fiber_base(descriptor) ? ROLE_FIBER_BASE : ROLE_ENTRY_FROM_C;
+    return out;
+}
+
 static inline const struct frame_summary *look_up(struct stacks *stacks, uintptr_t pc)
 {
     struct frame_summary *cached = &stacks->cache[(pc >> 2 ^ pc >> 15) % COUNT_OF(stacks->cache)];
-    return cached->pc == pc ? cached : stacks_summarise(cached, pc);
+    return cached->pc == pc ? cached : summarise_by_plan_or_runtime(cached, pc);
 }
 
 const struct frame_summary *stacks_look_up(struct domain *domain, uintptr_t pc)
 {
     return pc ? look_up(stacks_of(domain), pc) : NULL;
+}
+
+struct stack_cursor stacks_caller(const struct domain *domain)
+{
+    return domain->is_running ? stack_of_caller(this_runtime(), domain->state)
+                              : (struct stack_cursor){0};
+}
+
+/* The frames that a walk has just passed, with no boundary among them. */
+enum { TRAIL_FRAMES = 32, LONGEST_CYCLE_FRAMES = 8 };
+
+struct trail {
+    int count;
+    struct {
+        uintptr_t pc;
+        char *sp;
+    } frames[TRAIL_FRAMES];
+};
+
+/* Passes whole turns of the recursion that the trail ends in, if it does, with no lookups: each
+ * return address that is as before says where the next one is. Returns how many frames that was. */
+static int pass_recursion(const struct trail *trail, struct stack_cursor *from, int most_frames)
+{
+    int first = TRAIL_FRAMES - 1;
+    while (trail->frames[first].pc != from->pc)
+        if (--first < TRAIL_FRAMES - LONGEST_CYCLE_FRAMES)
+            return 0;
+    int length = TRAIL_FRAMES - first, passed = 0;
+    char *turn_start = trail->frames[first].sp;
+    ptrdiff_t turn_bytes = from->sp - turn_start;
+    for (; passed + length <= most_frames; passed += length) {
+        struct stack_cursor probe = *from;
+        for (int i = first + 1; i <= TRAIL_FRAMES; i++) {
+            probe.sp =
+                from->sp + (i < TRAIL_FRAMES ? trail->frames[i].sp - turn_start : turn_bytes);
+            stack_load_pc(&probe);
+            if (probe.pc != (i < TRAIL_FRAMES ? trail->frames[i].pc : from->pc))
+                return passed;
+        }
+        from->sp += turn_bytes;
+    }
+    return passed;
 }
 
 void stacks_walk(struct domain *domain, struct stack_cursor from)
@@ -69,7 +131,13 @@ void stacks_walk(struct domain *domain, struct stack_cursor from)
     const struct hidden_parent *hidden = hidden_parents;
     uint32_t count = 0, previous_id = NO_FRAME;
     bool is_whole = true;
+    struct trail trail;
+    trail.count = 0;
     for (int steps = 0; from.pc; steps++) {
+        if (trail.count == TRAIL_FRAMES) {
+            steps += pass_recursion(&trail, &from, MAX_STEPS - steps);
+            trail.count = 0;
+        }
         const struct frame_summary *frame = look_up(stacks, from.pc);
         is_whole = frame && frame->role == ROLE_ENTRY_FROM_C;
         if (!frame || steps == MAX_STEPS || count == STACK_MAX_FRAMES) {
@@ -80,9 +148,12 @@ void stacks_walk(struct domain *domain, struct stack_cursor from)
             out->frames[count] = frame->id;
             count += frame->id != previous_id;
             previous_id = frame->id;
+            trail.frames[trail.count].pc = from.pc;
+            trail.frames[trail.count++].sp = from.sp;
             stack_leave_frame(&from, frame->frame_bytes);
             continue;
         }
+        trail.count = 0;
         stack_cross_boundary(this_runtime(), &from);
         if (!from.pc && !is_whole && hidden) {
             from = stack_of_fiber(this_runtime(), hidden->fiber);

@@ -1,4 +1,5 @@
-/* Walks OCaml stacks into frame ids, and sends them. Direct recursion is recorded once. */
+/* Walks OCaml stacks into frame ids, and sends them. Direct recursion is recorded once, and of a
+ * long ladder of mutual recursion only the ends. */
 #pragma once
 
 #include "agent/domain/domain.h"
@@ -25,11 +26,14 @@ void stacks_end_callback(const struct hidden_parent *hidden);
 /* The calling thread's, innermost first. */
 const struct hidden_parent *stacks_hidden_parents(void);
 
-/* Fills `out` and returns it, or returns NULL as stacks_look_up would. */
+/* Fills `out` from the plans and returns it, or returns NULL. Async-signal-safe. */
 const struct frame_summary *stacks_summarise(struct frame_summary *out, uintptr_t pc);
 
 /* NULL if `pc` is not a return address in known OCaml code. Valid until the next lookup. */
 const struct frame_summary *stacks_look_up(struct domain *domain, uintptr_t pc);
+
+/* The OCaml frame that called the C code that is running; none if the domain has no stack. */
+struct stack_cursor stacks_caller(const struct domain *domain);
 
 void stacks_walk(struct domain *domain, struct stack_cursor from);
 
