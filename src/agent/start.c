@@ -118,5 +118,5 @@ __attribute__((constructor)) static void start(void)
 
 __attribute__((destructor)) static void finish(void)
 {
-    lifetime_publish_last();
+    lifetime_exit();
 }

@@ -21,11 +21,11 @@ struct arguments;
 
 struct command {
     const char *name;
-    const char *summary;         /* one line, for `gcblame --help` */
-    const char *usage;           /* what follows the name; one form per line */
-    const char *description;     /* paragraphs, wrapped at 80 columns */
-    const struct flag *flags[8]; /* lists, so that commands can share some */
-    bool launches;               /* flags end at the first operand, which begins a command */
+    const char *summary;          /* one line, for `gcblame --help` */
+    const char *usage;            /* what follows the name; one form per line */
+    const char *description;      /* paragraphs, wrapped at 80 columns */
+    const struct flag *flags[12]; /* lists, so that commands can share some */
+    bool launches;                /* flags end at the first operand, which begins a command */
     int (*main)(const struct arguments *arguments);
 };
 

@@ -5,7 +5,9 @@
 
 static int record(const struct arguments *arguments)
 {
-    struct recording recording = {.options.lines = true, .path = recording_path(arguments)};
+    struct recording recording = {.options.lines = true,
+                                  .path = recording_path(arguments),
+                                  .takes_snapshots = flag_text(arguments, "heap")};
     int status;
     if (recording_run(&recording, arguments, &status)) {
         arreach (gap, recording.profile.gaps)
@@ -25,7 +27,8 @@ const struct command record_command = {
                    "what became of their blocks. Read it with gcblame report.\n\n"
                    "Exits with the program's status; with 125 if gcblame itself failed or nothing\n"
                    "could be profiled; with 126 or 127 if the program could not be started.",
-    .flags = {target_flags, recording_flags, sampling_flags, cpu_flags, event_flags},
+    .flags = {target_flags, recording_flags, sampling_flags, cpu_flags, event_flags,
+              snapshot_flags},
     .launches = true,
     .main = record,
 };

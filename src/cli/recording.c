@@ -2,6 +2,7 @@
 
 #include "base/containers.h"
 #include "base/text.h"
+#include "cli/progress.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -11,6 +12,25 @@ const struct flag recording_flags[] = {
     {"output", 'o', "FILE", "save the profile here (default: " PROFILE_DEFAULT_PATH ")"},
     {0},
 };
+
+const struct flag snapshot_flags[] = {
+    {"heap", 0, NULL,
+     "also find who holds the memory: near its peak, or with --pid at the start and the end"},
+    {0},
+};
+
+bool recording_explain_no_snapshot(const struct recording *recording, struct error *err)
+{
+    const struct snapshots *snapshots = &recording->snapshots;
+    if (*snapshots->failure.message)
+        return error_set(err, "%s", snapshots->failure.message);
+    if (snapshots->time == AT_GIVEN)
+        return error_set(err, "no snapshot was taken, since the program ended before that time; "
+                              "choose an earlier one, or --at exit");
+    return error_set(err,
+                     "no snapshot was taken, since the program did not come to an ordinary exit, "
+                     "or freed its heap first; choose a moment with gcblame heap --at SECONDS");
+}
 
 const char *recording_path(const struct arguments *arguments)
 {
@@ -49,7 +69,7 @@ static void take_interval(void *context, struct interval *interval)
     write_out(recording, interval, 1);
     if (recording->watcher) {
         recording->watcher->take(recording->watcher->context, interval);
-    } else if (recording->keeps_intervals) {
+    } else if (recording->keeps_intervals || interval->snapshots) {
         arrput(recording->profile.intervals, *interval);
         *interval = (struct interval){0};
     } else {
@@ -57,11 +77,38 @@ static void take_interval(void *context, struct interval *interval)
     }
 }
 
-static struct recorder_result record_to_the_end(struct recorder *recorder,
-                                                const struct watcher *watcher)
+static void hear_exit(void *context, pid_t pid, size_t process)
+{
+    snapshots_hear_exit(&((struct recording *)context)->snapshots, pid, process);
+}
+
+static void prepare_snapshots(struct recording *recording)
+{
+    struct snapshots *snapshots = &recording->snapshots;
+    snapshots->profile = &recording->profile;
+    snapshots->progress = progress_on_terminal();
+    snapshots->on_interval = take_interval;
+    snapshots->context = recording;
+    if (recording->options.pid)
+        snapshots->time = AT_BOTH_ENDS;
+    else if (snapshots->time != AT_GIVEN)
+        recording->options.on_exit = hear_exit;
+}
+
+static bool step(struct recording *recording, struct recorder *recorder)
+{
+    const struct watcher *watcher = recording->watcher;
+    if (watcher)
+        return watcher->step(watcher->context, recorder);
+    return recording->takes_snapshots ? snapshots_step(&recording->snapshots, recorder)
+                                      : recorder_step(recorder, -1);
+}
+
+static struct recorder_result record_to_the_end(struct recording *recording,
+                                                struct recorder *recorder)
 {
     bool has_explained = false;
-    while (watcher ? watcher->step(watcher->context, recorder) : recorder_step(recorder, -1)) {
+    while (step(recording, recorder)) {
         if (!has_explained && recorder_awaits_background(recorder)) {
             fputs("gcblame: the command has ended, and an OCaml process that it started has not. "
                   "Still recording; Ctrl-C stops that and leaves the process running.\n",
@@ -69,7 +116,10 @@ static struct recorder_result record_to_the_end(struct recorder *recorder,
             has_explained = true;
         }
     }
-    return recorder_finish(recorder);
+    struct recorder_result result = recorder_finish(recorder);
+    snapshots_finish(&recording->snapshots);
+    progress_clear();
+    return result;
 }
 
 bool recording_run(struct recording *recording, const struct arguments *arguments, int *status)
@@ -83,6 +133,8 @@ bool recording_run(struct recording *recording, const struct arguments *argument
         *status = command_fail(arguments, &err);
         return false;
     }
+    if (recording->takes_snapshots)
+        prepare_snapshots(recording);
     struct recorder *recorder =
         recorder_start(&recording->options, &recording->profile, status, &err);
     if (!recorder) {
@@ -95,7 +147,11 @@ bool recording_run(struct recording *recording, const struct arguments *argument
     if (options->pid && !options->duration_ns && !recording->watcher && isatty(STDERR_FILENO))
         fprintf(stderr, "Attached to %d. Ctrl-C ends the recording, and the program runs on.\n",
                 options->pid);
-    struct recorder_result result = record_to_the_end(recorder, recording->watcher);
+    struct recorder_result result = record_to_the_end(recording, recorder);
+    struct snapshots *snapshots = &recording->snapshots;
+    if (recording->takes_snapshots && !snapshots->count && !*snapshots->failure.message &&
+        !recording_explain_no_snapshot(recording, &err))
+        profile_add_gap(&recording->profile, "Holders are unknown: %s.", err.message);
     if (result.has_profiled)
         write_out(recording, NULL, 0);
     recording->is_saved = result.has_profiled && recording->writer;

@@ -3,6 +3,7 @@
 
 #include "cli/target.h"
 #include "profile/file.h"
+#include "record/snapshots.h"
 
 /* Follows a recording as it goes: see watching.h. */
 struct watcher {
@@ -17,6 +18,8 @@ struct recording {
     const char *path;                /* NULL to save nothing */
     bool keeps_intervals;            /* else `profile` gets only their totals */
     const struct watcher *watcher;   /* or NULL */
+    bool takes_snapshots;            /* of the heap; not with a watcher */
+    struct snapshots snapshots;      /* only its time and `keeps_graph` */
 
     struct profile profile;
     bool is_saved;
@@ -29,6 +32,12 @@ struct recording {
 /* -o, for the commands that always save a profile. */
 extern const struct flag recording_flags[];
 const char *recording_path(const struct arguments *arguments);
+
+/* --heap. */
+extern const struct flag snapshot_flags[];
+
+/* Why a recording that `takes_snapshots` has none. Returns false. */
+bool recording_explain_no_snapshot(const struct recording *recording, struct error *err);
 
 /* Names the saved file, and commands to try on it: `next` is NULL-terminated. */
 void recording_say_saved(const struct recording *recording, const char *const *next);

@@ -8,8 +8,10 @@ static int run(const struct arguments *arguments)
     struct error err;
     if (!report_options_parse(&report, arguments, &err))
         return command_fail(arguments, &err);
-    struct recording recording = {
-        .options.lines = true, .path = recording_path(arguments), .keeps_intervals = true};
+    struct recording recording = {.options.lines = true,
+                                  .path = recording_path(arguments),
+                                  .keeps_intervals = true,
+                                  .takes_snapshots = flag_text(arguments, "heap")};
     int status;
     if (recording_run(&recording, arguments, &status)) {
         spread_profile(&recording.profile);
@@ -37,8 +39,8 @@ const struct command run_command = {
         "that the program's own output stays apart.\n\n"
         "Exits with the program's status; with 125 if gcblame itself failed or nothing\n"
         "could be profiled; with 126 or 127 if the program could not be started.",
-    .flags = {target_flags, recording_flags, sampling_flags, cpu_flags, event_flags, report_flags,
-              selection_flags},
+    .flags = {target_flags, recording_flags, sampling_flags, cpu_flags, event_flags, snapshot_flags,
+              report_flags, selection_flags},
     .launches = true,
     .main = run,
 };

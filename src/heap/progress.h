@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-enum heap_stage { STAGE_WALKING, STAGE_RANKING, STAGE_WRITING };
+enum heap_stage { STAGE_STOPPING, STAGE_WALKING, STAGE_RANKING, STAGE_WRITING };
 
 struct progress {
     void (*tick)(void *context, enum heap_stage stage, size_t blocks); /* or NULL */

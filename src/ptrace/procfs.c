@@ -48,3 +48,16 @@ long procfs_status_number(pid_t pid, const char *name)
     struct procfs_text status = procfs_status(pid);
     return procfs_number(&status, name);
 }
+
+long procfs_set_oom_score(pid_t pid, long score)
+{
+    char path[48];
+    snprintf(path, sizeof path, "/proc/%d/oom_score_adj", pid);
+    long before = strtol(procfs_read("%s", path).text, NULL, 10);
+    FILE *file = fopen(path, "we");
+    if (file) {
+        fprintf(file, "%ld", score);
+        fclose(file);
+    }
+    return before;
+}

@@ -15,3 +15,6 @@ const char *procfs_field(const struct procfs_text *file, const char *name);
 long procfs_number(const struct procfs_text *file, const char *name);
 
 long procfs_status_number(pid_t pid, const char *name);
+
+/* From -1000 to 1000: how soon the kernel kills it for want of memory. Returns what it was. */
+long procfs_set_oom_score(pid_t pid, long score);

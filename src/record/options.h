@@ -38,5 +38,9 @@ struct recorder_options {
     /* Receives each interval as it ends, and may keep it by copying it and zeroing the original.
      * The profile's tables already hold all that the interval refers to. */
     void (*on_interval)(void *context, struct interval *interval);
+
+    /* If not NULL, each process that is profiled waits at its exit until this returns. `process` is
+     * its row. */
+    void (*on_exit)(void *context, pid_t pid, size_t process);
     void *context;
 };

@@ -319,6 +319,8 @@ void processes_handle(void *context, const struct received *received)
     else if (message->type == MESSAGE_DOMAIN)
         process_reader_add_domain(&processes->context, reader, received->descriptor,
                                   message->domain);
+    else if (message->type == MESSAGE_EXITING && processes->on_exit)
+        processes->on_exit(processes->context.sink_context, reader->pid, reader->process);
     else if (message->type == MESSAGE_COUNTER)
         event_reader_hold(&reader->events, message->domain, received->descriptor);
     else if (message->type == MESSAGE_NOTE)

@@ -102,7 +102,9 @@ static void begin_session(struct recorder *recorder)
                      .is_sampled = options->is_sampled,
                      .sample_words = (uint32_t)sample_words,
                      .is_rate_fixed = options->sample_words || options->seed,
-                     .is_lasting = options->is_lasting},
+                     .is_lasting = options->is_lasting,
+                     .wants_exit = options->on_exit != NULL},
+        .on_exit = options->on_exit,
         .binaries = {.is_sampled = options->is_sampled, .needs_frames = options->cpu_hz != 0},
         .poller = recorder->poller,
     };
@@ -292,6 +294,20 @@ bool recorder_step(struct recorder *recorder, int timeout_ms)
 int recorder_descriptor(const struct recorder *recorder)
 {
     return recorder->poller;
+}
+
+uint64_t recorder_origin_ns(const struct recorder *recorder)
+{
+    return recorder->processes.context.origin_ns;
+}
+
+struct recorded_process *recorder_running(const struct recorder *recorder)
+{
+    struct recorded_process *running = NULL;
+    arreach (reader, recorder->processes.readers)
+        if ((*reader)->runtime)
+            arrput(running, ((struct recorded_process){(*reader)->pid, (*reader)->process}));
+    return running;
 }
 
 bool recorder_awaits_background(const struct recorder *recorder)

@@ -31,6 +31,17 @@ int recorder_descriptor(const struct recorder *recorder);
 /* Ends every process's interval now. */
 void recorder_flush(struct recorder *recorder);
 
+/* When the recording began, on the monotonic clock. */
+uint64_t recorder_origin_ns(const struct recorder *recorder);
+
+struct recorded_process {
+    pid_t pid;
+    size_t process; /* its row in the profile */
+};
+
+/* Those that are being profiled: an stb_ds array. */
+struct recorded_process *recorder_running(const struct recorder *recorder);
+
 /* Whether the command has ended while processes that it started are still being recorded. */
 bool recorder_awaits_background(const struct recorder *recorder);
 

@@ -58,20 +58,26 @@ struct collection_counts runtime_collections(const struct runtime *runtime,
                                       STATE_FIELD(runtime, state, compactions)};
 }
 
+struct heap_size heap_size_of_statistics(const struct runtime_layout *layout,
+                                         const uint64_t *statistics)
+{
+    /* struct heap_stats in caml/gc_stats.h. */
+    enum { POOL_WORDS, POOL_MAX_WORDS, LARGE_WORDS = 5, LARGE_MAX_WORDS };
+    const uint64_t *heap = statistics + layout->first_heap_statistic;
+    return (struct heap_size){heap[POOL_WORDS] + heap[LARGE_WORDS],
+                              heap[POOL_MAX_WORDS] + heap[LARGE_MAX_WORDS]};
+}
+
 struct heap_size runtime_heap_size(const struct runtime *runtime, struct caml_state *state)
 {
     if (runtime->layout.state.heap_words)
         return (struct heap_size){STATE_FIELD(runtime, state, heap_words),
                                   STATE_FIELD(runtime, state, heap_peak_words)};
 
-    /* struct heap_stats in caml/gc_stats.h. The array leaves room for fields yet to be added. */
-    enum { POOL_WORDS, POOL_MAX_WORDS, LARGE_WORDS = 5, LARGE_MAX_WORDS };
-    uint64_t statistics[48];
+    uint64_t statistics[HEAP_STATISTICS_WORDS];
     void (*compute)(uint64_t *) = runtime->symbols[SYMBOL_COMPUTE_STATS];
     compute(statistics);
-    const uint64_t *heap = statistics + runtime->layout.first_heap_statistic;
-    return (struct heap_size){heap[POOL_WORDS] + heap[LARGE_WORDS],
-                              heap[POOL_MAX_WORDS] + heap[LARGE_MAX_WORDS]};
+    return heap_size_of_statistics(&runtime->layout, statistics);
 }
 
 void runtime_parameters(const struct runtime *runtime, struct caml_state *state, uint64_t out[8])

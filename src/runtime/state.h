@@ -58,6 +58,11 @@ struct heap_size {
     uint64_t words, peak_words;
 };
 
+/* From what caml_compute_gc_stats fills in. The length leaves room for fields yet to be added. */
+enum { HEAP_STATISTICS_WORDS = 48 };
+struct heap_size heap_size_of_statistics(const struct runtime_layout *layout,
+                                         const uint64_t *statistics);
+
 /* On 5.x this takes the runtime's locks: never call it in the midst of a collection. */
 struct heap_size runtime_heap_size(const struct runtime *runtime, struct caml_state *state);
 

@@ -31,6 +31,7 @@ enum message_type {
     MESSAGE_GAVE_UP, /* `text` says why this process is not profiled */
     MESSAGE_COUNTER, /* a counter of the whole process comes along; `domain` is its event */
     MESSAGE_NOTE,    /* `text` says what CPU samples or events will lack */
+    MESSAGE_EXITING, /* it waits for a heap snapshot, until the connection is closed */
 };
 
 struct message {
@@ -57,6 +58,7 @@ struct reply {
     uint32_t sample_words;
     uint32_t is_rate_fixed; /* else the agent samples less when sampling costs too much */
     uint32_t is_lasting;    /* so it samples from the start as sparingly as after a long time */
+    uint32_t wants_exit;    /* MESSAGE_EXITING */
     struct cpu_settings cpu;
 };
 

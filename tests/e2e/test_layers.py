@@ -46,7 +46,8 @@ MAY_INCLUDE = {
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)', re.MULTILINE)
 KNOWS_THE_CPU = re.compile(
     r"x86|amd64|aarch64|arm64|zydis|\bavx|<asm/|intrin\.h|__builtin_(cpu|ia32)"
-    r"|user_regs|mcontext|arch_prctl|PTRACE_[GS]ETREGS|\b(r1[0-5]|r[a-d]x|r[sbi]p|[fg]s(_base)?)\b",
+    r"|user_regs|mcontext|arch_prctl|PTRACE_[GS]ETREGS"
+    r"|\b(r1[0-5]|r[a-d]x|r[sbi]p|(?<!/sys/)[fg]s(_base)?)\b",
     re.IGNORECASE)
 
 # What the compiler may call by itself, and their like: they touch nothing but their arguments.

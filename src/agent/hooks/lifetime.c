@@ -5,6 +5,7 @@
 #include "agent/gc/timing.h"
 #include "agent/gc/totals.h"
 #include "agent/hooks/c_boundary.h"
+#include "agent/session/link.h"
 
 void lifetime_start_from_now(struct domain *domain)
 {
@@ -18,6 +19,13 @@ void lifetime_publish_last(void)
     struct domain *domain = domain_current();
     if (domain)
         totals_publish_last(domain);
+}
+
+void lifetime_exit(void)
+{
+    lifetime_publish_last();
+    if (session_is_active() && session_settings()->wants_exit)
+        link_announce_exit();
 }
 
 WRAPPER(start_program)
@@ -82,7 +90,12 @@ static struct returned leave_program(enum runtime_symbol symbol, WRAPPER_PARAMET
     return CALL_ORIGINAL(symbol);
 }
 
-WRAPPER_USING(unix_exit, leave_program, SYMBOL_UNIX_EXIT)
+WRAPPER(unix_exit)
+{
+    lifetime_exit();
+    return CALL_ORIGINAL(SYMBOL_UNIX_EXIT);
+}
+
 WRAPPER_USING(unix_execv, leave_program, SYMBOL_UNIX_EXECV)
 WRAPPER_USING(unix_execve, leave_program, SYMBOL_UNIX_EXECVE)
 WRAPPER_USING(unix_execvp, leave_program, SYMBOL_UNIX_EXECVP)

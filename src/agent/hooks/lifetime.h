@@ -11,3 +11,6 @@ void lifetime_start_from_now(struct domain *domain);
 
 /* Publishes this thread's domain for what may be the last time: before exit or exec. */
 void lifetime_publish_last(void);
+
+/* The same before exit, which may have to wait for a heap snapshot. */
+void lifetime_exit(void);

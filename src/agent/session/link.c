@@ -113,6 +113,14 @@ const struct plan *link_request_plan(enum message_type type, const char *path, s
     return plan;
 }
 
+void link_announce_exit(void)
+{
+    int connection = send_message(&(struct message){.type = MESSAGE_EXITING}, -1);
+    if (connection >= 0)
+        await_plan(connection, &(struct reply){0});
+    host_close(connection);
+}
+
 bool link_send_forked(void)
 {
     struct message message = {.type = MESSAGE_FORKED, .parent_token = token};

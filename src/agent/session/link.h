@@ -1,4 +1,4 @@
-/* The agent's side of wire/message.h. Only link_request_plan waits for the recorder. */
+/* The agent's side of wire/message.h. Only two of these wait for the recorder. */
 #pragma once
 
 #include "agent/host/host.h"
@@ -15,6 +15,9 @@ uint64_t link_token(void);
 /* Sends the file at `path`, which is as in struct host_object; or with NULL says that the program
  * is not OCaml. Returns the plan, mapped read-only, or NULL if there is none. */
 const struct plan *link_request_plan(enum message_type type, const char *path, struct reply *reply);
+
+/* Waits while the recorder takes a heap snapshot. */
+void link_announce_exit(void);
 
 /* In a forked child, which gets a token of its own. */
 bool link_send_forked(void);

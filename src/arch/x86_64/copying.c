@@ -1,0 +1,154 @@
+#include "arch/copying.h"
+
+#include <assert.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+
+static_assert(SYS_madvise == 28 && MADV_DONTNEED == 4, "the code below spells these out");
+
+__asm__(".pushsection .rodata\n"
+        "copied_notes:\n"
+        "    .quad 0\n"
+        "copied_system_call:\n"
+        "    syscall; int3\n"
+        "copied_call:\n"
+        "    call *%r11; int3\n"
+        "copied_release:\n"
+        "    mov (%rbx), %rdi; mov 8(%rbx), %rsi; test %rsi, %rsi; jz 1f\n"
+        "    mov $4, %edx; mov $28, %eax; syscall\n"
+        "    add $16, %rbx; jmp copied_release\n"
+        "1:  int3\n"
+        "copied_root_after_data:\n"
+        "    mov %rsi, %rdi; mov %rdx, %rsi\n"
+        "copied_root:\n"
+        "    mov copied_notes(%rip), %r11; mov (%r11), %rax; addq $16, (%r11)\n"
+        "    mov %rsi, (%rax); mov %rdi, 8(%rax); ret\n"
+        "copied_stack:\n"
+        "    mov copied_notes(%rip), %r11; mov (%r11), %rax; addq $64, (%r11)\n"
+        "    movq $0, (%rax); movq $0, 8(%rax)\n"
+        "    mov %rdi, 16(%rax); mov %rsi, 24(%rax); mov %rdx, 32(%rax)\n"
+        "    mov %rcx, 40(%rax); mov %r8, 48(%rax); mov %r9, 56(%rax); ret\n"
+        "copied_end:\n"
+        ".popsection");
+
+#define LOCAL __attribute__((visibility("hidden")))
+extern LOCAL const uint8_t copied_notes[], copied_system_call[], copied_call[], copied_release[],
+    copied_root_after_data[], copied_root[], copied_stack[], copied_end[];
+
+static uint64_t address_of(uint64_t code, const uint8_t *label)
+{
+    return code + ((uintptr_t)label - (uintptr_t)copied_notes);
+}
+
+const uint8_t *copied_code(size_t *size_bytes)
+{
+    *size_bytes = address_of(0, copied_end);
+    return copied_notes;
+}
+
+uint64_t copied_note_taker(uint64_t code, enum note_taker taker)
+{
+    return address_of(code, taker == NOTE_ROOT    ? copied_root
+                            : taker == NOTE_STACK ? copied_stack
+                                                  : copied_root_after_data);
+}
+
+void copied_begin_thread(struct thread_registers *registers)
+{
+    registers->user.orig_rax = UINT64_MAX; /* or the kernel would restart an interrupted call */
+}
+
+static struct user_regs_struct *begin(struct thread_registers *registers, uint64_t pc)
+{
+    enum { DIRECTION_FLAG = 1 << 10 };
+    copied_begin_thread(registers);
+    registers->user.rip = pc;
+    registers->user.eflags &= ~(uint64_t)DIRECTION_FLAG;
+    return &registers->user;
+}
+
+static void pass(struct user_regs_struct *user, const uint64_t arguments[6])
+{
+    user->rdi = arguments[0];
+    user->rsi = arguments[1];
+    user->rdx = arguments[2];
+    user->rcx = user->r10 = arguments[3]; /* for a function, and for the kernel */
+    user->r8 = arguments[4];
+    user->r9 = arguments[5];
+}
+
+void copied_begin_system_call(struct thread_registers *registers, uint64_t code, long number,
+                              const uint64_t arguments[6])
+{
+    pass(begin(registers, address_of(code, copied_system_call)), arguments);
+    registers->user.rax = (uint64_t)number;
+}
+
+void copied_begin_call(struct thread_registers *registers, uint64_t code, uint64_t stack_end,
+                       uint64_t function, const uint64_t arguments[6])
+{
+    pass(begin(registers, address_of(code, copied_call)), arguments);
+    registers->user.rsp = stack_end;
+    registers->user.r11 = function;
+}
+
+void copied_begin_release(struct thread_registers *registers, uint64_t code, uint64_t ranges)
+{
+    begin(registers, address_of(code, copied_release))->rbx = ranges;
+}
+
+uint64_t copied_result(const struct thread_registers *registers)
+{
+    return registers->user.rax;
+}
+
+bool copied_resume_without_kernel(pid_t thread)
+{
+    return ptrace(PTRACE_SYSEMU, thread, NULL, NULL) == 0;
+}
+
+struct copied_patch copied_jump(uint64_t target)
+{
+    /* movabs $target, %rax; jmp *%rax */
+    struct copied_patch patch = {12, {0x48, 0xb8, [10] = 0xff, 0xe0}};
+    memcpy(patch.bytes + 2, &target, sizeof target);
+    return patch;
+}
+
+struct copied_patch copied_trap(void)
+{
+    return (struct copied_patch){1, {0xcc}};
+}
+
+uint64_t copied_trap_address(const struct thread_registers *registers)
+{
+    return registers->user.rip - 1;
+}
+
+uint64_t copied_c_function(const struct thread_registers *registers)
+{
+    return registers->user.rax;
+}
+
+uint64_t stopped_spare_word(const struct thread_registers *registers, bool is_in_c)
+{
+    enum { RED_ZONE_BYTES = 128 };
+    return registers->user.rsp - (is_in_c ? RED_ZONE_BYTES : 0) - sizeof(uint64_t);
+}
+
+uint64_t stopped_stack_pointer(const struct thread_registers *registers)
+{
+    return registers->user.rsp;
+}
+
+bool stopped_read_floats(pid_t thread, elf_fpregset_t *out)
+{
+    return ptrace(PTRACE_GETFPREGS, thread, NULL, out) == 0;
+}
+
+bool stopped_write_floats(pid_t thread, const elf_fpregset_t *floats)
+{
+    return ptrace(PTRACE_SETFPREGS, thread, NULL, floats) == 0;
+}
