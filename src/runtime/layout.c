@@ -34,7 +34,7 @@
     .has_fibers = true, .root_action_takes_data = true
 #define SINCE_5_1 SINCE_5_0, .saves_frame_pointer = true, .first_heap_statistic = 4
 #define SINCE_5_3                                                                                  \
-    SINCE_5_1, .has_wide_locations = true, .has_memprof = true, .collects_early_at_polls = true,   \
+    SINCE_5_1, .has_wide_locations = true, .has_memprof = true, .passes_state_to_dispatch = true,  \
                .following_event = 34
 #define SINCE_5_4 SINCE_5_3, .keeps_counters_of_ended_domains = true
 

@@ -40,7 +40,7 @@ struct runtime_layout {
     bool compacts_by_inversion; /* on one thread, which holds on to the addresses of roots */
     bool root_action_takes_data;
     bool has_memprof;              /* which hears of each major block, whether or not it is on */
-    bool collects_early_at_polls;  /* see runtime/memprof.h */
+    bool passes_state_to_dispatch; /* as the first argument of caml_alloc_small_dispatch */
     bool stack_overflow_loses_ptr; /* raises it without saving the allocation pointer */
     uint8_t first_heap_statistic;  /* the slot of pool words in caml_compute_gc_stats */
     uint8_t following_event;       /* EV_STW_HANDLER in caml/runtime_events.h */

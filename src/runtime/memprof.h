@@ -29,26 +29,19 @@ static inline void memprof_set_trigger(const struct runtime *runtime, struct cam
                                        trigger > for_collector ? trigger : for_collector);
 }
 
-/* Whatever makes 5.x leave its fast path within a block's length of the middle of the minor heap,
- * or of its end, brings on the collector's work early: caml_poll_gc_work. A call to C leaves it
- * once more, a little later. */
-enum { MEMPROF_EARLY_WORDS = MAX_YOUNG_WORDS + 64 };
+/* The arguments of caml_alloc_small_dispatch, which every allocation calls that passes the limit.
+ * It has lowered the allocation pointer already. */
+struct young_allocation {
+    uint64_t words;
+    const uint8_t *block_lengths; /* as in a frame descriptor; NULL for one block */
+    bool is_tracked;              /* else Marshal tells Memprof of its blocks later */
+};
 
-static inline bool memprof_would_collect_early(const struct runtime *runtime,
-                                               struct caml_state *state, uintptr_t word)
+static inline struct young_allocation memprof_dispatched(const struct runtime *runtime,
+                                                         const uintptr_t arguments[5])
 {
-    uintptr_t start = STATE_FIELD(runtime, state, young_start);
-    uintptr_t half_bytes = (STATE_FIELD(runtime, state, young_end) - start) / 2;
-    return runtime->layout.collects_early_at_polls &&
-           (word - start) % half_bytes < MEMPROF_EARLY_WORDS * sizeof word;
-}
-
-/* The share of the minor heap's words of which that is not true. */
-static inline double memprof_harmless_share(const struct runtime *runtime, struct caml_state *state)
-{
-    uintptr_t bytes =
-        STATE_FIELD(runtime, state, young_end) - STATE_FIELD(runtime, state, young_start);
-    return runtime->layout.collects_early_at_polls
-               ? 1 - 2.0 * MEMPROF_EARLY_WORDS * sizeof bytes / (double)bytes
-               : 1;
+    enum { CAML_DO_TRACK = 1 };
+    arguments += runtime->layout.passes_state_to_dispatch;
+    return (struct young_allocation){arguments[0] + 1, (const uint8_t *)arguments[3],
+                                     arguments[1] & CAML_DO_TRACK};
 }

@@ -25,6 +25,7 @@ bool runtime_needs_symbol(const struct runtime_layout *layout, bool is_bytecode,
     case SYMBOL_RAISE_EXCEPTION:
     case SYMBOL_GARBAGE_COLLECTION:
         return !is_bytecode;
+    case SYMBOL_DISPATCH:
     case SYMBOL_SAMPLE_YOUNG:
     case SYMBOL_RENEW_TRIGGER:
         return layout->has_memprof;

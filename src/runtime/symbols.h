@@ -27,6 +27,7 @@
     X(TRACK_MAJOR_BLOCK, "caml_memprof_track_alloc_shr", NULL)                                     \
     X(TRACK_INTERNED, "caml_memprof_track_interned", NULL)                                         \
     X(SAMPLE_BLOCK, "caml_memprof_sample_block", NULL)                                             \
+    X(DISPATCH, "caml_alloc_small_dispatch", NULL)                                                 \
     X(SAMPLE_YOUNG, "caml_memprof_track_young", "caml_memprof_sample_young")                       \
     X(RENEW_TRIGGER, "caml_memprof_renew_minor_sample", "caml_memprof_set_trigger")                \
     X(MEMPROF_ENTER_THREAD, "caml_memprof_enter_thread", "caml_memprof_restore_th_ctx")            \

@@ -4,7 +4,6 @@
 #include "agent/alloc/sampler.h"
 #include "agent/session/random.h"
 #include "agent/stacks/stacks.h"
-#include "runtime/memprof.h"
 
 /* Ours lies in the middle of a word, which tells it from Memprof's. A poll point tests for equality
  * too, so a trigger that the pointer could rest on would slow a loop that does not allocate. */
@@ -19,23 +18,27 @@ DOMAIN_LOCAL(struct probe, next_probe)
 
 static struct probe draw_probe_below(struct domain *domain, uintptr_t word)
 {
-    const struct runtime *runtime = this_runtime();
-    uintptr_t start = STATE_FIELD(runtime, domain->state, young_start);
-    double gap_words = rates_probe_gap_words(domain);
-    do {
-        uint64_t bytes =
-            WORD_BYTES * (1 + (uint64_t)random_geometric(&domain->random, 1 / gap_words));
-        if (word < start + bytes)
-            return (struct probe){0};
-        word -= bytes;
-    } while (memprof_would_collect_early(runtime, domain->state, word));
-    return (struct probe){word,
-                          (uint64_t)(gap_words / memprof_harmless_share(runtime, domain->state))};
+    uintptr_t start = STATE_FIELD(this_runtime(), domain->state, young_start);
+    uint32_t gap_words = rates_probe_gap_words(domain);
+    uint64_t bytes =
+        WORD_BYTES * (1 + (uint64_t)random_geometric(&domain->random, 1.0 / gap_words));
+    return (struct probe){word < start + bytes ? 0 : word - bytes, gap_words};
 }
 
 bool trigger_is_ours(struct caml_state *state)
 {
     return *memprof_trigger(this_runtime(), state) % WORD_BYTES == HALF_WORD_BYTES;
+}
+
+bool trigger_alone_was_passed(struct domain *domain)
+{
+    const struct runtime *runtime = this_runtime();
+    uintptr_t pointer = STATE_FIELD(runtime, domain->state, young_ptr);
+    uintptr_t trigger = *memprof_trigger(runtime, domain->state);
+    return trigger_is_ours(domain->state) &&
+           STATE_FIELD(runtime, domain->state, young_limit) == trigger && pointer < trigger &&
+           pointer >=
+               MAX(domain->memprof_trigger, STATE_FIELD(runtime, domain->state, young_trigger));
 }
 
 static void arm_for(struct domain *domain, struct probe probe)
@@ -122,6 +125,7 @@ void trigger_probe(struct domain *domain, struct young_allocation allocation, bo
     if (!was_drawn_for || probe.word >= end) /* after an attach, the pointer may have been stale */
         probe = draw_probe_below(domain, end);
     for (; probe.word >= lowest; probe = draw_probe_below(domain, probe.word))
-        take(domain, probe, allocation, (uintptr_t *)lowest);
+        if (allocation.is_tracked)
+            take(domain, probe, allocation, (uintptr_t *)lowest);
     arm_for(domain, probe);
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "agent/domain/domain.h"
+#include "runtime/memprof.h"
 
 /* Draws the next probe, and puts its trigger in place. Gaps have no memory, so that may be done at
  * any time, as long as the runtime's allocation pointer is true. Does nothing in other modes. */
@@ -18,14 +19,11 @@ void trigger_give_back(struct caml_state *state);
 /* After Memprof has run: takes up what it has done to the trigger. */
 void trigger_follow_memprof(struct domain *domain);
 
-/* An allocation that has passed a trigger, and that lies at the runtime's allocation pointer. */
-struct young_allocation {
-    uint64_t words;
-    const uint8_t *block_lengths; /* as in a frame descriptor; NULL for one block */
-};
+/* Whether an allocation has left the fast path for no other reason. */
+bool trigger_alone_was_passed(struct domain *domain);
 
-/* Takes its probes, and arms the trigger again. Unless it `was_drawn_for`, as when Memprof has
- * moved it, they are drawn now. */
+/* Takes the probes of the allocation at the runtime's pointer, and arms the trigger again. Unless
+ * it `was_drawn_for`, as when Memprof has moved it, they are drawn now. */
 void trigger_probe(struct domain *domain, struct young_allocation allocation, bool was_drawn_for);
 
 /* For every domain, while none of them runs. Memprof must never be left with a trigger of ours. */

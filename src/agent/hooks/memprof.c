@@ -3,7 +3,6 @@
 #include "agent/alloc/c_words.h"
 #include "agent/alloc/trigger.h"
 #include "agent/cpu/watch.h"
-#include "runtime/memprof.h"
 
 static void note_blocks(uintptr_t *first_header, const uintptr_t *end)
 {
@@ -46,44 +45,58 @@ WRAPPER(sample_block)
     return CALL_ORIGINAL(SYMBOL_SAMPLE_BLOCK);
 }
 
-/* Memprof draws a random number for each trigger that it sets, so it must not hear of ours. */
-static bool has_passed_memprofs_trigger(struct caml_state *state)
+/* Memprof is not told of Marshal's allocation, but would draw a new trigger if that passed ours. */
+static THREAD_LOCAL bool is_allocating_untracked;
+
+/* The runtime must not learn of a probe: it would run pending work, and on 5.x collect, earlier
+ * than it does alone. The wrappers below are for an allocation that has other business with it too.
+ */
+WRAPPER(dispatch)
 {
-    trigger_give_back(state);
-    return STATE_FIELD(this_runtime(), state, young_ptr) < *memprof_trigger(this_runtime(), state);
+    struct young_allocation allocation =
+        memprof_dispatched(this_runtime(), (uintptr_t[]){WRAPPER_ARGUMENTS});
+    struct domain *domain = domain_current();
+    if (domain && trigger_alone_was_passed(domain)) {
+        watch_note_activity(domain, CPU_IN_PROGRAM); /* after an attach, a thread's first sign */
+        trigger_probe(domain, allocation, true);
+        return (struct returned){0};
+    }
+    if (allocation.is_tracked)
+        return CALL_ORIGINAL(SYMBOL_DISPATCH);
+    trigger_give_back(runtime_state(this_runtime()));
+    is_allocating_untracked = true; /* it runs no OCaml code, and does not raise */
+    CALL_ORIGINAL(SYMBOL_DISPATCH);
+    is_allocating_untracked = false;
+    if ((domain = domain_current()))
+        trigger_arm(domain);
+    return (struct returned){0};
 }
 
 /* caml_memprof_track_young(fields, is_from_ocaml, block_count, block_lengths) */
 WRAPPER(sample_young)
 {
-    bool is_for_memprof = has_passed_memprofs_trigger(runtime_state(this_runtime()));
+    struct caml_state *state = runtime_state(this_runtime());
+    trigger_give_back(state);
+    bool is_for_memprof =
+        STATE_FIELD(this_runtime(), state, young_ptr) < *memprof_trigger(this_runtime(), state);
     if (is_for_memprof)
         CALL_ORIGINAL(SYMBOL_SAMPLE_YOUNG);
     struct domain *domain = domain_current();
     if (domain) {
-        watch_note_activity(domain, CPU_IN_PROGRAM); /* after an attach, a thread's first sign */
+
         if (is_for_memprof)
             trigger_follow_memprof(domain);
-        trigger_probe(domain, (struct young_allocation){arg1 + 1, (const uint8_t *)arg4},
+        trigger_probe(domain, (struct young_allocation){arg1 + 1, (const uint8_t *)arg4, true},
                       !is_for_memprof);
     }
     return (struct returned){0};
 }
 
-/* Besides after each collection, this is called when Marshal passes a trigger. */
 WRAPPER(renew_trigger)
 {
-    const struct runtime *runtime = this_runtime();
-    struct caml_state *state =
-        runtime->layout.state.memprof_trigger ? (struct caml_state *)arg1 : runtime_state(runtime);
-    uintptr_t pointer = STATE_FIELD(runtime, state, young_ptr);
-    bool has_passed_only_ours =
-        trigger_is_ours(state) && pointer != STATE_FIELD(runtime, state, young_end) &&
-        pointer < *memprof_trigger(runtime, state) && !has_passed_memprofs_trigger(state);
-    if (!has_passed_only_ours)
-        CALL_ORIGINAL(SYMBOL_RENEW_TRIGGER);
-    struct domain *domain = domain_current();
-    if (domain && domain->state == state)
+    CALL_ORIGINAL(SYMBOL_RENEW_TRIGGER);
+    struct domain *domain = is_allocating_untracked ? NULL : domain_current();
+    if (domain)
         trigger_arm(domain);
     return (struct returned){0};
 }
@@ -113,6 +126,7 @@ void wrappers_for_memprof(void *table[SYMBOL_WRAPPED_COUNT])
     table[SYMBOL_TRACK_INTERNED] = track_interned;
     table[SYMBOL_SAMPLE_BLOCK] = sample_block;
     if (session_is_sampled()) {
+        table[SYMBOL_DISPATCH] = dispatch;
         table[SYMBOL_SAMPLE_YOUNG] = sample_young;
         table[SYMBOL_RENEW_TRIGGER] = renew_trigger;
         table[SYMBOL_MEMPROF_ENTER_THREAD] = enter_thread;
