@@ -66,6 +66,7 @@ MODES = {
     "stat": Mode(lambda: [GCBLAME, "stat", "--"]),
     "count-only": Mode(program=counting_copy, applies=can_be_copied),
     "counts": Mode(lambda: [GCBLAME, "record", "--sample-words", "50000000", "-o", PROFILE, "--"]),
+    "sampled": Mode(lambda: [GCBLAME, "record", "--sampled", "-o", PROFILE, "--"]),
     "record": Mode(lambda: [GCBLAME, "record", "-o", PROFILE, "--"]),
     "record-cpu": Mode(lambda: [GCBLAME, "record", "--cpu", "-o", PROFILE, "--"]),
     "perf": Mode(lambda: [*PERF, "--"]),

@@ -109,8 +109,17 @@ def run(*command, status=0, env=None, timeout=120, **options):
     return result
 
 
+# Set by the fixture `mode`.
+MODE_FLAGS = []
+
+
+def command_line(verb=None, *arguments):
+    flags = MODE_FLAGS if verb in ("record", "run") else []
+    return [GCBLAME, *([] if verb is None else [verb]), *flags, *map(str, arguments)]
+
+
 def gcblame(*arguments, **options):
-    return run(GCBLAME, *arguments, **options)
+    return run(*command_line(*arguments), **options)
 
 
 def report(path, *arguments):

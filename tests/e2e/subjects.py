@@ -1,10 +1,14 @@
 """Programs and checks that several test files share."""
 
+import math
 import re
 import subprocess
 import time
 
-from harness import GCBLAME, build
+import pytest
+
+import harness
+from harness import build, command_line
 
 STEPS = 1_000_000
 
@@ -17,14 +21,33 @@ def family(version):
     return build(version, "family_stubs.c", "work.ml", "family.ml", libraries=["unix"])
 
 
+def is_sampled():
+    return "--sampled" in harness.MODE_FLAGS
+
+
+def estimate_of(words, gap_words=30_000, errors=5):
+    """Probes are a Poisson process. By default they are no further apart than that, for as long as
+    these tests' programs run."""
+    return pytest.approx(words, abs=errors * math.sqrt(max(words, gap_words) * gap_words))
+
+
+def assert_words(recording, source, marker, words):
+    assert recording.line(source, marker, "minor_words") == (
+        estimate_of(words) if is_sampled() else words)
+
+
 def assert_steps(recording, steps=STEPS):
     """Work.steps ran this often, by the words of both its lines."""
-    assert recording.line("work.ml", "pair", "minor_words") == 3 * steps
-    assert recording.line("work.ml", "array", "minor_words") == 5 * steps
+    assert_words(recording, "work.ml", "pair", 3 * steps)
+    assert_words(recording, "work.ml", "array", 5 * steps)
 
 
 def assert_reconciled(report):
-    """The lines add up to the runtime's counters, to the word."""
+    """The lines add up to the runtime's counters, to the word unless they are estimates."""
+    if is_sampled():
+        assert sum(line["words"] for line in report["lines"]) == estimate_of(
+            report["totals"]["minor_words"] + report["totals"]["direct_major_words"])
+        return
     for key in ["minor_words", "direct_major_words"]:
         assert sum(line[key] for line in report["lines"]) == report["totals"][key]
     assert report["totals"]["unattributed_minor_words"] == 0
@@ -38,7 +61,7 @@ def exit_statistics(stderr):
 
 def start(*arguments, **options):
     """Starts gcblame in a process group of its own, with pipes for its streams."""
-    return subprocess.Popen([GCBLAME, *map(str, arguments)], stdin=subprocess.PIPE,
+    return subprocess.Popen(command_line(*arguments), stdin=subprocess.PIPE,
                             stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, bufsize=1,
                             start_new_session=True, **options)
 

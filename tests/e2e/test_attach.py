@@ -10,12 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BOTH_RUNTIMES, BUILD, GCBLAME, MULTICORE, PROGRAMS, SYSTEM_VERSION,
-                     VERSIONS, build, compiler_environment, gcblame, run, tool)
+from harness import (BOTH_RUNTIMES, BUILD, GCBLAME, MULTICORE, SYSTEM_VERSION, VERSIONS,
+                     build, gcblame, run, tool)
 from service import running_service, under_load
-from subjects import wait_until
-from visits import (Visited, attached, build_visited, changed_code_bytes, is_asleep,
-                    is_traced, need_tracing, proc, shares_memory, started, visit,
+from subjects import assert_reconciled, assert_words, is_sampled, wait_until
+from visits import (Visited, attached, build_plugin, build_visited, changed_code_bytes,
+                    is_asleep, is_traced, need_tracing, proc, shares_memory, started, visit,
                     visit_with_signal, visited)
 
 # A call that was under way when gcblame came or left can keep its few words from every line.
@@ -29,9 +29,16 @@ def may_trace():
     need_tracing()
 
 
+def assert_remainder(recording, most_words):
+    if is_sampled() and most_words == EDGE_WORDS:
+        assert_reconciled(recording.report)
+    elif not is_sampled():
+        assert abs(recording.report["totals"]["unattributed_minor_words"]) <= most_words
+
+
 def assert_reconciles(recording):
     assert recording.report["gaps"] == []
-    assert abs(recording.report["totals"]["unattributed_minor_words"]) <= EDGE_WORDS
+    assert_remainder(recording, EDGE_WORDS)
 
 
 def assert_reconciles_as_far_as_it_claims(recording):
@@ -39,8 +46,7 @@ def assert_reconciles_as_far_as_it_claims(recording):
     gaps = recording.report["gaps"]
     assert all("long call to C" in gap for gap in gaps)
     heap_words = recording.report["processes"][0]["parameters"]["minor_heap_words"]
-    assert abs(recording.report["totals"]["unattributed_minor_words"]) <= (
-        EDGE_WORDS + len(gaps) * heap_words)
+    assert_remainder(recording, EDGE_WORDS + len(gaps) * heap_words)
 
 
 def assert_left_clean(pid):
@@ -80,7 +86,7 @@ def test_each_visit_counts_exactly_what_happens_during_it(tmp_path, version):
 
 
 @pytest.mark.parametrize("version", VERSIONS)
-def test_a_busy_program_keeps_its_registers_and_its_words_reconcile(tmp_path, version):
+def test_a_busy_program_keeps_its_registers_and_its_words_reconcile(tmp_path, version, mode):
     with visited(version) as program:
         program.ask("fiber" if version == MULTICORE else "busy")
         for _ in range(4):
@@ -89,7 +95,7 @@ def test_a_busy_program_keeps_its_registers_and_its_words_reconcile(tmp_path, ve
 
 
 @pytest.mark.parametrize("version", VERSIONS)
-def test_a_service_under_load_fails_no_request(tmp_path, version):
+def test_a_service_under_load_fails_no_request(tmp_path, version, mode):
     with running_service(version) as service:
         with under_load(service) as load:
             wait_until(lambda: len(os.listdir(f"/proc/{service.pid}/task")) > 6)
@@ -103,7 +109,7 @@ def test_a_service_under_load_fails_no_request(tmp_path, version):
 
 
 @pytest.mark.parametrize("version, work", [(SYSTEM_VERSION, "threads"), (MULTICORE, "domains")])
-def test_threads_and_domains_may_come_and_go(tmp_path, version, work):
+def test_threads_and_domains_may_come_and_go(tmp_path, version, work, mode):
     with visited(version) as program:
         program.ask(work)
         for _ in range(6):
@@ -155,30 +161,28 @@ def test_visits_leak_nothing_and_chain_no_hook_twice(tmp_path, version):
 
 @pytest.mark.parametrize("version", BOTH_RUNTIMES)
 def test_plugins_count_whenever_they_were_loaded(tmp_path, version):
-    shutil.copy(PROGRAMS / "visited_plugin.ml", tmp_path)
-    run("ocamlopt", "-g", "-shared", "-I", build_visited(version).parent, "visited_plugin.ml",
-        "-o", "plugin.cmxs", cwd=tmp_path, env=compiler_environment(version))
+    plugin = build_plugin(version, tmp_path)
     for is_loaded in [True, False]:
         with visited(version) as program:
             if is_loaded:
-                program.ask("load", tmp_path / "plugin.cmxs")
+                program.ask("load", plugin)
             for _ in range(2):
                 with attached(program.pid, tmp_path) as recording:
                     if not is_loaded:
-                        is_loaded = program.ask("load", tmp_path / "plugin.cmxs")
+                        is_loaded = program.ask("load", plugin)
                     program.ask("plugin", 100_000)
                 assert recording.line("visited_plugin.ml", "pair", "minor_words") == 300_000
                 assert_left_clean(program.pid)
 
 
 @pytest.mark.parametrize("version", BOTH_RUNTIMES)
-def test_a_child_forked_during_a_visit_is_counted_and_restored(tmp_path, version):
+def test_a_child_forked_during_a_visit_is_counted_and_restored(tmp_path, version, mode):
     with visited(version) as program:
         with attached(program.pid, tmp_path) as recording:
             child = program.ask("fork")
             program.ask("triples", 100_000)
         assert [row["pid"] for row in recording.report["processes"]] == [program.pid, child]
-        assert recording.line("visited.ml", "triple", "minor_words") == 400_000
+        assert_words(recording, "visited.ml", "triple", 400_000)
         assert_left_clean(program.pid)
         assert_left_clean(child)
         visit(child, tmp_path)

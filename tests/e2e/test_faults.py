@@ -57,12 +57,12 @@ def test_a_killed_program_loses_no_word(tmp_path, version):
 
 
 @pytest.mark.parametrize("version", BOTH_RUNTIMES)
-def test_the_program_outlives_the_recorder_and_gets_its_code_back(tmp_path, version):
+def test_the_program_outlives_the_recorder_and_gets_its_code_back(tmp_path, version, mode):
     path = tmp_path / "profile.gcb"
     recorder = start_on_demand(version, path)
     pid = program_of(recorder)
     wait_until(lambda: is_readable(path))
-    assert patched_bytes(pid, awkward(version)) > 2000
+    assert patched_bytes(pid, awkward(version)) > (2000 if mode == "exact" else 0)
     recorder.kill()
     recorder.wait()
 
@@ -100,7 +100,7 @@ def test_a_full_disk_does_not_stop_the_program():
 
 
 @pytest.mark.parametrize("limit", ["-f 1000", "-n 3"])
-def test_a_tight_limit_leaves_the_program_untouched(tmp_path, limit):
+def test_a_tight_limit_leaves_the_program_untouched(tmp_path, limit, mode):
     script = f"ulimit {limit}; exec {awkward(SYSTEM_VERSION)} on-demand"
     plain = run("sh", "-c", script, input="1000\n", status=None)
     result = gcblame("record", "--", "sh", "-c", script, input="1000\n", status=None, cwd=tmp_path)

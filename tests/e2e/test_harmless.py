@@ -20,7 +20,7 @@ from subjects import (STEPS, assert_reconciled, assert_steps, awkward, program_o
 @pytest.mark.parametrize("version", BOTH_RUNTIMES)
 @pytest.mark.parametrize("case, status, ending", [
     ("exit-3", 3, (3, None)), ("crash", 128 + signal.SIGSEGV, (None, signal.SIGSEGV))])
-def test_the_status_is_the_programs(tmp_path, version, case, status, ending):
+def test_the_status_is_the_programs(tmp_path, version, case, status, ending, mode):
     recording = record(tmp_path, awkward(version), case, status=status, cwd=tmp_path)
     assert_steps(recording)
     (process,) = recording.report["processes"]
@@ -68,12 +68,12 @@ def test_a_program_that_tunes_itself_still_does(tmp_path, version, verb, monkeyp
 
 
 @pytest.mark.parametrize("version", BOTH_RUNTIMES)
-def test_select_is_never_interrupted(tmp_path, version):
+def test_select_is_never_interrupted(tmp_path, version, mode):
     assert_steps(record(tmp_path, awkward(version), "selects"))
 
 
 @pytest.mark.parametrize("version", VERSIONS)
-def test_the_programs_own_profiling_timer(tmp_path, version):
+def test_the_programs_own_profiling_timer(tmp_path, version, mode):
     recording = record(tmp_path, awkward(version), "own-timer")
     assert_steps(recording, int(recording.stdout))
 
@@ -87,7 +87,7 @@ def test_the_programs_own_memprof(tmp_path, version):
     assert 0 < recording.line("work.ml", "array", "minor_words") - 5 * STEPS < 20 * 5000
 
 
-def test_the_programs_own_runtime_events(tmp_path):
+def test_the_programs_own_runtime_events(tmp_path, mode):
     program = build(MULTICORE, "work.ml", "own_events.ml", libraries=["runtime_events"])
     recording = record(tmp_path, program, cwd=tmp_path)
     seen, counted = map(int, recording.stdout.split())
@@ -110,7 +110,7 @@ def test_the_programs_own_gc_hooks(tmp_path, version, case):
 
 
 @pytest.mark.parametrize("version", VERSIONS)
-def test_stack_overflow_is_still_caught(tmp_path, version):
+def test_stack_overflow_is_still_caught(tmp_path, version, mode):
     recording = record(tmp_path, awkward(version), "overflow", flags=["--sample-words", "1000"],
                        preexec_fn=lambda: limit_stack(2 << 20))
     assert recording.stdout == "caught\n" * 3
@@ -122,10 +122,11 @@ def limit_stack(size):
 
 
 @pytest.mark.parametrize("version", BOTH_RUNTIMES)
-def test_a_stack_a_million_deep_is_cut_and_says_so(tmp_path, version):
+def test_a_stack_a_million_deep_is_cut_and_says_so(tmp_path, version, mode):
     recording = record(tmp_path, awkward(version), "deep", preexec_fn=lambda: limit_stack(64 << 20))
     assert_steps(recording)
-    assert recording.function("(stack cut)", "total_words") == pytest.approx(8 * STEPS, rel=0.01)
+    steps = recording.function("Work.steps", "total_words") if mode == "sampled" else 8 * STEPS
+    assert recording.function("(stack cut)", "total_words") == pytest.approx(steps, rel=0.01)
 
 
 @pytest.mark.parametrize("version", VERSIONS)
@@ -179,7 +180,7 @@ def test_a_long_pause_shows_and_is_not_cpu_time(tmp_path, version, seconds):
 
 
 @pytest.mark.parametrize("version", VERSIONS)
-def test_closures_are_marshalled_to_and_from_plain_runs(tmp_path, version):
+def test_closures_are_marshalled_to_and_from_plain_runs(tmp_path, version, mode):
     program = build(version, "closures.ml")
     run(program, "write", tmp_path / "plain")
     record(tmp_path, program, "write", tmp_path / "recorded")

@@ -7,7 +7,8 @@ import pytest
 
 from harness import (BOTH_RUNTIMES, MULTICORE, VERSIONS, Recording, build, compiler_environment,
                      gcblame, record, run, tool)
-from subjects import STEPS, assert_reconciled, assert_steps, family, start, wait_until
+from subjects import (STEPS, assert_reconciled, assert_steps, assert_words, family, start,
+                      wait_until)
 
 
 def parallel():
@@ -15,7 +16,7 @@ def parallel():
 
 
 @pytest.mark.parametrize("shape", ["four", "short-lived", "effects", "idle"])
-def test_parallel_programs(tmp_path, shape):
+def test_parallel_programs(tmp_path, shape, mode):
     recording = record(tmp_path, parallel(), shape)
     assert_steps(recording)
     assert_reconciled(recording.report)
@@ -34,39 +35,39 @@ def test_each_domain_has_its_own_words_and_a_stop_is_one_pause(tmp_path):
     assert full["pauses"] == full["minor_collections"] <= 8 * STEPS // (256 * 1024)
 
 
-def test_domains_still_running_at_exit(tmp_path):
+def test_domains_still_running_at_exit(tmp_path, mode):
     recording = record(tmp_path, parallel(), "running-at-exit")
     assert_steps(recording)
     assert "still running" in recording.report["gaps"][0]
 
 
 @pytest.mark.parametrize("version", VERSIONS)
-def test_threads(tmp_path, version):
+def test_threads(tmp_path, version, mode):
     program = build(version, "work.ml", "threaded.ml", libraries=["unix", "threads"])
     recording = record(tmp_path, program)
     assert_steps(recording)
     # Unix.stats has 12 fields, and 3 of them are boxed floats.
     stats = [row["minor_words"] for row in recording.report["lines"]
              if row["file"] in ["threaded.ml", "unix.ml"] and row["minor_words"] >= 6500]
-    assert stats == [2 * 250 * (13 + 3 * 2)]
+    assert mode == "sampled" or stats == [2 * 250 * (13 + 3 * 2)]
     assert_reconciled(recording.report)
 
 
 @pytest.mark.parametrize("version, host", [*((version, "plugin_host.ml") for version in VERSIONS),
                                            (MULTICORE, "plugin_host_parallel.ml")])
-def test_plugins_are_patched_before_they_run(tmp_path, version, host):
+def test_plugins_are_patched_before_they_run(tmp_path, version, host, mode):
     plugin = build(version, "plugin.ml", flags=("-g", "-shared"))
     program = build(version, "work.ml", host, flags=("-g", "-linkall"), libraries=["dynlink"])
     recording = record(tmp_path, program, plugin, env=compiler_environment(version))
-    assert recording.line("plugin.ml", "at_load", "minor_words") == 5
-    assert recording.line("plugin.ml", "triple", "minor_words") == 4 * 500_000
-    assert recording.line("plugin.ml", "bytes", "minor_words") == 4 * 500_000
+    assert_words(recording, "plugin.ml", "at_load", 5)
+    assert_words(recording, "plugin.ml", "triple", 4 * 500_000)
+    assert_words(recording, "plugin.ml", "bytes", 4 * 500_000)
     assert_steps(recording, 1000)
     assert_reconciled(recording.report)
 
 
 @pytest.mark.parametrize("version", VERSIONS)
-def test_children_however_they_end(tmp_path, version):
+def test_children_however_they_end(tmp_path, version, mode):
     recording = record(tmp_path, family(version), "children")
     assert_steps(recording)
     assert_reconciled(recording.report)

@@ -5,14 +5,15 @@ import functools
 import operator
 import os
 import select
+import shutil
 import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, GCBLAME, MULTICORE, PROGRAMS, Recording, build, compiler_environment,
-                     gcblame, run)
+from harness import (BUILD, MULTICORE, PROGRAMS, Recording, build, command_line,
+                     compiler_environment, gcblame, run)
 from subjects import wait_until
 
 PATIENCE_S = 60
@@ -28,6 +29,13 @@ def build_visited(version, **options):
     main = "visited_domains.ml" if version == MULTICORE else "visited_threads.ml"
     return build(version, "visited_stubs.c", "visited.ml", main,
                  libraries=("unix", "threads", "dynlink"), **options)
+
+
+def build_plugin(version, folder):
+    shutil.copy(PROGRAMS / "visited_plugin.ml", folder)
+    run("ocamlopt", "-g", "-shared", "-I", build_visited(version).parent, "visited_plugin.ml",
+        "-o", "plugin.cmxs", cwd=folder, env=compiler_environment(version))
+    return folder / "plugin.cmxs"
 
 
 def proc(pid, name):
@@ -99,10 +107,10 @@ def visited(version, prefix=(), **options):
 
 
 @contextlib.contextmanager
-def attached(pid, folder, verb="record"):
+def attached(pid, folder, verb="record", flags=()):
     """Attaches for as long as the block runs, and then leaves as after Ctrl-C."""
     recording = Recording(folder / "attached.gcb", "", "")
-    command = [GCBLAME, verb, "-o", recording.path, "--pid", str(pid)]
+    command = command_line(verb, *flags, "-o", recording.path, "--pid", pid)
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as recorder:
         try:
             wait_until(lambda: recorder.poll() is not None
