@@ -105,7 +105,8 @@ def compiles(compiler: Path, testsuite: Path, test: Test, folder: Path) -> bool:
 
 
 def run(test: Test, folder: Path, prefix: Command = (), limit_s: float = TIME_LIMIT_S) -> Outcome:
-    env = {**os.environ, "OCAMLRUNPARAM": "".join(test.setting("ocamlrunparam")).lstrip(",")}
+    env = {**os.environ, "OCAMLRUNPARAM": "".join(test.setting("ocamlrunparam")).lstrip(","),
+           **dict(re.findall(r'\bset (\w+)\s*=\s*"([^"]*)"', test.script))}
     # Each run has the same folder, and none finds what the last one left there.
     copy = folder.with_name("run")
     shutil.rmtree(copy, ignore_errors=True)
