@@ -35,6 +35,7 @@ def test_the_runtime_reaches_every_wrapper_and_hook(tmp_path, version):
     scenarios = ["all", "_exit", "execv", "execve", "execvp", "execvpe"]
     for scenario in scenarios + ["joined", "unjoined"] * (version == MULTICORE):
         record(tmp_path, program, scenario, plugin, flags=["--cpu"], env=env)
+    record(tmp_path, program, "all", plugin, flags=["--sampled"], env=env)
 
     states = dict(zip(names, tripped.read_text()))
     assert states["caml_minor_gc_begin_hook"] == states["caml_c_call"] == "r"

@@ -45,8 +45,13 @@ let be_preempted () =
   while not !has_run do keep (ref 0) done;
   Thread.join thread
 
+let use_memprof () =
+  keep (Gc.Memprof.start ~sampling_rate:0.01 Gc.Memprof.null_tracker);
+  Work.steps 1000;
+  Gc.Memprof.stop ()
+
 let finish = function
-  | "all" -> collect (); cross_to_c (); use_signals (); be_preempted ()
+  | "all" -> collect (); cross_to_c (); use_signals (); be_preempted (); use_memprof ()
   | "return" -> Work.steps 1_000_000
   | "shutdown" -> at_exit (fun () -> Work.steps 500_000); Work.steps 500_000; shut_down ()
   | "_exit" -> Unix._exit 0
