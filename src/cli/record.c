@@ -7,6 +7,7 @@ static int record(const struct arguments *arguments)
 {
     struct recording recording = {.options.lines = true,
                                   .path = recording_path(arguments),
+                                  .shows_nothing = true,
                                   .takes_snapshots = flag_text(arguments, "heap")};
     int status;
     if (recording_run(&recording, arguments, &status)) {

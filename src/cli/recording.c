@@ -1,5 +1,6 @@
 #include "cli/recording.h"
 
+#include "base/clock.h"
 #include "base/containers.h"
 #include "base/text.h"
 #include "cli/progress.h"
@@ -63,17 +64,41 @@ static void write_out(struct recording *recording, const struct interval *interv
     recording->writer = NULL;
 }
 
+static void save_pending(struct recording *recording)
+{
+    write_out(recording, recording->pending, arrlenu(recording->pending));
+    arreach (interval, recording->pending) {
+        if (recording->keeps_intervals || interval->snapshots) {
+            arrput(recording->profile.intervals, *interval);
+            continue;
+        }
+        if (!recording->shows_nothing)
+            profile_add_totals(&recording->profile, interval);
+        interval_free(interval);
+    }
+    arrfree(recording->pending);
+}
+
+/* Beside a busy program, what costs is coming back to this work with cold caches. */
+static void save_pending_if_due(struct recording *recording)
+{
+    const uint64_t period_ns = 400 * NS_PER_MS;
+    uint64_t now_ns = clock_now_ns();
+    if (recording->pending && now_ns >= recording->next_save_ns) {
+        save_pending(recording);
+        recording->next_save_ns = now_ns + period_ns;
+    }
+}
+
 static void take_interval(void *context, struct interval *interval)
 {
     struct recording *recording = context;
-    write_out(recording, interval, 1);
     if (recording->watcher) {
+        write_out(recording, interval, 1);
         recording->watcher->take(recording->watcher->context, interval);
-    } else if (recording->keeps_intervals || interval->snapshots) {
-        arrput(recording->profile.intervals, *interval);
-        *interval = (struct interval){0};
     } else {
-        profile_add_totals(&recording->profile, interval);
+        arrput(recording->pending, *interval);
+        *interval = (struct interval){0};
     }
 }
 
@@ -109,6 +134,7 @@ static struct recorder_result record_to_the_end(struct recording *recording,
 {
     bool has_explained = false;
     while (step(recording, recorder)) {
+        save_pending_if_due(recording);
         if (!has_explained && recorder_awaits_background(recorder)) {
             fputs("gcblame: the command has ended, and an OCaml process that it started has not. "
                   "Still recording; Ctrl-C stops that and leaves the process running.\n",
@@ -152,8 +178,8 @@ bool recording_run(struct recording *recording, const struct arguments *argument
     if (recording->takes_snapshots && !snapshots->count && !*snapshots->failure.message &&
         !recording_explain_no_snapshot(recording, &err))
         profile_add_gap(&recording->profile, "Holders are unknown: %s.", err.message);
-    if (result.has_profiled)
-        write_out(recording, NULL, 0);
+    if (result.has_profiled || recording->pending)
+        save_pending(recording);
     recording->is_saved = result.has_profiled && recording->writer;
     profile_writer_close(recording->writer);
     *status = target_exit_status(arguments, &recording->profile, &result);

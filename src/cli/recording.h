@@ -16,7 +16,8 @@ struct recording {
     /* Set by the caller. */
     struct recorder_options options; /* but for on_interval and context */
     const char *path;                /* NULL to save nothing */
-    bool keeps_intervals;            /* else `profile` gets only their totals */
+    bool keeps_intervals;            /* else `profile` gets only their totals, */
+    bool shows_nothing;              /* or with this not even those */
     const struct watcher *watcher;   /* or NULL */
     bool takes_snapshots;            /* of the heap; not with a watcher */
     struct snapshots snapshots;      /* only its time and `keeps_graph` */
@@ -25,6 +26,8 @@ struct recording {
     bool is_saved;
 
     struct profile_writer *writer; /* NULL after a failure */
+    struct interval *pending;      /* stb_ds array: not yet written, or given to `profile` */
+    uint64_t next_save_ns;
     bool has_write_failed;
     struct error write_error;
 };

@@ -21,12 +21,14 @@ uint64_t open_interval_time_ns(const struct open_interval *interval, uint64_t mo
 static void add_to_trigger(struct open_interval *out, const struct pause *pause)
 {
     uint64_t key = pause->stack * REASON_COUNT + pause->reason;
-    if (hmgeti(out->trigger_rows, key) < 0) {
-        hmput(out->trigger_rows, key, arrlenu(out->rows.triggers));
+    size_t row = hmget(out->trigger_rows, key);
+    if (!row) {
+        row = arrlenu(out->rows.triggers) + 1;
+        hmput(out->trigger_rows, key, row);
         arrput(out->rows.triggers,
                ((struct trigger){.stack = pause->stack, .reason = pause->reason}));
     }
-    struct trigger *trigger = &out->rows.triggers[hmget(out->trigger_rows, key)];
+    struct trigger *trigger = &out->rows.triggers[row - 1];
     trigger->pauses++;
     trigger->minor_collections += pause->minor_collections;
     trigger->major_slices += pause->major_slices;

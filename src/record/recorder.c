@@ -18,7 +18,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* At its busiest, an agent takes some 100 ms to fill its ring. Without stacks it is seldom busy. */
+/* At its busiest, an agent takes some 100 ms to fill its ring.  It is seldom busy. */
 static const uint64_t calm_drain_period_ns = 50 * NS_PER_MS, busy_drain_period_ns = 25 * NS_PER_MS;
 static const uint64_t shortest_interval_ns = 50 * NS_PER_MS, longest_interval_ns = NS_PER_S;
 
@@ -58,7 +58,8 @@ static void schedule(struct recorder *recorder, uint64_t now_ns)
         recorder->next_interval_ns =
             fixed_ns ? now_ns - now_ns % fixed_ns + fixed_ns
                      : now_ns + CLAMP(now_ns / 16, shortest_interval_ns, longest_interval_ns);
-    bool is_busy = recorder->options.lines || recorder->processes.context.has_busy_ring;
+    bool is_busy = recorder->processes.context.has_busy_ring || recorder->options.sample_words ||
+                   (recorder->options.lines && now_ns == 0);
     uint64_t drain_period_ns = is_busy ? busy_drain_period_ns : calm_drain_period_ns;
     recorder->processes.context.has_busy_ring = false;
     recorder->next_drain_ns = MIN(now_ns + drain_period_ns, recorder->next_interval_ns);

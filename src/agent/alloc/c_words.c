@@ -45,7 +45,7 @@ static void sample_word(struct domain *domain, struct taken_sample sample, struc
 static void draw_gap(struct domain *domain, struct known_caller *caller)
 {
     caller->mean_gap_words = rates_minor_gap_words(domain, caller->counter);
-    caller->quiet_words = (uint64_t)random_geometric(&domain->random, 1.0 / caller->mean_gap_words);
+    caller->quiet_words = (uint64_t)random_geometric(&domain->random, caller->mean_gap_words);
 }
 
 /* NULL as for counter_of_caller. Gaps have no memory, so callers may take each other's place. */

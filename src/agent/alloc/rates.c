@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MAX_GAP_WORDS = 1 << 26, SURVIVAL_MEMORY_SAMPLES = 32 };
+enum { MAX_GAP_WORDS = 1 << 26, SURVIVAL_MEMORY_SAMPLES = 32, PROBES_PER_LOOK_AT_CLOCK = 16 };
 
 /* A site that has never been sampled counts as this many samples of this survival. */
 static const float prior_samples = 2, prior_survival = 0.1F;
@@ -29,7 +29,7 @@ struct rates {
     float affordable_gap_words; /* between shallow samples */
 
     float busy_ns, reserve_spent_ns;
-    uint64_t window_start_ns, window_start_cpu_ns, window_words;
+    uint64_t window_start_ns, window_start_cpu_ns, window_words, probes;
     float ways_forgotten_at_ns;
     uint8_t samples_of_way[WAY_SLOTS];
 };
@@ -80,6 +80,8 @@ static void note_probe(struct domain *domain, uint64_t words)
     struct rates *rates = rates_of(domain);
     uint32_t gap_words = rates_probe_gap_words(domain);
     rates->window_words += MIN(words, gap_words); /* a huge block costs one probe like any other */
+    if (rates->probes++ % PROBES_PER_LOOK_AT_CLOCK)
+        return;
     uint64_t now_ns = host_now_ns(), window_ns = (rates->busy_ns ? 20 : 2) * NS_PER_MS;
     if (now_ns - rates->window_start_ns >= window_ns)
         end_window(rates, now_ns);

@@ -21,7 +21,7 @@ struct site {
 static int32_t draw_gap(struct domain *domain, const struct site *site)
 {
     uint32_t mean_words = rates_minor_gap_words(domain, site->counter);
-    int32_t gap = random_geometric(&domain->random, (double)site->planned->words / mean_words);
+    int32_t gap = random_geometric(&domain->random, (double)mean_words / site->planned->words);
     counters_notes(domain, site->counter)->mean_gap_words =
         gap < LONGEST_COUNTDOWN ? mean_words : 0;
     return MIN(gap, LONGEST_COUNTDOWN);

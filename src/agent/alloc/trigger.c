@@ -20,8 +20,7 @@ static struct probe draw_probe_below(struct domain *domain, uintptr_t word)
 {
     uintptr_t start = STATE_FIELD(this_runtime(), domain->state, young_start);
     uint32_t gap_words = rates_probe_gap_words(domain);
-    uint64_t bytes =
-        WORD_BYTES * (1 + (uint64_t)random_geometric(&domain->random, 1.0 / gap_words));
+    uint64_t bytes = WORD_BYTES * (1 + (uint64_t)random_geometric(&domain->random, gap_words));
     return (struct probe){word < start + bytes ? 0 : word - bytes, gap_words};
 }
 

@@ -1,6 +1,7 @@
 #include "agent/gc/timing.h"
 
 #include "agent/cpu/watch.h"
+#include "agent/gc/cpu_clock.h"
 #include "agent/gc/totals.h"
 #include "agent/stacks/stacks.h"
 
@@ -22,23 +23,10 @@ DOMAIN_LOCAL(struct timing, timing_of)
 
 static THREAD_LOCAL uint64_t thread_pause_cpu_ns;
 
-/* The thread's CPU clock is a system call. So soon after one, it is taken to keep up with the wall.
- */
-static uint64_t thread_cpu_ns(uint64_t now_ns)
-{
-    const uint64_t fresh_ns = 25000;
-    static THREAD_LOCAL uint64_t read_at_ns, read_ns;
-    if (now_ns > read_at_ns + fresh_ns) {
-        read_ns = host_thread_cpu_ns();
-        read_at_ns = now_ns = host_now_ns();
-    }
-    return read_ns + (now_ns - MIN(now_ns, read_at_ns));
-}
-
 static void book_elapsed(struct timing *timing)
 {
     uint64_t now_ns = host_now_ns(), wall_ns = now_ns - timing->last_edge_ns;
-    uint64_t cpu_ns = thread_cpu_ns(now_ns);
+    uint64_t cpu_ns = cpu_clock_ns(now_ns);
     cpu_ns = MAX(cpu_ns, timing->last_edge_cpu_ns);
     uint8_t phase = timing->open[timing->depth - 1].phase;
     timing->cpu_ns[phase] += MIN(cpu_ns - timing->last_edge_cpu_ns, wall_ns);
@@ -52,7 +40,7 @@ static void publish_progress(struct pause_progress *out, const struct timing *ti
     if (timing->depth > 0) {
         out->phase = timing->open[timing->depth - 1].phase;
         out->phase_start_ns = timing->last_edge_ns;
-        out->phase_start_thread_cpu_ns = timing->last_edge_cpu_ns;
+        out->phase_start_thread_cpu_ns = timing->last_edge_cpu_ns - cpu_clock_lead_ns();
         for (int phase = 0; phase < PHASE_COUNT; phase++)
             out->phase_cpu_ns[phase] = timing->cpu_ns[phase];
     }
@@ -93,9 +81,8 @@ unsigned timing_enter(struct domain *domain, enum gc_phase phase, enum timing_so
     } else {
         *timing = (struct timing){.explicit_pc = timing->explicit_pc,
                                   .thread = __builtin_thread_pointer()};
-        thread_cpu_ns(host_now_ns()); /* so that a system call comes before the pause */
-        timing->start_ns = timing->last_edge_ns = host_now_ns();
-        timing->last_edge_cpu_ns = thread_cpu_ns(timing->start_ns);
+        timing->start_ns = timing->last_edge_ns = cpu_clock_begin_pause();
+        timing->last_edge_cpu_ns = cpu_clock_ns(timing->start_ns);
     }
     timing->open[depth].phase = (uint8_t)phase;
     timing->open[depth].source = (uint8_t)source;
@@ -145,6 +132,7 @@ static void end_pause(struct domain *domain)
     for (int phase = 0; phase < PHASE_COUNT; phase++)
         totals->phase_cpu_ns[phase] += record.phase_cpu_ns[phase] = timing->cpu_ns[phase];
     totals->stopped_ns += record.wall_ns;
+    cpu_clock_end_pause(timing->last_edge_ns - timing->start_ns);
 
     uint64_t start_ns = host_now_ns(), promoted_before = totals->promoted_words;
     totals_publish(domain, start_ns);

@@ -41,12 +41,14 @@ static inline double natural_log(double x)
            2 * z * (1 + zz * (1 / 3.0 + zz * (1 / 5.0 + zz * (1 / 7.0 + zz / 9))));
 }
 
-/* The failures before the first success, in trials that succeed with this probability. */
-static inline int32_t random_geometric(uint64_t *state, double probability)
+/* The failures before the first success, in trials of which one in `mean` succeeds. */
+static inline int32_t random_geometric(uint64_t *state, double mean)
 {
-    if (probability >= 1)
+    if (mean <= 1)
         return 0;
     double uniform = (double)((random_bits(state) >> 11) + 1) * 0x1p-53;
-    double failures = natural_log(uniform) / natural_log(1 - probability);
+    /* The first is the second to 1 part in 10^5, without another logarithm. */
+    double scale = mean > 100 ? 0.5 - mean : 1 / natural_log(1 - 1 / mean);
+    double failures = natural_log(uniform) * scale;
     return failures < INT32_MAX ? (int32_t)failures : INT32_MAX;
 }
