@@ -94,7 +94,8 @@ def test_the_default_rate_is_lower_than_the_ticks(tmp_path):
 
 
 def test_the_split_is_found_in_fibers_and_domains(tmp_path):
-    stacks = Stacks(record_sampled(tmp_path, split(MULTICORE, "cpu/split_fibers.ml"), SECONDS_PER_PLACE))
+    program = split(MULTICORE, "cpu/split_fibers.ml")
+    stacks = Stacks(record_sampled(tmp_path, program, SECONDS_PER_PLACE))
     fibers = ["Split_fibers.in_a_fiber"] * 2
     stacks.assert_three_to_one("Split_fibers", "Split_fibers.in_fiber", *fibers)
     stacks.assert_three_to_one("Split_fibers", "Split_fibers.noalloc_in_fiber", *fibers)
