@@ -43,26 +43,60 @@ static double outside_bytes(const struct retained *retained)
 }
 
 /* Requests in flight move a steady service's holders by less than this. */
-static bool is_growth(double grown_bytes, double before_bytes)
+static bool is_growth(double grown_bytes, double now_bytes)
 {
-    return grown_bytes >= 250e3 && grown_bytes >= 0.02 * before_bytes;
+    return grown_bytes >= 250e3 && grown_bytes >= 0.02 * now_bytes;
 }
 
+struct size {
+    double words, outside_bytes;
+};
+
+struct keyed_size {
+    uint64_t key;
+    struct size value;
+};
+
+static void add_size(struct keyed_size **sizes, uint64_t key, const struct retained *retained,
+                     int sign)
+{
+    struct size size = hmget(*sizes, key);
+    size.words += sign * (double)retained->words;
+    size.outside_bytes += sign * outside_bytes(retained);
+    hmput(*sizes, key, size);
+}
+
+/* Takes a holder's growth out of its family's, and gives no more than is left of that. */
+static double take_growth(double grown, double *family_grown)
+{
+    double taken = fmin(grown, fmax(*family_grown, 0));
+    *family_grown -= fmax(taken, 0);
+    return taken;
+}
+
+/* A table that a request's stack points into at one moment has another holder then, and has not
+ * grown. */
 static void compare(struct holders *holders)
 {
-    struct {
-        uint64_t key;
-        struct retained value;
-    } *before = NULL;
-    arreach (holder, holders->earlier->holders)
-        hmput(before, holder->identity, holder->retained);
+    struct keyed_size *before = NULL, *families = NULL;
+    arreach (holder, holders->earlier->holders) {
+        add_size(&before, holder->identity, &holder->retained, 1);
+        add_size(&families, holder->family, &holder->retained, -1);
+    }
+    arreach (holder, holders->shown->holders)
+        add_size(&families, holder->family, &holder->retained, 1);
     arreach (row, holders->rows) {
-        struct retained then = hmget(before, row->holder->identity);
-        row->grown_words = (double)row->holder->retained.words - (double)then.words;
-        row->grown_off_heap_bytes = outside_bytes(&row->holder->retained) - outside_bytes(&then);
-        row->has_grown = is_growth(holder_grown_bytes(row), (double)retained_bytes(&then));
+        const struct holder *holder = row->holder;
+        struct size then = hmget(before, holder->identity),
+                    *family = &hmgetp(families, holder->family)->value;
+        row->grown_words = take_growth((double)holder->retained.words - then.words, &family->words);
+        row->grown_off_heap_bytes = take_growth(
+            outside_bytes(&holder->retained) - then.outside_bytes, &family->outside_bytes);
+        row->has_grown =
+            is_growth(holder_grown_bytes(row), (double)retained_bytes(&holder->retained));
     }
     hmfree(before);
+    hmfree(families);
 }
 
 static bool fans_out(const struct held *from, const struct held *to)
@@ -118,7 +152,7 @@ static void find_path(struct holder_row *row, const struct held *const *chain)
             continue;
         struct path_step *last = last_told ? &row->path[row->path_length - 1] : NULL;
         bool are_elements = last && !last->elements && last_told->kind == HELD_LIST &&
-                            last_told->runs == 1 && chain[at]->blocks == last_told->blocks;
+                            last_told->runs == 1 && chain[at]->blocks - last_told->blocks <= 1;
         last_told = chain[at];
         if (are_elements) {
             last->elements = last_told;

@@ -14,8 +14,8 @@ static bool blame_file(const char *path, struct error *err)
     return error_set(err, "%s: %s", path, cause.message);
 }
 
-bool input_open(struct input *input, const char *path, const struct arguments *arguments,
-                struct error *err)
+bool input_open_any(struct input *input, const char *path, const struct arguments *arguments,
+                    struct error *err)
 {
     *input = (struct input){.path = path ? path : PROFILE_DEFAULT_PATH};
     struct selection selection;
@@ -28,11 +28,30 @@ bool input_open(struct input *input, const char *path, const struct arguments *a
     spread_profile(&input->profile);
     bool ok = analysis_run(&input->analysis, &input->profile, &selection, err);
     input->analysis.selection = selection;
-    if (ok && !input->analysis.summary.totals.processes)
-        ok = error_set(err, "no process was profiled; gcblame report says why");
     if (!ok)
         input_close(input);
     return ok || blame_file(input->path, err);
+}
+
+bool input_require_recording(const struct input *input, struct error *err)
+{
+    return input->analysis.summary.totals.processes ||
+           error_set(err,
+                     input->profile.intervals
+                         ? "%s: this is only a heap snapshot; read it with gcblame report or export"
+                         : "%s: no process was profiled; gcblame report says why",
+                     input->path);
+}
+
+bool input_open(struct input *input, const char *path, const struct arguments *arguments,
+                struct error *err)
+{
+    if (!input_open_any(input, path, arguments, err))
+        return false;
+    bool ok = input_require_recording(input, err);
+    if (!ok)
+        input_close(input);
+    return ok;
 }
 
 void input_close(struct input *input)

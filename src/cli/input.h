@@ -16,6 +16,12 @@ struct input {
  * failure there is nothing to free. */
 bool input_open(struct input *input, const char *path, const struct arguments *arguments,
                 struct error *err);
+
+/* input_open is these two. A profile may have a heap snapshot and no recording. */
+bool input_open_any(struct input *input, const char *path, const struct arguments *arguments,
+                    struct error *err);
+bool input_require_recording(const struct input *input, struct error *err);
+
 void input_close(struct input *input);
 
 /* Fails, naming the file and how to record it, if the profile lacks the metric. */

@@ -45,6 +45,7 @@ struct heap_root {
     const char *module;
     struct heap_place place;
     uint64_t identity; /* see struct holder */
+    bool is_passing;   /* it comes and goes as threads run */
     uint32_t node;
 };
 

@@ -27,27 +27,37 @@ static struct holder holder_row(const struct ranking *ranking, const struct outl
 {
     const struct root_set *set = &ranking->sharers->sets[step->set];
     struct holder row = {.identity = set->count,
-                         .root_count = set->count,
+                         .root_count = root_set_named(set),
+                         .has_more_roots = set->count > HOLDER_NAMED_ROOTS,
                          .retained = step->retained,
                          .marking_ns = step->marking_ns};
-    for (uint32_t i = 0; i < MIN(set->count, HOLDER_NAMED_ROOTS); i++) {
+    const struct heap_root *eldest = NULL;
+    for (uint32_t i = 0; i < row.root_count; i++) {
         const struct heap_root *root = &ranking->graph->roots[set->roots[i]];
         row.identity += root->identity;
+        if (!root->is_passing && (!eldest || root < eldest))
+            eldest = root;
         row.roots[i] = (struct root_name){.kind = root->kind,
                                           .module = string_of(ranking, root->module),
                                           .function = string_of(ranking, root->place.function),
                                           .file = string_of(ranking, root->place.file),
                                           .line = root->place.line};
     }
+    row.family = eldest ? eldest->identity : 0;
     return row;
 }
 
 static struct held held_row(const struct ranking *ranking, const struct outline_step *step)
 {
+    enum { LONGEST_RECORD_WORDS = 64 }; /* in practice */
     const struct heap_class *class = &ranking->graph->classes[step->class];
     /* A pair whose second part is a pair is no list either. */
     bool is_list = !step->is_no_list && step->blocks > 2 * step->runs;
-    return (struct held){.kind = class->kind == HELD_LIST && !is_list ? HELD_BLOCK : class->kind,
+    bool is_plain =
+        class->kind == HELD_LIST
+            ? !is_list
+            : class->kind == HELD_ARRAY && step->own_words <= step->blocks * LONGEST_RECORD_WORDS;
+    return (struct held){.kind = is_plain ? HELD_BLOCK : class->kind,
                          .function = string_of(ranking, class->place.function),
                          .file = string_of(ranking, class->place.file),
                          .line = class->place.line,

@@ -43,8 +43,9 @@ static uint32_t holder_of(struct folding *folding, const struct sharers *sharers
     if (folding->holder_of_set[set])
         return folding->holder_of_set[set];
     struct root_set key = sharers->sets[set];
-    key.roots[HOLDER_NAMED_ROOTS] = 0;
-    qsort(key.roots, MIN(key.count, HOLDER_NAMED_ROOTS), sizeof *key.roots, compare_roots);
+    for (size_t i = root_set_named(&key); i < COUNT_OF(key.roots); i++)
+        key.roots[i] = 0;
+    qsort(key.roots, root_set_named(&key), sizeof *key.roots, compare_roots);
     uint32_t holder = hmget(folding->holders, key);
     if (!holder) {
         holder = (uint32_t)arrlenu(folding->steps);

@@ -4,6 +4,15 @@
 
 #include "heap/sharers.h"
 
+/* What more roots share than can be named goes by this many of them, or it would fall into very
+ * many small holders. */
+enum { CROWD_NAMED_ROOTS = 2 };
+
+static inline uint32_t root_set_named(const struct root_set *set)
+{
+    return set->count > HOLDER_NAMED_ROOTS ? CROWD_NAMED_ROOTS : set->count;
+}
+
 struct outline_step {
     uint32_t parent; /* a lower step; 0 for a holder */
     uint32_t holder; /* its own step at the top */

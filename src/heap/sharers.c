@@ -9,14 +9,18 @@
  * another can only end at a head. */
 struct heads {
     size_t count, edge_count;
-    uint32_t *ends; /* of each head's run in `targets` */
+    uint32_t *of_root;
+    struct heap_edge *direct; /* stb_ds array: from a root's own head to one that it points to */
+    uint32_t *ends;           /* of each head's run in `targets` */
     uint32_t *targets;
 };
 
-static void place_edge(struct heads *heads, uint32_t from, uint32_t to)
+static void place_edge(struct heads *heads, uint32_t from, uint32_t to, bool is_from_root)
 {
     if (from == to)
         return;
+    if (is_from_root && heads->targets)
+        arrput(heads->direct, ((struct heap_edge){from, to}));
     if (heads->targets)
         heads->targets[heads->ends[from]] = to;
     heads->ends[from]++;
@@ -28,13 +32,16 @@ static void place_edges(struct heads *heads, const struct heap_graph *graph,
                         const struct progress *progress)
 {
     for (size_t node = 1; node < graph->node_count; node++) {
-        if (!dominators[node] && graph->nodes[node].parent)
-            place_edge(heads, head_of[graph->nodes[node].parent], head_of[node]);
+        uint32_t parent = graph->nodes[node].parent;
+        if (!dominators[node] && parent)
+            place_edge(heads, head_of[parent], head_of[node], !graph->nodes[parent].parent);
         progress_count(progress, STAGE_RANKING, node, graph->node_count);
     }
     for (size_t i = 0; i < graph->edge_count; i++) {
-        if (!dominators[graph->edges[i].to])
-            place_edge(heads, head_of[graph->edges[i].from], head_of[graph->edges[i].to]);
+        struct heap_edge edge = graph->edges[i];
+        if (!dominators[edge.to])
+            place_edge(heads, head_of[edge.from], head_of[edge.to],
+                       !graph->nodes[edge.from].parent);
         progress_count(progress, STAGE_RANKING, i, graph->node_count);
     }
 }
@@ -123,6 +130,21 @@ static void spread(struct search *search, const struct heads *heads, size_t bloc
             next = 0;
         }
     }
+    search->queued = 0;
+}
+
+/* A root that points straight at a block is nearer than one that gets there through its own. */
+static void start(struct search *search, const struct heads *heads, const struct heap_graph *graph,
+                  bool is_passing)
+{
+    for (uint32_t root = 0; root < arrlenu(graph->roots); root++)
+        if (graph->roots[root].is_passing == is_passing)
+            arrive(search, heads, (struct arrival){heads->of_root[root], root});
+    arreach (edge, heads->direct) {
+        const struct root_set *own = &search->out->sets[search->out->set_of_head[edge->from]];
+        if (own->count)
+            arrive(search, heads, (struct arrival){edge->to, own->roots[0]});
+    }
 }
 
 void sharers_find(struct sharers *out, const struct heap_graph *graph, const uint32_t *dominators,
@@ -135,16 +157,21 @@ void sharers_find(struct sharers *out, const struct heap_graph *graph, const uin
         progress_count(progress, STAGE_RANKING, node, graph->node_count);
     }
     link_heads(&heads, graph, dominators, head_of, progress);
+    arreach (root, graph->roots)
+        arrput(heads.of_root, head_of[root->node]);
+    PAGES_FREE(head_of, graph->node_count);
 
     *out = (struct sharers){.set_of_head = PAGES_NEW(uint32_t, heads.count),
                             .head_count = heads.count};
     arrput(out->sets, (struct root_set){0});
     struct search search = {.out = out};
-    for (uint32_t root = 0; root < arrlenu(graph->roots); root++)
-        arrive(&search, &heads, (struct arrival){head_of[graph->roots[root].node], root});
-    PAGES_FREE(head_of, graph->node_count);
-    spread(&search, &heads, graph->node_count, progress);
+    for (int is_passing = 0; is_passing < 2; is_passing++) {
+        start(&search, &heads, graph, is_passing);
+        spread(&search, &heads, graph->node_count, progress);
+    }
 
+    arrfree(heads.of_root);
+    arrfree(heads.direct);
     hmfree(search.extended);
     PAGES_FREE(search.queue, search.queue_capacity);
     PAGES_FREE(heads.ends, heads.count);

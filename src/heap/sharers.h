@@ -4,7 +4,8 @@
 #include "heap/graph.h"
 #include "heap/progress.h"
 
-/* Positions in the graph's roots, the nearest first. One past the named ones stands for any number.
+/* Positions in the graph's roots, the nearest first, but passing ones last. One past the named ones
+ * stands for any number.
  */
 struct root_set {
     uint32_t count;

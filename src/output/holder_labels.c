@@ -57,9 +57,9 @@ char *label_root_and_line(const struct profile *profile, const struct root_name 
 char *label_sharers(const struct profile *profile, const struct holder *holder, size_t first)
 {
     char *list = memory_zeroed(1, 1);
-    size_t count = MIN(holder->root_count, HOLDER_NAMED_ROOTS + 1);
+    size_t count = holder->root_count + (holder->has_more_roots != 0);
     for (size_t i = first; i < count; i++) {
-        char *name = i < HOLDER_NAMED_ROOTS ? label_root_and_line(profile, &holder->roots[i])
+        char *name = i < holder->root_count ? label_root_and_line(profile, &holder->roots[i])
                                             : memory_format("others");
         char *longer = memory_format("%s%s%s", list,
                                      i == first       ? ""

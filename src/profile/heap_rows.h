@@ -57,9 +57,10 @@ enum { HOLDER_NAMED_ROOTS = 3, SNAPSHOT_MAX_HOLDERS = 1000 };
 /* A root, or a set of roots, with what it alone keeps alive. No block has two holders. A snapshot
  * lists its largest holders, the largest first. */
 struct holder {
-    uint64_t identity;   /* the same in each snapshot of one process */
-    uint64_t root_count; /* above HOLDER_NAMED_ROOTS, it only says that there are more */
-    struct root_name roots[HOLDER_NAMED_ROOTS]; /* the nearest first */
+    uint64_t identity; /* the same in each snapshot of one process */
+    uint64_t family;   /* the same for holders between which blocks move as threads run */
+    uint64_t root_count, has_more_roots;
+    struct root_name roots[HOLDER_NAMED_ROOTS]; /* the nearest first, but stacks last */
     struct retained retained;
     uint64_t marking_ns;
 };

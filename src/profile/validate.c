@@ -47,7 +47,7 @@ static bool snapshot_is_valid(const struct profile *profile, const struct interv
 {
     bool ok = arrlen(interval->snapshots) == 1 && interval->snapshots->moment < MOMENT_COUNT;
     arreach (holder, interval->holders) {
-        ok &= holder->root_count > 0;
+        ok &= holder->root_count > 0 && holder->root_count <= HOLDER_NAMED_ROOTS;
         for (int i = 0; i < HOLDER_NAMED_ROOTS; i++)
             ok &= root_is_valid(profile, &holder->roots[i]);
     }

@@ -96,8 +96,11 @@ bool copy_fork(struct process_copy *out, struct tracee *tracee, struct traced_th
     tracee->serve = adopt;
     tracee->context = &forking;
     uint64_t result;
+    /* So that the copy of a descendant is not left to an init that may be slow to reap it. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1L);
     bool ok = tracee_fork(tracee, thread, forking.is_orphan, &result);
     adopt(&forking);
+    prctl(PR_SET_CHILD_SUBREAPER, 0L);
     tracee->serve = before.serve;
     tracee->context = before.context;
 

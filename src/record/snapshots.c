@@ -170,8 +170,9 @@ static bool has_grown(struct snapshots *snapshots, uint64_t now_ns, uint64_t byt
     }
     uint64_t last_bytes = snapshots->last_resident_bytes;
     bool is_resting = now_ns - snapshots->polled_since_ns > 100 * NS_PER_MS &&
-                      now_ns - snapshots->last_ns > now_ns / 16;
-    return bytes > MAX(last_bytes / 5 * 6, LEAST_BYTES) || (is_resting && bytes > last_bytes) ||
+                      now_ns - snapshots->last_ns > now_ns / 8;
+    return bytes > MAX(last_bytes / 5 * 6, LEAST_BYTES) ||
+           (is_resting && bytes > last_bytes + last_bytes / 100) ||
            (!snapshots->waiting && now_ns > MAX(2 * snapshots->last_ns, NS_PER_S));
 }
 

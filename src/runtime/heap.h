@@ -69,6 +69,7 @@ enum { BIGARRAY_KIND_COUNT = 14, CHANNEL_BUFFER_BYTES = 65536 };
 #define HEAP_CHUNKS "caml_heap_start"
 #define HEAP_EPHEMERONS "caml_ephe_list_head"
 #define HEAP_TAKE_LOCK_HOOK "caml_leave_blocking_section_hook"
+#define HEAP_TAKE_DOMAIN "caml_acquire_domain_lock"
 #define HEAP_ELEMENT_SIZES "caml_ba_element_size"
 
 /* Each calls an action on some roots. Where there are two names, a version has the first or else

@@ -5,6 +5,7 @@
 #include "runtime/names.h"
 
 #include <string.h>
+#include <unistd.h>
 
 /* Past the tags. */
 enum { KEY_EPHEMERON = 256, KEY_BUFFER, KEY_FIBER };
@@ -185,6 +186,14 @@ uint64_t block_bigarray_bytes(const struct blocks *blocks, const uint64_t *heade
     return bytes;
 }
 
+/* Every program has these three, and touches little of their buffers. */
+static bool is_standard_channel(struct blocks *blocks, uint64_t channel)
+{
+    unsigned descriptor = 0; /* the first field of struct channel */
+    image_peek(blocks->image, channel, &descriptor, sizeof descriptor);
+    return descriptor <= STDERR_FILENO;
+}
+
 uint32_t block_classify(struct blocks *blocks, const uint64_t *header)
 {
     struct shape_key key = {.tag = (uint8_t)*header, .words = header_words(*header)};
@@ -196,7 +205,7 @@ uint32_t block_classify(struct blocks *blocks, const uint64_t *header)
             kind == HELD_BIGARRAY ? block_bigarray_bytes(blocks, header, key.words) : 0;
         if (bytes && !((const struct bigarray *)(header + 1))->proxy)
             key.outside_bytes = bytes;
-        else if (kind == HELD_CHANNEL)
+        else if (kind == HELD_CHANNEL && key.words > 2 && !is_standard_channel(blocks, header[2]))
             key.outside_bytes = CHANNEL_BUFFER_BYTES;
     } else if (key.words <= PLAIN_MAX_FIELDS) {
         return blocks->plain[key.words - 1][key.tag] = shape_of(blocks, key);

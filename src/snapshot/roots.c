@@ -34,7 +34,8 @@ static void add_stack(struct named_roots *out, struct blocks *blocks,
 static void add_local_roots(struct seeds *seeds, struct image *image, uint64_t address)
 {
     enum { MOST_BLOCKS = 1 << 24 };
-    struct heap_root root = {HOLDER_C_ROOT, .place.function = "(local variables)"};
+    struct heap_root root = {HOLDER_C_ROOT, .place.function = "(local variables)",
+                             .is_passing = true};
     const struct local_roots *block;
     for (int count = 0;
          count < MOST_BLOCKS &&
@@ -90,6 +91,7 @@ static void add_c_root(struct seeds *seeds, struct blocks *blocks,
     uint64_t number = 0;
     if (found->source != FROM_C) {
         root.place.function = found->source == FROM_THREADS ? "(threads)" : "(Gc.Memprof)";
+        root.is_passing = found->source == FROM_THREADS;
     } else if (is_in_domain(roots, found->slot)) {
         root.place.function = "(domain-local)";
     } else if (mapped && ++*static_count <= MOST_STATIC) {

@@ -97,6 +97,11 @@ static bool gather_domain(const struct gathering *gathering, const struct copied
 {
     const struct subject *subject = gathering->subject;
     struct runtime_roots *out = gathering->out;
+    /* A thread that waits has let go of its domain. This fails if another has it, or it has none.
+     */
+    if (!domain_of(gathering, thread) && subject->layout->has_domains)
+        copy_call(gathering->copy, thread, subject_find(subject, HEAP_TAKE_DOMAIN, NULL),
+                  (uint64_t[6]){0}, &(uint64_t){0});
     uint64_t domain = domain_of(gathering, thread);
     bool is_known = !domain;
     arreach (known, out->domains)

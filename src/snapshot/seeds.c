@@ -21,6 +21,7 @@ struct seed *seeds_find(struct seeds *seeds, struct heap_root root, uint64_t num
 {
     uint64_t hash = mix_text(mix_text(0xcbf29ce484222325, root.module), root.place.function);
     root.identity = mix(hash, (uint64_t[]){root.kind, root.place.line, number}, 3 * sizeof number);
+    root.is_passing |= root.kind == HOLDER_STACK;
     if (hmgeti(seeds->by_identity, root.identity) < 0) {
         hmput(seeds->by_identity, root.identity, arrlenu(seeds->all));
         arrput(seeds->all, (struct seed){.root = root});

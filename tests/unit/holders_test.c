@@ -59,8 +59,8 @@ static void make_graph(struct heap_graph *graph, struct model *model)
 {
     graph_init(graph, false);
     for (int root = 0; root < model->roots; root++) {
-        model->numbers[root] =
-            graph_add_root(graph, (struct heap_root){.place.line = (uint32_t)root});
+        model->numbers[root] = graph_add_root(
+            graph, (struct heap_root){.place.line = (uint32_t)root, .is_passing = root % 3 == 1});
         add_fields(graph, model, root);
     }
 }
@@ -145,10 +145,10 @@ static void each_block_is_under_exactly_the_roots_that_reach_it(void **state)
         words_by_sharers(&model, words);
         arreach (holder, interval.holders) {
             unsigned mask = 0;
-            for (uint64_t i = 0; i < MIN(holder->root_count, HOLDER_NAMED_ROOTS); i++)
+            for (uint64_t i = 0; i < holder->root_count; i++)
                 mask |= 1U << holder->roots[i].line;
             shared_rows += holder->root_count > 1;
-            if (holder->root_count > HOLDER_NAMED_ROOTS) {
+            if (holder->has_more_roots) {
                 among_more += holder->retained.words;
                 continue;
             }

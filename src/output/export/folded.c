@@ -64,3 +64,19 @@ void folded_write(FILE *out, const struct analysis *analysis, enum metric metric
     paths_free(&paths);
     stack_table_free(&table);
 }
+
+void folded_write_holders(FILE *out, const struct holder_frame *frames)
+{
+    struct paths paths;
+    paths_init(&paths, false);
+    uint64_t *path_of = NULL;
+    arreach (frame, frames) {
+        uint64_t path =
+            paths_step(&paths, frame->parent ? path_of[frame->parent - 1] : 0, frame->name);
+        arrput(path_of, path);
+        if (frame->heap_bytes || frame->off_heap_bytes)
+            write_line(out, &paths, path, frame->heap_bytes + frame->off_heap_bytes);
+    }
+    arrfree(path_of);
+    paths_free(&paths);
+}

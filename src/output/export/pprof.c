@@ -3,6 +3,7 @@
 #include "analysis/names.h"
 #include "analysis/stack_table.h"
 #include "base/containers.h"
+#include "base/macros.h"
 #include "output/export/metrics.h"
 #include "output/export/pprof.pb-c.h"
 #include "output/notes.h"
@@ -182,9 +183,8 @@ static Pprof__ValueType value_type(struct writer *writer, enum metric metric)
     return type;
 }
 
-static void write_mapping(struct writer *writer, const struct summary *summary)
+static void write_mapping(struct writer *writer, uint64_t program)
 {
-    uint64_t program = summary->programs ? summary->programs[0].program : 0;
     Pprof__Mapping mapping = PPROF__MAPPING__INIT;
     mapping.id = MAPPING_ID;
     mapping.file = string_index(writer, name_of_file(writer->profile->strings[program]));
@@ -232,41 +232,91 @@ static void *allocate_for_zlib(void *context, uInt count, uInt size_bytes)
     return memory_zeroed(count, size_bytes);
 }
 
-void pprof_write(FILE *out, const struct analysis *analysis, const struct pprof_options *options)
+static void open_writer(struct writer *writer, FILE *out, const struct profile *profile)
 {
     enum { GZIP_WINDOW = MAX_WBITS + 16 };
+    *writer = (struct writer){
+        .out = out,
+        .profile = profile,
+        .gzip.zalloc = allocate_for_zlib,
+        .location_of_stack = memory_zeroed(arrlenu(profile->stacks), sizeof(uint32_t)),
+        .location_of_frame = memory_zeroed(arrlenu(profile->frames), sizeof(uint32_t)),
+    };
+    deflateInit2(&writer->gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MAX_MEM_LEVEL,
+                 Z_DEFAULT_STRATEGY);
+    sh_new_arena(writer->strings);
+    sh_new_arena(writer->locations);
+    string_index(writer, "");
+}
+
+static void close_writer(struct writer *writer)
+{
+    compress_pending(writer, Z_FINISH);
+    deflateEnd(&writer->gzip);
+    shfree(writer->strings);
+    hmfree(writer->functions);
+    shfree(writer->locations);
+    free(writer->location_of_stack);
+    free(writer->location_of_frame);
+}
+
+void pprof_write(FILE *out, const struct analysis *analysis, const struct pprof_options *options)
+{
     enum metric measured[METRIC_COUNT];
     const enum metric *metrics = options->metric_count ? options->metrics : measured;
     size_t count =
         options->metric_count ? options->metric_count : export_metrics_measured(measured, analysis);
-    struct writer writer = {
-        .out = out,
-        .profile = analysis->profile,
-        .gzip.zalloc = allocate_for_zlib,
-        .location_of_stack = memory_zeroed(arrlenu(analysis->profile->stacks), sizeof(uint32_t)),
-        .location_of_frame = memory_zeroed(arrlenu(analysis->profile->frames), sizeof(uint32_t)),
-    };
-    deflateInit2(&writer.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, MAX_MEM_LEVEL,
-                 Z_DEFAULT_STRATEGY);
-    sh_new_arena(writer.strings);
-    sh_new_arena(writer.locations);
-
-    string_index(&writer, "");
+    struct writer writer;
+    open_writer(&writer, out, analysis->profile);
     for (size_t m = 0; m < count; m++) {
         Pprof__ValueType type = value_type(&writer, metrics[m]);
         WRITE_ITEM(&writer, sample_types, &type);
     }
-    write_mapping(&writer, &analysis->summary);
+    write_mapping(&writer, analysis->summary.programs ? analysis->summary.programs->program : 0);
     write_header(&writer, analysis, metrics[0], options->has_command);
     write_samples(&writer, analysis, metrics, count, 1);
     if (options->minus)
         write_samples(&writer, options->minus, metrics, count, -1);
-    compress_pending(&writer, Z_FINISH);
+    close_writer(&writer);
+}
 
-    deflateEnd(&writer.gzip);
-    shfree(writer.strings);
-    hmfree(writer.functions);
-    shfree(writer.locations);
-    free(writer.location_of_stack);
-    free(writer.location_of_frame);
+static void write_holder_sample(struct writer *writer, const struct holder_frame *frames,
+                                const struct holder_frame *frame)
+{
+    int64_t values[] = {(int64_t)(frame->heap_bytes + frame->off_heap_bytes),
+                        (int64_t)frame->heap_bytes, (int64_t)frame->off_heap_bytes};
+    Pprof__Sample sample = PPROF__SAMPLE__INIT;
+    for (; frame; frame = frame->parent ? &frames[frame->parent - 1] : NULL) {
+        Pprof__Line line = line_of(writer, frame->name, frame->file, frame->line);
+        arrput(sample.locations, location_id(writer, &line, 1));
+    }
+    sample.n_locations = arrlenu(sample.locations);
+    sample.values = values;
+    sample.n_values = COUNT_OF(values);
+    WRITE_ITEM(writer, samples, &sample);
+    arrfree(sample.locations);
+}
+
+void pprof_write_holders(FILE *out, const struct profile *profile, const struct interval *snapshot,
+                         const struct holder_frame *frames)
+{
+    static const char *const types[] = {"retained_space", "retained_heap_space",
+                                        "retained_off_heap_space"};
+    struct writer writer;
+    open_writer(&writer, out, profile);
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
+        type.type = string_index(&writer, types[i]);
+        type.unit = string_index(&writer, "bytes");
+        WRITE_ITEM(&writer, sample_types, &type);
+    }
+    write_mapping(&writer, profile->processes[snapshot->usage.process].program);
+    Pprof__Profile header = PPROF__PROFILE__INIT;
+    header.started_unix_ns = (int64_t)(profile->session.started_unix_ns + snapshot->usage.end_ns);
+    header.default_sample_type = string_index(&writer, types[0]);
+    write_part(&writer, &header);
+    arreach (frame, frames)
+        if (frame->heap_bytes || frame->off_heap_bytes)
+            write_holder_sample(&writer, frames, frame);
+    close_writer(&writer);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
+#include "output/export/holder_tree.h"
 
 #include <stdio.h>
 
@@ -19,3 +20,5 @@ struct pprof_options {
 
 /* A failure to write is left in ferror(out). */
 void pprof_write(FILE *out, const struct analysis *analysis, const struct pprof_options *options);
+void pprof_write_holders(FILE *out, const struct profile *profile, const struct interval *snapshot,
+                         const struct holder_frame *frames);

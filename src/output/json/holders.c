@@ -1,7 +1,6 @@
 #include "output/json/holders.h"
 
 #include "base/containers.h"
-#include "base/macros.h"
 #include "output/holder_labels.h"
 #include "output/json/values.h"
 
@@ -40,13 +39,12 @@ static json_t *holder_of(const struct profile *profile, const struct holder_row 
         json_array_append_new(path, json_string(step));
         free(step);
     }
-    for (size_t i = 0; holder->root_count > 1 && i < MIN(holder->root_count, HOLDER_NAMED_ROOTS);
-         i++)
+    for (size_t i = 0; holder->root_count > 1 && i < holder->root_count; i++)
         json_array_append_new(sharers, root_of(profile, &holder->roots[i], holder->roots[i].kind));
     json_object_update_new(object,
                            json_pack("{so so sb sb}", "path", path, "sharers", sharers,
-                                     "has_more_sharers", holder->root_count > HOLDER_NAMED_ROOTS,
-                                     "is_dropped", holder_kind(holder) == HOLDER_LOST_FIBERS));
+                                     "has_more_sharers", holder->has_more_roots != 0, "is_dropped",
+                                     holder_kind(holder) == HOLDER_LOST_FIBERS));
     return object;
 }
 

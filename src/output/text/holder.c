@@ -59,7 +59,7 @@ static int by_falling_growth(const void *left, const void *right)
 }
 
 /* `rows` are by falling growth. */
-static void print_growth(const struct view *view, const struct holders *holders)
+static void print_growth(const struct view *view, const struct holders *holders, bool was_asked)
 {
     const struct profile *profile = view->analysis->profile;
     struct figure span = figure_duration((double)holders->shown->usage.end_ns -
@@ -70,10 +70,10 @@ static void print_growth(const struct view *view, const struct holders *holders)
         most_bytes = fmax(most_bytes, holder_grown_bytes(row));
         if (!row->has_grown || row - holders->rows >= MOST_GROWERS_NAMED)
             continue;
-        char *name = label_sharers(profile, row->holder, 0);
+        char *name = label_root_and_line(profile, row->holder->roots);
         char *longer =
-            memory_format("%s%s%s%s %sby %s", list, *list ? "; " : "",
-                          row->holder->root_count > 1 ? "what is shared by " : "", name,
+            memory_format("%s%s%s%s %sby %s", list, *list ? "; " : "", name,
+                          row->holder->root_count > 1 ? ", with its sharers," : "",
                           *list ? "" : "grew ", figure_bytes(holder_grown_bytes(row)).text);
         free(name);
         free(list);
@@ -81,10 +81,10 @@ static void print_growth(const struct view *view, const struct holders *holders)
     }
     if (*list)
         view_heading(view, "In %s, %s.", span.text, list);
-    else if (most_bytes > 0)
+    else if (was_asked && most_bytes > 0)
         view_heading(view, "In %s, no holder grew by more than %s.", span.text,
                      figure_bytes(most_bytes).text);
-    else
+    else if (was_asked)
         view_heading(view, "In %s, no holder grew.", span.text);
     free(list);
 }
@@ -99,11 +99,6 @@ static void add_path(const struct profile *profile, struct table *table,
         char *step = label_path_step(profile, &row->path[i]);
         fprintf(cell, "%s> %s", i ? " " : "", step);
         free(step);
-    }
-    if (holder_kind(row->holder) == HOLDER_SHARED) {
-        char *others = label_sharers(profile, row->holder, 1);
-        fprintf(cell, "%sshared with %s", row->path_length ? "; " : "", others);
-        free(others);
     }
     fclose(cell);
     table_add(table, text);
@@ -130,6 +125,13 @@ static void add_row(const struct view *view, struct table *table, const struct h
     free(name);
     view_add_place(table, profile->strings[holder->roots->file], holder->roots->line);
     add_path(profile, table, row);
+    if (holder_kind(holder) != HOLDER_SHARED)
+        return;
+    for (size_t column = 1; column < arrlenu(table->kinds); column++)
+        table_add(table, "");
+    char *others = label_sharers(profile, holder, 1);
+    table_add_format(table, "shared with %s", others);
+    free(others);
 }
 
 /* Unless --top says otherwise, the table ends where the holders become too small to matter. */
@@ -201,7 +203,7 @@ bool view_holders(const struct view *view, struct error *err)
         arreach (row, holders.rows)
             arrput(growers.rows, *row);
         arrsort(growers.rows, by_falling_growth);
-        print_growth(view, &growers);
+        print_growth(view, &growers, shows_growth);
         holders_free(shows_growth ? &holders : &growers);
         holders = shows_growth ? growers : holders;
     }

@@ -175,7 +175,8 @@ static void print_remark(FILE *out, const char *text, size_t position, size_t ow
     }
     size_t room = MAX(columns, MIN_TEXT_WIDTH);
     indent = MAX(MIN(indent, room - MIN(width, room)), 2 * GUTTER);
-    fprintf(out, "\n%*s", (int)indent, "");
+    bool is_alone = owed_spaces == position;
+    fprintf(out, "%s%*s", is_alone ? "" : "\n", (int)indent, "");
     print_cut(out, text, COLUMN_TEXT, room - indent);
 }
 
