@@ -123,31 +123,50 @@ static bool collect_allocation_point(struct collection *collection,
     return true;
 }
 
-static bool collect_words(struct collection *collection, const struct site_counter *counter,
-                          struct counter_progress *seen)
+static bool collect_c_call(struct collection *collection, const struct site_counter *counter,
+                           struct counter_progress *seen)
 {
     struct site_words row = {.minor_words = advance(&seen->minor_words, counter->minor_words),
                              .direct_words = advance(&seen->direct_words, counter->direct_words),
                              .off_heap_bytes =
                                  advance(&seen->off_heap_bytes, counter->off_heap_bytes)};
-    /* The agent adds to the words first, so their variance may come an interval late. */
-    double variance = counter->minor_variance - seen->minor_variance;
-    if (!(variance >= 0 && variance < 0x1p100))
-        return false;
-    if (row.minor_words && variance >= 1) {
-        seen->minor_variance += variance;
-        collection->reader->has_estimates = true;
-        row.minor_error_words = (uint64_t)sqrt(variance);
-        row.minor_probes = (uint64_t)fmin(
-            fmax(round(pow((double)row.minor_words, 2) / variance), 1), (double)row.minor_words);
-    }
     uint64_t all_bits = row.minor_words | row.direct_words | row.off_heap_bytes / 8;
     if (all_bits / MAX_WORDS_PER_NS > collection->elapsed_ns)
         return false;
     return !(all_bits | row.off_heap_bytes) ||
-           add_site(collection,
-                    stack_builder_site(collection->builder, counter->frame_id, counter->block),
+           add_site(collection, stack_builder_site(collection->builder, counter->frame_id, 0), row);
+}
+
+static bool collect_probes(struct collection *collection, const struct site_counter *counter,
+                           unsigned block, struct counter_progress *seen)
+{
+    /* The agent adds to the words first, so their variance may come an interval late. */
+    double variance = counter->minor_variance - seen->minor_variance;
+    uint64_t words = advance(&seen->minor_words, counter->minor_words);
+    if (!(variance >= 0 && variance < 0x1p100) || words / MAX_WORDS_PER_NS > collection->elapsed_ns)
+        return false;
+    if (!words)
+        return true;
+    seen->minor_variance += variance;
+    collection->reader->has_estimates = true;
+    double probes = variance >= 1 ? round(pow((double)words, 2) / variance) : 1;
+    struct site_words row = {.minor_words = words,
+                             .minor_error_words = (uint64_t)sqrt(variance),
+                             .minor_probes = (uint64_t)CLAMP(probes, 1, (double)words)};
+    return add_site(collection, stack_builder_site(collection->builder, counter->frame_id, block),
                     row);
+}
+
+static bool collect_site(struct collection *collection, const struct site_counter *counter,
+                         struct counter_progress *seen)
+{
+    uint32_t countdown = *(const volatile uint32_t *)&counter->countdown;
+    if (countdown >= COUNTER_OF_PROBES)
+        return collect_probes(collection, counter, countdown - COUNTER_OF_PROBES, seen);
+    if (!countdown)
+        return collect_c_call(collection, counter, seen);
+    return countdown <= PROCESS_MAX_COUNTDOWNS &&
+           collect_allocation_point(collection, counter, countdown - 1, seen);
 }
 
 static bool collect_sites(struct collection *collection)
@@ -165,11 +184,7 @@ static bool collect_sites(struct collection *collection)
             __builtin_prefetch(
                 &reader->shared->countdowns[(counter[PREFETCH_DISTANCE].countdown - 1) %
                                             PROCESS_MAX_COUNTDOWNS]);
-        uint32_t countdown = *(const volatile uint32_t *)&counter->countdown;
-        if (countdown > PROCESS_MAX_COUNTDOWNS ||
-            !(countdown ? collect_allocation_point(collection, counter, countdown - 1,
-                                                   &reader->counters[i])
-                        : collect_words(collection, counter, &reader->counters[i])))
+        if (!collect_site(collection, counter, &reader->counters[i]))
             return false;
     }
     return true;

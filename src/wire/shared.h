@@ -44,10 +44,13 @@ struct process_view {
     uint64_t parameters[PARAMETER_COUNT]; /* s, o, O, a, i, M, m, n; UINT64_MAX if absent */
 };
 
-/* What one allocation point, or one call to C, has allocated. */
+/* Added to a block's number: it names a counter of probes in place of a countdown. */
+enum { COUNTER_OF_PROBES = 2 * PROCESS_MAX_COUNTDOWNS };
+
+/* What one allocation point or one call to C has allocated, or the probes of one of its blocks. */
 struct site_counter {
     uint32_t frame_id;
-    uint32_t countdown; /* its position among the countdowns, plus 1; 0 if it has none */
+    uint32_t countdown; /* its position among the countdowns, plus 1; 0 for a call to C */
     union {
         _Atomic uint64_t armed; /* see counter_arm */
         uint64_t minor_words;
@@ -55,10 +58,9 @@ struct site_counter {
     union {
         uint64_t lone_block_words; /* if that is all that the site allocates; else 0 */
         uint64_t direct_words;
+        double minor_variance; /* of probes */
     };
     uint64_t off_heap_bytes;
-    double minor_variance; /* of `minor_words`, as far as they come from probes */
-    uint8_t block;         /* in sampled mode, each block of an allocation point has a counter */
 };
 
 struct shared_domain {

@@ -16,10 +16,8 @@ static uint32_t counter_of_caller(struct domain *domain)
     uintptr_t pc = stacks_caller(domain).pc;
     const struct frame_summary *frame = stacks_look_up(domain, pc);
     if (!pc || (frame && frame->role >= ROLE_ENTRY_FROM_C))
-        return counters_find(domain, (struct counted_site){.frame_id = NO_FRAME});
-    return frame && frame->role == ROLE_CALL
-               ? counters_find(domain, (struct counted_site){.frame_id = frame->id})
-               : NO_COUNTER;
+        return counters_find(domain, NO_FRAME, 0);
+    return frame && frame->role == ROLE_CALL ? counters_find(domain, frame->id, 0) : NO_COUNTER;
 }
 
 /* Adjacent blocks, and how far they have been walked. */

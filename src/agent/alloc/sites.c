@@ -102,9 +102,8 @@ void stubs_on_countdown(void *self, struct site_registers *registers)
     struct site site = identify(module, registers);
     _Atomic countdown_value *countdown = &domain->shared->countdowns[site.countdown];
     if (site.planned)
-        site.counter = counters_find(
-            domain, (struct counted_site){module->plan->first_frame_id + site.planned->frame, 0,
-                                          site.countdown + 1});
+        site.counter = counters_find(domain, module->plan->first_frame_id + site.planned->frame,
+                                     site.countdown + 1);
     if (site.counter == NO_COUNTER) {
         atomic_store_explicit(countdown, LONGEST_COUNTDOWN, memory_order_relaxed);
         return;

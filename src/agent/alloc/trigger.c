@@ -103,8 +103,8 @@ static void take(struct domain *domain, struct probe probe, struct young_allocat
     if (from.pc && !site)
         return; /* a plugin that could not be read: its words stay untraced */
     bool is_runtime = !site || site->role >= ROLE_ENTRY_FROM_C;
-    sample.counter = counters_find(
-        domain, (struct counted_site){is_runtime ? NO_FRAME : site->id, sample.block, 0});
+    sample.counter =
+        counters_find(domain, is_runtime ? NO_FRAME : site->id, COUNTER_OF_PROBES + sample.block);
     if (sample.counter == NO_COUNTER)
         return;
     struct site_counter *counter = &domain->shared->counters[sample.counter];
