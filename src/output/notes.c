@@ -1,6 +1,5 @@
 #include "output/notes.h"
 
-#include "analysis/hints.h"
 #include "analysis/names.h"
 #include "base/containers.h"
 #include "output/figure.h"
@@ -12,30 +11,20 @@ enum { MAX_NAMED_PROGRAMS = 5, FEW_COLLECTIONS = 20 };
 
 #define MIN_UNLOCATED_SHARE 0.01
 
-static const char *const hint_texts[HINT_KIND_COUNT] = {
-    [HINT_EXPLICIT] = "of GC time is spent in collections that the program asks for, as with "
-                      "Gc.full_major or Gc.compact. Call them less often.",
-    [HINT_COMPACTION] = "of GC time is automatic compaction. O=1000000 in OCAMLRUNPARAM turns it "
-                        "off, and the heap then never shrinks.",
-    [HINT_OFF_HEAP] = "of GC time is paced by memory outside the heap, such as Bigarrays and "
-                      "channels. Reuse them, or allow more of it with a larger M in OCAMLRUNPARAM.",
-    [HINT_SHORT_LIVED] = "of promoted words are dead by their first major cycle. A larger minor "
-                         "heap (s in OCAMLRUNPARAM) may let them die young.",
-    [HINT_MARKING] = "of GC time is marking live data. A larger space overhead (o in "
-                     "OCAMLRUNPARAM) marks less often, and uses more memory.",
-    [HINT_SYNC] = "of GC time is domains waiting for each other. Run no more domains than free "
-                  "cores; a larger minor heap (s in OCAMLRUNPARAM) stops them less often.",
-};
-
-char **notes_hints(const struct analysis *analysis)
+/* The share of traced words from OCaml code that was built without -g. */
+static double unlocated_share(const struct analysis *analysis)
 {
-    struct hint hints[MAX_HINTS];
-    size_t count = hints_find(hints, &analysis->summary);
-    char **notes = NULL;
-    for (size_t i = 0; i < count; i++)
-        arrput(notes, memory_format("%s %s", figure_percent(hints[i].share).text,
-                                    hint_texts[hints[i].kind]));
-    return notes;
+    double all_words = 0;
+    double unlocated_words = 0;
+    arreach (interval, analysis->intervals) {
+        arreach (site, (*interval)->sites) {
+            const struct frame *frame = profile_top_frame(analysis->profile, site->site);
+            double words = (double)site->minor_words + (double)site->direct_words;
+            all_words += words;
+            unlocated_words += frame->kind == FRAME_OCAML && !frame->file ? words : 0;
+        }
+    }
+    return share_of(unlocated_words, all_words);
 }
 
 /* The processes that have less than was asked for, for one reason. */
@@ -107,7 +96,7 @@ static char *describe_shortfall(const struct profile *profile, const struct shor
 char **notes_limits(const struct analysis *analysis)
 {
     char **notes = NULL;
-    double unlocated = hints_unlocated_share(analysis);
+    double unlocated = unlocated_share(analysis);
     if (unlocated >= MIN_UNLOCATED_SHARE)
         arrput(notes, memory_format("%s of the words have a function but no line. To get lines, "
                                     "build with -g.",

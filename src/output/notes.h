@@ -5,9 +5,6 @@
 
 /* Each returns an stb_ds array, to be released with notes_free. */
 
-/* What to try, each tied to a figure. */
-char **notes_hints(const struct analysis *analysis);
-
 /* What was not profiled or not located, and why: one sentence for each reason. */
 char **notes_limits(const struct analysis *analysis);
 

@@ -1,5 +1,5 @@
 /* Who pays for which GC time. */
-#include "analysis/hints.h"
+#include "analysis/findings/findings.h"
 #include "analysis/triggers.h"
 #include "made_up_profile.h"
 
@@ -30,10 +30,14 @@ static void major_time_follows_survival_and_not_the_trigger(void **state)
                 0, 0);
     triggers_free(&reasons);
 
-    struct hint hints[MAX_HINTS];
-    assert_int_equal(hints_find(hints, &f->analysis.summary), 2);
-    assert_true(hints[0].kind == HINT_EXPLICIT && hints[1].kind == HINT_MARKING);
-    assert_near(hints[0].share, 0.375, 1e-6);
+    struct finding *findings = findings_find(&f->analysis);
+    assert_int_equal(arrlen(findings), 2);
+    arreach (finding, findings) {
+        bool is_explicit = finding->kind == FINDING_EXPLICIT;
+        assert_string_equal(finding->place.function, is_explicit ? "A.flush" : "A.keep");
+        assert_near(finding->gc_share, 0.375, 0.005);
+    }
+    arrfree(findings);
 }
 
 /* Ten forced cycles over 3M live words. With o=150, the 3M promoted would have paced one. */

@@ -3,6 +3,7 @@
 #include "base/containers.h"
 #include "base/macros.h"
 #include "base/text.h"
+#include "output/findings/findings.h"
 #include "output/json/values.h"
 #include "output/notes.h"
 
@@ -85,12 +86,14 @@ void html_describe(json_t *object, const struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
     char *focus = analysis->selection.focus ? text_printable(analysis->selection.focus) : NULL;
-    json_object_update_new(object,
-                           json_pack("{ss so ss? so so}", "command",
-                                     profile->strings[profile->session.command], "cpu_event",
-                                     json_profile_string(profile, profile->session.cpu_event),
-                                     "focus", focus, "hints", json_notes(notes_hints(analysis)),
-                                     "limits", json_notes(notes_missing(analysis))));
+    struct finding *findings = findings_find(analysis);
+    json_object_update_new(
+        object,
+        json_pack("{ss so ss? so so}", "command", profile->strings[profile->session.command],
+                  "cpu_event", json_profile_string(profile, profile->session.cpu_event), "focus",
+                  focus, "hints", json_notes(findings_as_hints(findings)), "limits",
+                  json_notes(notes_missing(analysis))));
+    arrfree(findings);
     free(focus);
 }
 

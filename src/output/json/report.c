@@ -6,6 +6,7 @@
 #include "analysis/triggers.h"
 #include "base/containers.h"
 #include "base/macros.h"
+#include "output/json/findings.h"
 #include "output/json/holders.h"
 #include "output/json/summary.h"
 #include "output/json/values.h"
@@ -276,11 +277,11 @@ json_t *report_json(const struct analysis *analysis, const struct report_options
     arreach (gap, profile->gaps)
         json_array_append_new(gaps, json_string(profile->strings[gap->text]));
     json_t *root =
-        json_pack("{si ss so so so so so}", "schema", SCHEMA, "command",
+        json_pack("{si ss so so so so}", "schema", SCHEMA, "command",
                   profile->strings[profile->session.command], "cpu_event",
                   json_profile_string(profile, profile->session.cpu_event), "gaps", gaps, "notes",
-                  json_notes(notes_limits(analysis)), "hints", json_notes(notes_hints(analysis)),
-                  "processes", processes_of(analysis));
+                  json_notes(notes_limits(analysis)), "processes", processes_of(analysis));
+    json_object_update_new(root, report_json_findings(analysis));
     json_object_update_new(root, report_json_summary(&analysis->summary, profile));
 
     struct cost unblamed = {.value[METRIC_GC_NS] = analysis->unblamed_gc_ns};

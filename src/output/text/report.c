@@ -47,17 +47,13 @@ static void print_focus(const struct view *view)
 static void print_notes(const struct view *view)
 {
     const struct profile *profile = view->analysis->profile;
-    char **hints = view->options->view == VIEW_CALLER ? notes_hints(view->analysis) : NULL;
     char **limits = notes_limits(view->analysis);
-    if (hints || limits || profile->gaps)
+    if (limits || profile->gaps)
         fputc('\n', view->out);
-    arreach (hint, hints)
-        view_print(view, "Hint: %s", *hint);
     arreach (limit, limits)
         view_print(view, "%s", *limit);
     arreach (gap, profile->gaps)
         view_print(view, "Missing: %s", profile->strings[gap->text]);
-    notes_free(hints);
     notes_free(limits);
 }
 
@@ -103,6 +99,8 @@ static bool write_view(struct view *view, struct error *err)
     view_summary(view);
     if (analysis->is_stack_in_focus)
         print_focus(view);
+    if (options->view == VIEW_CALLER)
+        view_findings(view);
     if (analysis->summary.has_lines || options->view != VIEW_CALLER)
         kind->print(view);
     else

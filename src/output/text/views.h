@@ -6,6 +6,7 @@
 void view_summary(const struct view *view);
 void view_parameters(const struct view *view);
 
+void view_findings(const struct view *view);
 void view_callers(const struct view *view);
 void view_lines(const struct view *view);
 void view_functions(const struct view *view);

@@ -1,0 +1,36 @@
+#include "analysis/findings/time_taken.h"
+
+#include "base/containers.h"
+#include "base/macros.h"
+
+#define MIN_SHARE_OF_CPU 0.05
+#define MIN_SHARE_OF_GC 0.15
+#define MIN_GC_NS (10 * NS_PER_MS)
+
+bool time_is_worth_saving(const struct analysis *analysis, double gc_ns)
+{
+    const struct totals *totals = &analysis->summary.totals;
+    return gc_ns >= MIN_GC_NS && gc_ns >= MIN_SHARE_OF_CPU * (double)totals->cpu_ns &&
+           gc_ns >= MIN_SHARE_OF_GC * (double)totals->gc_cpu_ns;
+}
+
+struct finding finding_of_time(const struct analysis *analysis, enum finding_kind kind,
+                               double gc_ns, const struct group *row)
+{
+    const struct totals *totals = &analysis->summary.totals;
+    return (struct finding){
+        .kind = kind,
+        .place = finding_place_of_row(row),
+        .weight = share_of(gc_ns, (double)MAX(totals->cpu_ns, totals->gc_cpu_ns)),
+        .gc_share = share_of(gc_ns, (double)totals->gc_cpu_ns),
+    };
+}
+
+const struct group *line_with_most(const struct evidence *evidence, enum metric metric)
+{
+    const struct group *most = NULL;
+    arreach (row, evidence->callers.rows)
+        if (cost_value(&row->self, metric) > (most ? cost_value(&most->self, metric) : 0))
+            most = row;
+    return most;
+}

@@ -1,0 +1,43 @@
+#include "output/findings/findings.h"
+
+#include "base/containers.h"
+#include "output/findings/gc_time.h"
+
+#include <string.h>
+
+static const struct {
+    const char *name;
+    finding_wording *word;
+} kinds[FINDING_KIND_COUNT] = {
+    [FINDING_PROMOTION] = {"promotion", word_promotion},
+    [FINDING_DIRECT_MAJOR] = {"direct_major", word_direct_major},
+    [FINDING_OFF_HEAP_PRESSURE] = {"off_heap_pressure", word_off_heap_pressure},
+    [FINDING_EXPLICIT] = {"explicit", word_explicit},
+
+    /* Those about memory. */
+};
+
+const char *finding_kind_name(enum finding_kind kind)
+{
+    return kinds[kind].name;
+}
+
+char *finding_text(const struct finding *finding, char separator)
+{
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    kinds[finding->kind].word(out, finding);
+    fclose(out);
+    for (char *at = text; (at = strchr(at, '\n')); at++)
+        *at = separator;
+    return text;
+}
+
+char **findings_as_hints(const struct finding *findings)
+{
+    char **hints = NULL;
+    for (size_t i = 0; i < arrlenu(findings) && i < MAX_SHOWN_FINDINGS; i++)
+        arrput(hints, finding_text(&findings[i], ' '));
+    return hints;
+}

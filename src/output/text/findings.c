@@ -1,0 +1,36 @@
+/* The numbered sentences that open a report. */
+#include "output/text/views.h"
+
+#include "base/containers.h"
+#include "output/findings/findings.h"
+
+#include <string.h>
+
+enum { INDENT = sizeof "1. " - 1, WIDEST_FINDING = 100 };
+
+static char *broken_into_lines(const struct finding *finding, size_t columns)
+{
+    char *text = finding_text(finding, '\n'), *rest = text, *lines;
+    size_t size;
+    FILE *out = open_memstream(&lines, &size);
+    for (char *sentence; (sentence = strsep(&rest, "\n"));)
+        paragraph_print(out, columns, "%s", sentence);
+    fclose(out);
+    free(text);
+    return lines;
+}
+
+void view_findings(const struct view *view)
+{
+    size_t columns =
+        view->columns > INDENT && view->columns < WIDEST_FINDING ? view->columns : WIDEST_FINDING;
+    struct finding *findings = findings_find(view->analysis);
+    for (size_t i = 0; i < arrlenu(findings) && i < MAX_SHOWN_FINDINGS; i++) {
+        char *lines = broken_into_lines(&findings[i], columns - INDENT), *rest = lines;
+        fprintf(view->out, "%s%zu. %s\n", i ? "" : "\n", i + 1, strsep(&rest, "\n"));
+        while (rest && *rest)
+            fprintf(view->out, "%*s%s\n", INDENT, "", strsep(&rest, "\n"));
+        free(lines);
+    }
+    arrfree(findings);
+}
