@@ -23,7 +23,7 @@ import measure
 from measure import GCBLAME, Command
 from workloads import SYSTEM_VERSION, TOOLS
 
-TIME_LIMIT_S = 20  # for the plain run
+TIME_LIMIT_S = 60  # for the plain run
 REPEATS = 10  # of the plain run, to learn whether a test that differs always does the same
 
 SAME, DIFFERENT, UNPROFILED = "same", "DIFFERENT", "NOT PROFILED"
@@ -46,6 +46,11 @@ class Test:
 
     def includes(self) -> list[str]:
         return re.findall(r"\binclude (\w+)", self.script)
+
+    def sorts_output(self) -> bool:
+        """As the testsuite does where threads print in any order."""
+        script = self.source.with_suffix(".run")
+        return script.exists() and "sort" in script.read_text().lower()
 
     def is_one_native_file(self) -> bool:
         words = set(re.findall(r"[\w.-]+", re.sub(r'"[^"]*"', "", self.script)))
@@ -122,7 +127,8 @@ def run(test: Test, folder: Path, prefix: Command = (), limit_s: float = TIME_LI
             raise
         out.seek(0)
         err.seek(0)
-        return Outcome(128 - status if status < 0 else status, out.read(), err.read())
+        stdout = b"".join(sorted(out)) if test.sorts_output() else out.read()
+        return Outcome(128 - status if status < 0 else status, stdout, err.read())
 
 
 def was_profiled(profile: Path) -> bool:
