@@ -10,6 +10,7 @@ commands that take a second or more, turns.py is far more precise.
 """
 
 import argparse
+import json
 import operator
 import os
 import random
@@ -25,7 +26,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("GCBLAME_BUILD", ROOT / "build")).resolve()
@@ -62,6 +63,13 @@ class Launch:
         with Process(self.under(prefix, env)) as process:
             select.select([process.pidfd], [], [])
             return process.finish(time.monotonic() - start)
+
+    def report(self, *options: str) -> Any:
+        """Runs under gcblame with that verb and those flags, and returns `report --json`."""
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "profile.gcb"
+            self.run([GCBLAME, *options, "-o", path, "--"])
+            return json.loads(run([GCBLAME, "report", "--json", path]).stdout)
 
 
 class Process:

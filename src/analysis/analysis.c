@@ -305,3 +305,20 @@ double analysis_share_error(const struct analysis *analysis, const struct cost *
         return NAN;
     return share_of(cost_standard_error(cost, metric), analysis_whole(analysis, metric));
 }
+
+bool analysis_is_unsure(const struct analysis *analysis, const struct cost *cost,
+                        enum metric metric)
+{
+    const double most_relative_error = 1 / 3.0, least_share_of_whole = 0.01;
+    double error = cost_standard_error(cost, metric);
+    return error > most_relative_error * cost_value(cost, metric) &&
+           error >= least_share_of_whole * analysis_whole(analysis, metric);
+}
+
+uint64_t analysis_denser_sample_words(const struct analysis *analysis)
+{
+    const struct totals *totals = &analysis->summary.totals;
+    double words = fmax(totals_words(totals) / (10 * fmax((double)totals->samples, 100)), 10);
+    double unit = pow(10, floor(log10(words)));
+    return (uint64_t)(floor(words / unit) * unit);
+}

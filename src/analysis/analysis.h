@@ -60,3 +60,10 @@ double analysis_whole(const struct analysis *analysis, enum metric metric);
 double analysis_share(const struct analysis *analysis, const struct cost *cost, enum metric metric);
 double analysis_share_error(const struct analysis *analysis, const struct cost *cost,
                             enum metric metric);
+
+/* Whether an estimate rests on too few samples to go by, and is large enough for that to matter. */
+bool analysis_is_unsure(const struct analysis *analysis, const struct cost *cost,
+                        enum metric metric);
+
+/* A --sample-words that would give about ten times as many samples. */
+uint64_t analysis_denser_sample_words(const struct analysis *analysis);

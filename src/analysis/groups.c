@@ -211,16 +211,16 @@ static void finish_rows(struct grouper *grouper)
 {
     struct group *rows = grouper->groups->rows;
     bool is_whole = grouper->analysis->summary.is_whole;
-    const struct cost *whole = &grouper->analysis->whole;
-    /* A total is uncertain by one sample at least: a callee may have had none. */
-    double words_per_sample =
-        cost_value(whole, METRIC_WORDS) / fmax(whole->value[METRIC_SAMPLES], 1);
     size_t kept = 0;
     arreach (row, rows) {
         tidy(&row->self, is_whole);
         if (has_totals(grouper->grouping)) {
             tidy(&row->total, is_whole);
-            row->total.variance[METRIC_MINOR_WORDS] += words_per_sample * words_per_sample;
+            /* A total is uncertain by one sample at least: a callee may have had none. */
+            const struct cost *sampled =
+                row->total.value[METRIC_SAMPLES] > 0 ? &row->total : &grouper->analysis->whole;
+            row->total.variance[METRIC_MINOR_WORDS] +=
+                pow(cost_value(sampled, METRIC_WORDS) / fmax(sampled->value[METRIC_SAMPLES], 1), 2);
         } else {
             row->total = row->self;
         }

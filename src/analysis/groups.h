@@ -24,7 +24,7 @@ struct group {
     const char *via;
 
     /* Words and off-heap bytes are exact here, unless their variance says otherwise: that takes a
-     * library callee, or a focus on a function. */
+     * library callee, a focus on a function, or sampled mode. */
     struct cost self;
     /* With callees, counting recursion once: always an estimate, since a callee that no sample met
      * is missed. For a line, the same as `self`. */

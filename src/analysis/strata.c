@@ -17,27 +17,25 @@ static const enum metric metric_of_kind[SAMPLE_KIND_COUNT] = {
     [SAMPLE_OFF_HEAP] = METRIC_OFF_HEAP_BYTES,
 };
 
-/* Some samples as they were recorded. */
-struct sample_sum {
-    double weight;
-    double variance;
-};
-
 /* One kind of allocation, at one site or in the pool. */
 struct stratum {
-    double exact;
+    double words; /* or bytes */
     double samples;
-    struct sample_sum all;
-    struct sample_sum promoted;
+    struct sample_sum all, promoted, rest;
     double promoted_words; /* the estimate */
     bool is_pooled;
+
+    /* Once those are settled. Promotion that no sample saw is carried by the rest. */
+    struct scaling of_promoted, of_rest;
+    double unseen_promoted_words;
 };
 
 struct site {
     uint64_t stack;
     struct stratum kinds[SAMPLE_KIND_COUNT];
-    double weight_by_shape[SHAPE_COUNT]; /* of minor samples: boxes are small */
-    double promoted_variance;
+    double weight_by_shape[SHAPE_COUNT];  /* of minor samples: boxes are small */
+    double probed_words, probed_variance; /* the part of its minor words that is an estimate */
+    double variance_up, variance_down;    /* of promoted words, for more and for fewer */
     struct cost on_stacks;
 };
 
@@ -67,31 +65,25 @@ static bool is_promoted(const struct sample *sample)
     return sample->kind == SAMPLE_MINOR && sample->fate == FATE_MAJOR;
 }
 
-static void sample_sum_add(struct sample_sum *sum, struct sample_sum part)
-{
-    sum->weight += part.weight;
-    sum->variance += part.variance;
-}
-
 static void gather(struct strata *strata, const struct interval *interval)
 {
     arreach (words, interval->sites) {
         struct site *site = find_or_add_site(strata, words->site);
-        site->kinds[SAMPLE_MINOR].exact += (double)words->minor_words;
-        site->kinds[SAMPLE_DIRECT].exact += (double)words->direct_words;
-        site->kinds[SAMPLE_OFF_HEAP].exact += (double)words->off_heap_bytes;
+        site->kinds[SAMPLE_MINOR].words += (double)words->minor_words;
+        site->kinds[SAMPLE_DIRECT].words += (double)words->direct_words;
+        site->kinds[SAMPLE_OFF_HEAP].words += (double)words->off_heap_bytes;
+        site->probed_words += words->minor_probes ? (double)words->minor_words : 0;
+        site->probed_variance += pow((double)words->minor_error_words, 2);
     }
     arreach (sample, interval->samples) {
         struct site *site = find_or_add_site(strata, sample->site);
         struct stratum *stratum = &site->kinds[sample->kind];
-        double weight = (double)sample->weight;
-        struct sample_sum one = {weight, weight * weight * sample_uncertainty(sample)};
+        struct sample_sum one = sample_sum_of(sample);
         stratum->samples++;
         sample_sum_add(&stratum->all, one);
-        if (is_promoted(sample))
-            sample_sum_add(&stratum->promoted, one);
+        sample_sum_add(is_promoted(sample) ? &stratum->promoted : &stratum->rest, one);
         if (sample->kind == SAMPLE_MINOR)
-            site->weight_by_shape[sample->shape] += weight;
+            site->weight_by_shape[sample->shape] += one.weight;
     }
 }
 
@@ -100,9 +92,23 @@ static double ratio(double part, double whole)
     return whole > 0 ? part / whole : 0;
 }
 
+/* What the other sites' probes say of a site narrows its error, down to that of one probe. */
+static void scale_probes(struct strata *strata, const struct totals *totals, double scale)
+{
+    arreach (site, strata->sites) {
+        if (site->probed_words == 0)
+            continue;
+        site->kinds[SAMPLE_MINOR].words += site->probed_words * (scale - 1);
+        double share = scale == 1 ? 0 : site->probed_words / (double)totals->probed_words;
+        site->probed_variance = site->probed_variance * (1 - 2 * share) +
+                                share * share * totals->probed_variance +
+                                pow(site->probed_variance / site->probed_words, 2);
+    }
+}
+
 static bool is_fully_sampled(const struct stratum *stratum)
 {
-    return stratum->all.variance == 0 && stratum->all.weight == stratum->exact;
+    return stratum->all.variance == 0 && stratum->all.weight == stratum->words;
 }
 
 static void pool_small_sites(struct strata *strata)
@@ -110,35 +116,60 @@ static void pool_small_sites(struct strata *strata)
     arreach (site, strata->sites) {
         for (int kind = 0; kind < SAMPLE_KIND_COUNT; kind++) {
             struct stratum *own = &site->kinds[kind];
-            double expected_samples = ratio(own->exact * own->samples, own->all.weight);
+            double expected_samples = ratio(own->words * own->samples, own->all.weight);
             own->is_pooled = expected_samples < MIN_EXPECTED_SAMPLES && !is_fully_sampled(own);
             if (!own->is_pooled)
                 continue;
             struct stratum *pool = &strata->pools[kind];
-            pool->exact += own->exact;
+            pool->words += own->words;
             pool->samples += own->samples;
             sample_sum_add(&pool->all, own->all);
             sample_sum_add(&pool->promoted, own->promoted);
+            sample_sum_add(&pool->rest, own->rest);
         }
     }
 }
 
 /* Samples that all agree do not prove that every block does: allow for one that would not. */
-static double unseen_variance(const struct stratum *stratum)
+static double unseen_variance(double words, struct sample_sum agreeing)
 {
-    return is_fully_sampled(stratum) ? 0 : pow(stratum->exact / (stratum->samples + 2), 2);
+    return pow(words / (sample_sum_count(agreeing) + 2), 2);
+}
+
+static double sampled_promoted_words(const struct stratum *stratum)
+{
+    return scaling_apply(scaling_to(stratum->words, stratum->all), stratum->promoted);
+}
+
+static double seen_variance(const struct stratum *stratum)
+{
+    return pow(ratio(stratum->words, stratum->all.weight), 2) *
+           ratio(stratum->promoted.variance * stratum->rest.variance, stratum->all.variance);
+}
+
+static double unseen_variance_up(const struct stratum *stratum, double promoted_words)
+{
+    return stratum->rest.weight > 0 || stratum->all.weight == 0
+               ? unseen_variance(stratum->words - promoted_words, stratum->rest)
+               : 0;
 }
 
 static void estimate_promotion(struct site *site, const struct stratum *pool)
 {
     struct stratum *minor = &site->kinds[SAMPLE_MINOR];
-    const struct stratum *evidence = minor->all.weight > 0 ? minor : pool;
-    double rate = ratio(evidence->promoted.weight, evidence->all.weight);
-    double rest_variance = minor->all.variance - minor->promoted.variance;
-    double spread = pow(1 - rate, 2) * minor->promoted.variance + rate * rate * rest_variance;
-    minor->promoted_words = rate * minor->exact;
-    site->promoted_variance =
-        pow(ratio(minor->exact, minor->all.weight), 2) * spread + unseen_variance(minor);
+    double words = minor->all.weight > 0
+                       ? fmin(sampled_promoted_words(minor), minor->words)
+                       : minor->words * ratio(pool->promoted.weight, pool->all.weight);
+    minor->promoted_words = words;
+    double shared =
+        seen_variance(minor) + pow(ratio(words, minor->words), 2) * site->probed_variance;
+    site->variance_up = shared + unseen_variance_up(minor, words);
+    site->variance_down = shared + unseen_variance(words, minor->promoted);
+}
+
+static double variance_towards(const struct site *site, double words)
+{
+    return words > 0 ? site->variance_up : site->variance_down;
 }
 
 /* Shares the difference from the runtime's counter among the sites in proportion to their
@@ -154,17 +185,31 @@ static void calibrate_promotion(struct strata *strata, double counted_words)
         double free_variance = 0;
         arreach (site, strata->sites) {
             const struct stratum *minor = &site->kinds[SAMPLE_MINOR];
-            if (minor->promoted_words != (missing_words > 0 ? minor->exact : 0))
-                free_variance += site->promoted_variance;
+            if (minor->promoted_words != (missing_words > 0 ? minor->words : 0))
+                free_variance += variance_towards(site, missing_words);
         }
         if (fabs(missing_words) < 0.01 || free_variance == 0)
             return;
         arreach (site, strata->sites) {
             struct stratum *minor = &site->kinds[SAMPLE_MINOR];
-            double step_words = missing_words * site->promoted_variance / free_variance;
-            minor->promoted_words = CLAMP(minor->promoted_words + step_words, 0, minor->exact);
+            double step_words =
+                missing_words * variance_towards(site, missing_words) / free_variance;
+            minor->promoted_words = CLAMP(minor->promoted_words + step_words, 0, minor->words);
         }
     }
+}
+
+static void settle(struct stratum *stratum)
+{
+    double sampled_words = sampled_promoted_words(stratum);
+    double unseen = unseen_variance_up(stratum, sampled_words);
+    double unseen_share =
+        stratum->promoted.weight > 0 ? ratio(unseen, unseen + seen_variance(stratum)) : 1;
+    stratum->unseen_promoted_words =
+        fmax(stratum->promoted_words - sampled_words, 0) * unseen_share;
+    double seen_words = stratum->promoted_words - stratum->unseen_promoted_words;
+    stratum->of_promoted = scaling_to(seen_words, stratum->promoted);
+    stratum->of_rest = scaling_to(fmax(stratum->words - seen_words, 0), stratum->rest);
 }
 
 struct strata *strata_compute(const struct profile *profile,
@@ -178,7 +223,10 @@ struct strata *strata_compute(const struct profile *profile,
         if (profile->processes[(*interval)->usage.process].status == PROCESS_LINES)
             totals_add_interval(&totals, *interval);
     }
-    double traced = share_of((double)totals.traced_minor_words, (double)totals.minor_words);
+    double scale = can_reconcile ? totals_probe_scale(&totals) : 1;
+    scale_probes(strata, &totals, scale);
+    double traced =
+        scale == 1 ? share_of((double)totals.traced_minor_words, (double)totals.minor_words) : 1;
     strata->traced_share = can_reconcile && traced < 1 - MIN_UNTRACED_SHARE ? traced : 1;
 
     pool_small_sites(strata);
@@ -187,11 +235,16 @@ struct strata *strata_compute(const struct profile *profile,
         estimate_promotion(site, pool);
     calibrate_promotion(strata, (double)totals.promoted_words * strata->traced_share);
     arreach (site, strata->sites) {
-        site->promoted_variance =
-            fmin(site->promoted_variance, pow((double)totals.promoted_words, 2));
+        double most_variance = pow((double)totals.promoted_words, 2);
+        site->variance_up = fmin(site->variance_up, most_variance);
+        site->variance_down = fmin(site->variance_down, most_variance);
         if (site->kinds[SAMPLE_MINOR].is_pooled)
             pool->promoted_words += site->kinds[SAMPLE_MINOR].promoted_words;
+        for (int kind = 0; kind < SAMPLE_KIND_COUNT; kind++)
+            settle(&site->kinds[kind]);
     }
+    for (int kind = 0; kind < SAMPLE_KIND_COUNT; kind++)
+        settle(&strata->pools[kind]);
     return strata;
 }
 
@@ -212,20 +265,21 @@ struct sample_estimate strata_estimate(const struct strata *strata, const struct
     const struct stratum *stratum = &find_site(strata, sample->site)->kinds[sample->kind];
     if (stratum->is_pooled)
         stratum = &strata->pools[sample->kind];
-    double weight = (double)sample->weight;
-    double rest_weight = stratum->all.weight - stratum->promoted.weight;
-
-    /* With samples of one fate only, each stands for both fates. */
-    if (stratum->promoted.weight == 0 || rest_weight <= 0) {
-        double part = ratio(weight, stratum->all.weight);
-        return (struct sample_estimate){part * stratum->exact, part * stratum->promoted_words};
-    }
-    if (is_promoted(sample)) {
-        double words = weight * stratum->promoted_words / stratum->promoted.weight;
+    struct sample_sum one = sample_sum_of(sample);
+    if (is_promoted(sample) && stratum->rest.weight > 0) {
+        double words = scaling_apply(stratum->of_promoted, one);
         return (struct sample_estimate){words, words};
     }
-    return (struct sample_estimate){
-        weight * fmax(stratum->exact - stratum->promoted_words, 0) / rest_weight, 0};
+    /* With samples of one fate only, each stands for both fates. */
+    if (is_promoted(sample)) {
+        double words = scaling_apply(scaling_to(stratum->words, stratum->all), one);
+        return (struct sample_estimate){words,
+                                        words * ratio(stratum->promoted_words, stratum->words)};
+    }
+    double part = stratum->rest.variance > 0 ? one.variance / stratum->rest.variance
+                                             : ratio(one.weight, stratum->rest.weight);
+    return (struct sample_estimate){scaling_apply(stratum->of_rest, one),
+                                    part * stratum->unseen_promoted_words};
 }
 
 /* A site makes blocks of one shape, but for a call to C. */
@@ -276,7 +330,7 @@ bool strata_take_unsampled(struct strata *strata, const struct site_words *words
         has_some = true;
         out->value[metric_of_kind[kind]] = (double)counted[kind];
         out->value[METRIC_PROMOTED_WORDS] +=
-            (double)counted[kind] * own->promoted_words / own->exact;
+            (double)counted[kind] * own->promoted_words / own->words;
     }
     if (has_some)
         cost_add(&site->on_stacks, out);
@@ -290,15 +344,17 @@ static struct cost site_cost(const struct site *site)
     const struct stratum *minor = &site->kinds[SAMPLE_MINOR];
     struct cost cost = {0};
     for (int kind = 0; kind < SAMPLE_KIND_COUNT; kind++)
-        cost.value[metric_of_kind[kind]] = site->kinds[kind].exact;
+        cost.value[metric_of_kind[kind]] = site->kinds[kind].words;
     cost.value[METRIC_PROMOTED_WORDS] = minor->promoted_words;
-    cost.variance[METRIC_PROMOTED_WORDS] = site->promoted_variance;
+    cost.variance[METRIC_MINOR_WORDS] = site->probed_variance;
+    cost.variance[METRIC_PROMOTED_WORDS] = fmax(site->variance_up, site->variance_down);
     for (int metric = METRIC_BOXED_FLOAT_WORDS; metric <= METRIC_BOXED_INT_WORDS; metric++) {
         double rate = shape_rate(site, shape_of_metric[metric]);
-        double scale = ratio(minor->exact, minor->all.weight);
-        cost.value[metric] = rate * minor->exact;
-        cost.variance[metric] =
-            rate * (1 - rate) * scale * scale * minor->all.variance + unseen_variance(minor);
+        double scale = ratio(minor->words, minor->all.weight);
+        cost.value[metric] = rate * minor->words;
+        cost.variance[metric] = rate * (1 - rate) * scale * scale * minor->all.variance +
+                                rate * rate * site->probed_variance +
+                                unseen_variance(minor->words, minor->all);
     }
     return cost;
 }

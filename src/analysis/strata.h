@@ -1,8 +1,10 @@
-/* Scales samples to what was counted exactly: the words of each site, and the runtime's total of
- * promoted words. A site with enough samples is a stratum of its own; the rest share one. */
+/* Scales samples to what is better known: the words of each site, counted or probed, and the
+ * runtime's total of promoted words. A site with enough samples is a stratum of its own; the rest
+ * share one. */
 #pragma once
 
 #include "analysis/cost.h"
+#include "analysis/scaling.h"
 #include "analysis/summary.h"
 
 struct strata;
@@ -31,9 +33,3 @@ bool strata_take_unsampled(struct strata *strata, const struct site_words *words
 
 /* After all of those calls: an stb_ds array. */
 struct site_correction *strata_corrections(const struct strata *strata);
-
-/* The share of a sample's squared weight that is variance: 0 if it was certain to be taken. */
-static inline double sample_uncertainty(const struct sample *sample)
-{
-    return sample->weight ? 1 - (double)sample->unit / (double)sample->weight : 0;
-}

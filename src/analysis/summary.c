@@ -34,6 +34,22 @@ bool totals_have_read_words(const struct totals *totals)
     return totals->minor_collections || !totals->cpu_ns;
 }
 
+double totals_probe_scale(const struct totals *totals)
+{
+    enum { MOST_ERRORS_BY_CHANCE = 5 };
+    double probed = (double)totals->probed_words;
+    double missing = (double)totals->minor_words - (double)totals->traced_minor_words;
+    if (probed == 0 || missing <= -probed)
+        return 1;
+    double error = sqrt(totals->probed_variance) + totals->probed_variance / probed;
+    return fabs(missing) <= MOST_ERRORS_BY_CHANCE * error ? 1 + missing / probed : 1;
+}
+
+const char *summary_mode(const struct summary *summary)
+{
+    return !summary->has_lines ? "stat" : summary->is_sampled ? "sampled" : "exact";
+}
+
 double totals_share_of_cpu(const struct totals *totals)
 {
     return share_of((double)totals->gc_cpu_ns, (double)totals->cpu_ns);
@@ -81,6 +97,9 @@ void totals_add_interval(struct totals *totals, const struct interval *interval)
         totals->traced_minor_words += site->minor_words;
         totals->traced_direct_words += site->direct_words;
         totals->off_heap_bytes += site->off_heap_bytes;
+        totals->probed_words += site->minor_probes ? site->minor_words : 0;
+        totals->probes += site->minor_probes;
+        totals->probed_variance += pow((double)site->minor_error_words, 2);
     }
     arreach (trigger, interval->triggers)
         totals->major_slices += trigger->major_slices;
@@ -175,6 +194,7 @@ static void add_totals(struct summary *summary, const struct profile *profile,
         summary->from_ns = i == 0 ? usage->start_ns : MIN(summary->from_ns, usage->start_ns);
         summary->to_ns = MAX(summary->to_ns, usage->end_ns);
         summary->has_lines |= profile->session.has_lines && process->status == PROCESS_LINES;
+        summary->is_sampled |= process->is_sampled && process->status == PROCESS_LINES;
         summary->has_census |= usage->census_ns != 0;
     }
     hmfree(positions);

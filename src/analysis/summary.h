@@ -27,6 +27,8 @@ struct totals {
     uint64_t traced_minor_words;
     uint64_t traced_direct_words;
     uint64_t off_heap_bytes;
+    uint64_t probed_words, probes; /* the part of the traced minor words that is an estimate */
+    double probed_variance;
     uint64_t samples;
     uint64_t cpu_samples;
 };
@@ -43,6 +45,7 @@ struct summary {
     uint64_t to_ns;
     bool is_whole; /* see selection_is_whole */
     bool has_lines;
+    bool is_sampled;    /* in some process, the minor words of sites are estimates */
     bool has_words;     /* else the counters of words were not read in this time: show none */
     bool can_reconcile; /* those counters and the sites cover the same time: see spread.h */
     bool has_census;    /* a major cycle finished, so that live words are known */
@@ -84,6 +87,12 @@ double totals_words(const struct totals *totals);
 /* The runtime's counters of words are read at collections. Between two, they say nothing, unless
  * the program did not run at all. */
 bool totals_have_read_words(const struct totals *totals);
+
+/* What brings the probed words to the runtime's total; 1 if they miss it by more than chance. */
+double totals_probe_scale(const struct totals *totals);
+
+/* "exact", "sampled" or "stat". */
+const char *summary_mode(const struct summary *summary);
 
 double totals_share_of_cpu(const struct totals *totals);
 double totals_share_of_wall(const struct totals *totals);

@@ -17,7 +17,7 @@ const struct flag sampling_flags[] = {
      "serve)"},
     {"sample-words", 0, "WORDS",
      "sample about one allocation in this many words, whatever it costs (default: 30k, and fewer "
-     "where sampling would take over 0.5% of the time)"},
+     "where sampling would take over 1% of the time, but more where few have been seen)"},
     {"seed", 0, "NUMBER", "repeat a run's samples exactly, if the program repeats itself too"},
     {0},
 };

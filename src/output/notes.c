@@ -4,12 +4,15 @@
 #include "base/containers.h"
 #include "output/figure.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 enum { MAX_NAMED_PROGRAMS = 5, FEW_COLLECTIONS = 20 };
 
 #define MIN_UNLOCATED_SHARE 0.01
+#define MIN_NOTED_GC_NS 1e7
+#define MOST_BLAME_ERROR 0.2
 
 /* The share of traced words from OCaml code that was built without -g. */
 static double unlocated_share(const struct analysis *analysis)
@@ -93,9 +96,34 @@ static char *describe_shortfall(const struct profile *profile, const struct shor
     return text;
 }
 
+char *notes_more_samples(const struct analysis *analysis)
+{
+    return memory_format("Record for longer, or with --sample-words %" PRIu64 ".",
+                         analysis_denser_sample_words(analysis));
+}
+
+/* What holds of all the estimates together. */
+static void add_sampling_notes(char ***notes, const struct analysis *analysis)
+{
+    const struct summary *summary = &analysis->summary;
+    if (summary->is_sampled)
+        arrput(*notes,
+               memory_format("Sampled mode: words by line are estimates, from %s, and totals "
+                             "are the runtime's own. --exact counts every word.",
+                             figure_plural(summary->totals.probes, "probe").text));
+    double gc_ns = analysis->focused.value[METRIC_GC_NS];
+    if (gc_ns < MIN_NOTED_GC_NS ||
+        cost_standard_error(&analysis->focused, METRIC_GC_NS) <= MOST_BLAME_ERROR * gc_ns)
+        return;
+    char *advice = notes_more_samples(analysis);
+    arrput(*notes, memory_format("Blame rests on few surviving samples. %s", advice));
+    free(advice);
+}
+
 char **notes_limits(const struct analysis *analysis)
 {
     char **notes = NULL;
+    add_sampling_notes(&notes, analysis);
     double unlocated = unlocated_share(analysis);
     if (unlocated >= MIN_UNLOCATED_SHARE)
         arrput(notes, memory_format("%s of the words have a function but no line. To get lines, "

@@ -1,9 +1,11 @@
 """Sampled mode: estimates against arithmetic, and a program that cannot tell."""
 
+import re
+
 import pytest
 
-from harness import (BOTH_RUNTIMES, MULTICORE, SYSTEM_VERSION, VERSIONS, build, gcblame, line_of,
-                     record, run)
+from harness import (BOTH_RUNTIMES, MULTICORE, PROGRAMS, SYSTEM_VERSION, VERSIONS, build, gcblame,
+                     line_of, record, run)
 from subjects import assert_steps, awkward, estimate_of, exit_statistics
 from test_words import DIRECT_WORDS, MINOR_WORDS, RUNS, SOURCES
 from visits import attached, build_plugin, changed_code_bytes, need_tracing, visited
@@ -85,6 +87,51 @@ def test_a_brief_stage_gets_its_samples_beside_a_dear_one(tmp_path, mode):
     """At worst it is probed every 15,000 words, and so 80 times, give or take 9."""
     recording = record(tmp_path, build(SYSTEM_VERSION, "sampled/stages.ml"))
     assert recording.function("Stages.render", "total_samples") >= 80 - 4 * 9
+    assert recording.function("Stages.render", "total_words") == estimate_of(1.2e6, 15_000)
+    assert recording.function("Stages.render", "total_words_error") < 0.2 * 1.2e6
+
+
+def test_every_output_says_that_words_are_estimates(tmp_path):
+    recording = record(tmp_path, build(SYSTEM_VERSION, *SOURCES), flags=DENSE)
+    report = recording.report
+    assert report["mode"] == "sampled" and report["totals"]["unattributed_minor_words"] is None
+    assert all(row["words_error"] > 0 for row in report["lines"][:3] if row["minor_words"] > 1000)
+    # The probes are scaled to the runtime's total. Each row is rounded.
+    assert sum(row["minor_words"] for row in report["lines"]) == pytest.approx(
+        report["totals"]["minor_words"], abs=len(report["lines"]))
+    views = [["report", "--by", view] for view in ("caller", "line", "function", "module", "stack")]
+    for command in [*views, ["annotate", PROGRAMS / "arithmetic.ml"],
+                    ["export", "--format", "callgrind", "-o", "/dev/stdout"]]:
+        text = " ".join(gcblame(*command, recording.path).stdout.split())
+        assert "words by line are estimates" in text
+        assert "are exact" not in text and "exact words" not in text
+
+
+def test_a_figure_from_few_samples_says_so_and_the_advice_helps(tmp_path, mode):
+    def lines(gap):
+        recording = record(tmp_path, build(SYSTEM_VERSION, "survival.ml"),
+                           flags=["--sample-words", gap, "--seed", 1])
+        text = gcblame("report", "--by", "line", "--sort", "promoted", recording.path).stdout
+        return " ".join(text.split())
+
+    advice = re.search(r"A figure with \? rests on too few samples.*?--sample-words (\d+)",
+                       lines(2_000_000))
+    assert "too few samples" not in lines(advice[1])
+
+
+def test_stated_errors_cover_the_truth(tmp_path, mode):
+    """Two errors cover 95%. Of 60 such figures, chance leaves 11 outside once in 10,000 times."""
+    truths = {("all", "words"): 3e6, ("tenth", "promoted_words"): 3e5, ("all", "live_words"): 3e6}
+    outside = 0
+    for seed in range(1, 21):
+        recording = record(tmp_path, build(SYSTEM_VERSION, "survival.ml"),
+                           flags=["--sample-words", 5000, "--seed", seed])
+        for (marker, key), truth in truths.items():
+            value, error = (recording.line("survival.ml", marker, name)
+                            for name in (key, key + "_error"))
+            assert error < 0.2 * truth
+            outside += abs(value - truth) > 2 * error
+    assert outside <= 10
 
 
 @pytest.mark.parametrize("version", BOTH_RUNTIMES)

@@ -383,7 +383,7 @@ static void missing_columns_read_as_zero_and_later_ones_are_skipped(void **state
     (void)state;
     Gcb__Table none = GCB__TABLE__INIT;
     Gcb__Table *tables[64] = {TABLE(4, 0, 10, 20, 7), &none,
-                              TABLE(6, 1, 1, 0, 0, 30, 31, 40, 41, 50, 51, 99, 99)};
+                              TABLE(8, 1, 1, 0, 0, 30, 31, 40, 41, 50, 51, 60, 61, 70, 71, 99, 99)};
     for (size_t i = 3; i < COUNT_OF(tables); i++)
         tables[i] = &none;
     tables[COUNT_OF(tables) - 1] = TABLE(1, 99);
@@ -398,7 +398,7 @@ static void missing_columns_read_as_zero_and_later_ones_are_skipped(void **state
         assert_string_equal(read.strings[1], "A.\\x1b[2J\\xff");
         struct usage usage = {.start_ns = 10, .end_ns = 20, .cpu_ns = 7};
         assert_memory_equal(&read.intervals[0].usage, &usage, sizeof usage);
-        struct site_words sites[] = {{1, 0, 30, 40, 50, 0, 0}, {1, 0, 31, 41, 51, 0, 0}};
+        struct site_words sites[] = {{1, 0, 30, 40, 50, 60, 70}, {1, 0, 31, 41, 51, 61, 71}};
         assert_int_equal(arrlenu(read.intervals[0].sites), 2);
         assert_memory_equal(read.intervals[0].sites, sites, sizeof sites);
         profile_free(&read);

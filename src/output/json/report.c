@@ -28,7 +28,7 @@ static const struct cost_key {
     bool has_error;
 } cost_keys[] = {
     {"words", METRIC_WORDS, UNIT_COUNT, true},
-    {"minor_words", METRIC_MINOR_WORDS, UNIT_COUNT, false},
+    {"minor_words", METRIC_MINOR_WORDS, UNIT_COUNT, true},
     {"direct_major_words", METRIC_DIRECT_WORDS, UNIT_COUNT, false},
     {"off_heap_bytes", METRIC_OFF_HEAP_BYTES, UNIT_COUNT, false},
     {"promoted_words", METRIC_PROMOTED_WORDS, UNIT_COUNT, true},

@@ -45,7 +45,8 @@ static json_t *words_of(const struct totals *totals, const struct summary *summa
     set_words(words, "minor_words", summary, totals->minor_words);
     set_words(words, "direct_major_words", summary, totals->direct_words);
     set_count(words, "promoted_words", totals->promoted_words);
-    json_object_set_new(words, "unattributed_minor_words", json_whole(minor + reconciled));
+    json_object_set_new(words, "unattributed_minor_words",
+                        json_whole(summary->is_sampled ? NAN : minor + reconciled));
     json_object_set_new(words, "unattributed_major_words", json_whole(major + reconciled));
     json_object_set_new(words, "off_heap_bytes",
                         json_whole((double)totals->off_heap_bytes + lines));
@@ -55,6 +56,8 @@ static json_t *words_of(const struct totals *totals, const struct summary *summa
     json_object_set_new(words, "short_lived_share_of_promoted",
                         json_number(share_of((double)totals->short_lived_promoted_words,
                                              (double)totals->judged_promoted_words)));
+    json_object_set_new(words, "probes",
+                        json_whole(summary->is_sampled ? (double)totals->probes : NAN));
     json_object_set_new(words, "samples", json_whole((double)totals->samples + lines));
     json_object_set_new(words, "cpu_samples",
                         json_whole(totals->cpu_samples ? (double)totals->cpu_samples : NAN));
@@ -151,6 +154,8 @@ json_t *report_json_summary(const struct summary *summary, const struct profile 
     json_object_set_new(gc, "reasons", reasons_of(summary));
 
     json_t *root = json_object();
+    json_object_set_new(root, "mode",
+                        totals->processes ? json_string(summary_mode(summary)) : json_null());
     set_seconds(root, "cpu_s", totals->cpu_ns);
     set_seconds(root, "finaliser_cpu_s", totals->finaliser_cpu_ns);
     set_seconds(root, "agent_cpu_s", totals->agent_cpu_ns);

@@ -76,7 +76,13 @@ static void add_margin(struct table *table, const struct view *view, const struc
     double words = cost_value(&margin->own, METRIC_WORDS);
     table_add(table, share_if_any(view, &margin->charged, METRIC_GC_NS).text);
     table_add(table, share_if_any(view, &margin->charged, METRIC_OWN_CPU).text);
-    table_add(table, words > 0 ? figure_count(words).text : "");
+    if (view->analysis->summary.is_sampled)
+        table_add(table, view_amount(view, &margin->own, METRIC_WORDS).text);
+    else
+        table_add(table, words > 0 ? figure_count(words).text : "");
+    table_add(table, view->analysis->summary.is_sampled
+                         ? view_error(view, &margin->own, METRIC_WORDS).text
+                         : "");
     table_add(table, library_words(view, margin).text);
     table_add(table, label_promotion(&margin->charged).text);
     table_add(table, view_amount(view, &margin->charged, METRIC_LIVE_WORDS).text);
@@ -100,8 +106,8 @@ static bool *lines_to_show(const struct margins *margins, size_t count, size_t c
 static void print_source(const struct view *view, struct margins *margins,
                          const struct annotation *annotation)
 {
-    static const char *const headings[] = {"of GC",    "own CPU", "words", "library",
-                                           "promoted", "live",    "line"};
+    static const char *const headings[] = {"of GC",   "own CPU",  "words", "+/-",
+                                           "library", "promoted", "live",  "line"};
     static const struct margin blank;
     char *const *lines = annotation->source->lines;
     bool *is_shown = lines_to_show(margins, arrlenu(lines), annotation->context_lines);
@@ -128,19 +134,23 @@ static void print_source(const struct view *view, struct margins *margins,
 
 static void print_heading(const struct view *view, const struct margin *sum, const char *title)
 {
-    struct figure words = figure_count(cost_value(&sum->own, METRIC_WORDS));
+    bool is_sampled = view->analysis->summary.is_sampled;
+    struct figure words =
+        (is_sampled ? figure_rounded : figure_count)(cost_value(&sum->own, METRIC_WORDS));
     struct figure blame = view_share(view, &sum->charged, METRIC_GC_NS);
     view_print(view, "%s    %s words on its own lines%s%s%s", title, words.text,
                *blame.text ? "    " : "", blame.text, *blame.text ? " of GC time" : "");
     view_print(view, "%s estimates, with the library code that each line calls.",
                view->analysis->is_stack_in_focus ? "Under a focus, all figures are"
+               : is_sampled                      ? "In sampled mode, all figures are"
                                                  : "Words are exact. The other figures are");
 }
 
 void annotate_write(FILE *out, size_t columns, const struct analysis *analysis,
                     const struct annotation *annotation)
 {
-    struct view view = {.out = out, .columns = columns, .analysis = analysis};
+    struct view view = {
+        .out = out, .columns = columns, .analysis = analysis, .has_unsure = &(bool){false}};
     struct margins margins = {0};
     add_rows(&margins, analysis, annotation, GROUP_BY_LINE);
     add_rows(&margins, analysis, annotation, GROUP_BY_CALLER);
@@ -153,6 +163,7 @@ void annotate_write(FILE *out, size_t columns, const struct analysis *analysis,
         view_print(&view, "Warning: this file is newer than the profile. If it was edited, figures "
                           "may be on the wrong lines.");
     print_source(&view, &margins, annotation);
+    view_explain_unsure(&view);
     char **notes = notes_missing(analysis);
     if (notes)
         fputc('\n', out);

@@ -84,8 +84,9 @@ void view_callers(const struct view *view)
         shows_error |=
             analysis_share_error(analysis, &groups.rows[i].self, METRIC_GC_NS) >= MIN_SHOWN_ERROR;
 
-    view_heading(view, "Who causes it (estimated from %s; exact words: report --by line)",
-                 figure_plural((uint64_t)analysis->focused.value[METRIC_SAMPLES], "sample").text);
+    view_heading(view, "Who causes it (estimated from %s%s)",
+                 figure_plural((uint64_t)analysis->focused.value[METRIC_SAMPLES], "sample").text,
+                 analysis->summary.is_sampled ? "" : "; exact words: report --by line");
     struct table table = {0};
     table_add_column(&table, COLUMN_NUMBER, "of GC time");
     table_add_column(&table, COLUMN_NUMBER, "+/-");

@@ -5,18 +5,20 @@ static void print_groups(const struct view *view, enum grouping grouping, const 
                          const char *heading)
 {
     bool sorts_by_other = view->sort != METRIC_WORDS && view->sort != METRIC_GC_NS;
+    bool is_sampled = view->analysis->summary.is_sampled;
     struct groups groups;
     size_t shown = view_rank(&groups, view, grouping, false);
 
     view_heading(view, "%s by own %s (estimated%s; totals add callees)", title,
                  view_metric_name(view, view->sort),
-                 view->analysis->is_stack_in_focus ? "" : " but for own words");
+                 view->analysis->is_stack_in_focus || is_sampled ? "" : " but for own words");
     struct table table = {0};
     table_add_column(&table, COLUMN_NUMBER, view_metric_name(view, view->sort));
     table_add_column(&table, COLUMN_NUMBER, "total");
     table_add_column(&table, COLUMN_NUMBER, "of GC");
     table_add_column(&table, COLUMN_NUMBER, "total");
     table_add_column(&table, COLUMN_NUMBER, "words");
+    table_add_column(&table, COLUMN_NUMBER, "+/-");
     table_add_column(&table, COLUMN_NUMBER, "total");
     table_add_column(&table, COLUMN_NUMBER, "promoted");
     table_add_column(&table, COLUMN_NAME, heading);
@@ -28,6 +30,7 @@ static void print_groups(const struct view *view, enum grouping grouping, const 
         table_add(&table, view_share(view, &row->self, METRIC_GC_NS).text);
         table_add(&table, view_share(view, &row->total, METRIC_GC_NS).text);
         table_add(&table, view_amount(view, &row->self, METRIC_WORDS).text);
+        table_add(&table, is_sampled ? view_error(view, &row->self, METRIC_WORDS).text : "");
         table_add(&table, view_amount(view, &row->total, METRIC_WORDS).text);
         table_add(&table, label_promotion(&row->self).text);
         table_add(&table, row->name);

@@ -105,6 +105,7 @@ static bool write_view(struct view *view, struct error *err)
         kind->print(view);
     else
         view_parameters(view);
+    view_explain_unsure(view);
     print_notes(view);
     return true;
 }
@@ -120,6 +121,7 @@ bool report_text_write(FILE *out, size_t columns, const struct analysis *analysi
         .options = options,
         .sort = options->has_sort ? options->sort : kind->sort,
         .top = options->top ? options->top : kind->top,
+        .has_unsure = &(bool){false},
     };
     const struct interval **snapshots =
         selection_snapshots(&analysis->selection, analysis->profile);

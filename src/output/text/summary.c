@@ -156,7 +156,11 @@ static void print_words(const struct view *view)
     if (!summary->has_lines || !summary->is_whole || words == 0)
         return;
     double traced = (double)totals->traced_minor_words + (double)totals->traced_direct_words;
-    if (traced == words)
+    if (summary->is_sampled) {
+        if (traced < words && totals_probe_scale(totals) == 1 && totals->probes)
+            view_print(view, "About %s of the words are traced to their source",
+                       figure_percent(traced / words).text);
+    } else if (traced == words)
         view_print(view, "Every word is traced to its source");
     else if (traced < words)
         view_print(view, "%.2f%% of the words are traced to their source; %s are not",

@@ -2,6 +2,9 @@
 
 #include "base/containers.h"
 #include "base/macros.h"
+#include "output/notes.h"
+
+#include <string.h>
 
 static size_t count_nonzero(const struct view *view, const struct groups *groups, bool by_total)
 {
@@ -36,9 +39,8 @@ void view_finish_ranking(const struct view *view, struct table *table, const str
                    figure_count((double)(count - shown)).text);
 }
 
-struct figure view_amount(const struct view *view, const struct cost *cost, enum metric metric)
+static struct figure in_unit(const struct view *view, double value, enum metric metric)
 {
-    double value = cost_value(cost, metric);
     if (!(value >= 0.5))
         return (struct figure){""};
     switch (metric) {
@@ -61,10 +63,39 @@ struct figure view_amount(const struct view *view, const struct cost *cost, enum
     }
 }
 
+static struct figure marked(const struct view *view, struct figure figure, const struct cost *cost,
+                            enum metric metric)
+{
+    if (!view->has_unsure || !*figure.text || !analysis_is_unsure(view->analysis, cost, metric))
+        return figure;
+    *view->has_unsure = true;
+    strncat(figure.text, "?", 2);
+    return figure;
+}
+
+void view_explain_unsure(const struct view *view)
+{
+    if (!view->has_unsure || !*view->has_unsure)
+        return;
+    char *advice = notes_more_samples(view->analysis);
+    view_print(view, "A figure with ? rests on too few samples. %s", advice);
+    free(advice);
+}
+
+struct figure view_amount(const struct view *view, const struct cost *cost, enum metric metric)
+{
+    return marked(view, in_unit(view, cost_value(cost, metric), metric), cost, metric);
+}
+
+struct figure view_error(const struct view *view, const struct cost *cost, enum metric metric)
+{
+    return in_unit(view, cost_standard_error(cost, metric), metric);
+}
+
 struct figure view_share(const struct view *view, const struct cost *cost, enum metric metric)
 {
     double share = analysis_share(view->analysis, cost, metric);
-    return share >= 0 ? figure_percent(share) : (struct figure){""};
+    return share >= 0 ? marked(view, figure_percent(share), cost, metric) : (struct figure){""};
 }
 
 void view_add_place(struct table *table, const char *file, uint64_t line)

@@ -13,6 +13,7 @@ struct view {
     const struct report_options *options;
     enum metric sort; /* as asked for, or the view's own */
     size_t top;       /* likewise */
+    bool *has_unsure; /* set when a figure gets a question mark; NULL for no marks */
 };
 
 #define view_print(view, ...) paragraph_print((view)->out, (view)->columns, __VA_ARGS__)
@@ -36,8 +37,14 @@ static inline const char *view_metric_name(const struct view *view, enum metric 
     return label_metric(view->analysis->profile, metric);
 }
 
+/* Says what the question marks mean, if a figure got one. */
+void view_explain_unsure(const struct view *view);
+
 /* As its unit is best read; empty if it is 0. */
 struct figure view_amount(const struct view *view, const struct cost *cost, enum metric metric);
+
+/* Its standard error, likewise; empty if it is exact. */
+struct figure view_error(const struct view *view, const struct cost *cost, enum metric metric);
 
 /* Of the metric's whole; empty if it was not measured. */
 struct figure view_share(const struct view *view, const struct cost *cost, enum metric metric);
