@@ -52,7 +52,7 @@ struct root_name {
     uint64_t line;
 };
 
-enum { HOLDER_NAMED_ROOTS = 3, SNAPSHOT_MAX_HOLDERS = 1000 };
+enum { HOLDER_NAMED_ROOTS = 3, SNAPSHOT_MAX_HOLDERS = 4000 };
 
 /* A root, or a set of roots, with what it alone keeps alive. No block has two holders. A snapshot
  * lists its largest holders, the largest first. */

@@ -63,15 +63,21 @@ static void adopt(void *context)
     }
 }
 
+static bool is_init(pid_t pid)
+{
+    struct procfs_text status = procfs_status(pid);
+    const char *pids = procfs_field(&status, "NSpid"), *end = strchrnul(pids, '\n');
+    return pid == 1 || (end - pids > 2 && strncmp(end - 2, "\t1", 2) == 0);
+}
+
 /* Such a process would get an orphan back, as a child that sends SIGCHLD. */
 static bool reaps_orphans(struct tracee *tracee, struct traced_thread *thread, bool *out)
 {
-    uint64_t own_pid, result, word = stopped_spare_word(&thread->registers, !thread->is_in_ocaml);
+    uint64_t result, word = stopped_spare_word(&thread->registers, !thread->is_in_ocaml);
     int is_subreaper = 0;
-    bool ok = tracee_system_call(tracee, thread, SYS_getpid, (uint64_t[6]){0}, &own_pid) &&
-              tracee_system_call(tracee, thread, SYS_prctl,
+    bool ok = tracee_system_call(tracee, thread, SYS_prctl,
                                  (uint64_t[6]){PR_GET_CHILD_SUBREAPER, word}, &result);
-    *out = ok && (own_pid == 1 || result ||
+    *out = ok && (is_init(tracee->space.pid) || result ||
                   !address_space_read(&tracee->space, word, &is_subreaper, sizeof is_subreaper) ||
                   is_subreaper);
     return ok;

@@ -14,6 +14,7 @@ struct heap_layout {
      * 0, it leads to a block with a header, whose colour says if it is in the heap. */
     uint8_t chunk_head_bytes;
 
+    bool marks_with_prefetching;
     bool lacks_poll_points;          /* so a loop that does not allocate cannot be interrupted */
     bool keeps_ended_thread_current; /* though it is freed, until another takes the lock */
 };

@@ -9,6 +9,10 @@
  * limit: a longer one was preempted. */
 enum { LAP_FIELDS = 251, LAP_MOST_NS = 60000, LAPS_PER_TICK = 2048 };
 
+/* Fetching ahead makes the walk of scattered blocks several times as quick. If the collector does
+ * not, then past the first laps of a root only one lap in some is timed, and that one does not. */
+enum { FETCH_DISTANCE = 24, LAPS_ALL_TIMED = 1024, LAPS_PER_TIMED = 7 };
+
 /* The fields of a node that are yet to be followed. */
 struct pending {
     const uint64_t *next;
@@ -37,8 +41,53 @@ struct walk {
     bool has_glibc_malloc;
 
     uint32_t lap_fields_left;
-    uint64_t lap_start_ns, loading_ns, laps;
+    uint32_t lap_weight; /* the laps that this one stands for */
+    uint64_t lap_start_ns, loading_ns, laps, root_laps;
+    bool fetches_ahead;
 };
+
+static inline const uint64_t *loaded_header(const struct walk *walk, uint64_t value)
+{
+    uint64_t address = value - sizeof value;
+    const struct piece *piece =
+        value % sizeof value ? NULL : image_piece(walk->blocks->image, address);
+    return piece && image_has_page(piece->loaded_heap_pages, address)
+               ? (uint64_t *)(address + piece->shift)
+               : NULL;
+}
+
+static inline void fetch(const struct walk *walk, uint64_t value)
+{
+    const uint64_t *header = loaded_header(walk, value);
+    if (header) {
+        __builtin_prefetch(header, 1);
+        __builtin_prefetch(header + 3);
+    }
+}
+
+/* The first few of a block that has not been met yet. Returns how many. */
+static inline size_t fields_ahead(const struct walk *walk, uint64_t value, const uint64_t **out)
+{
+    enum { MOST_FIELDS = 4 };
+    const uint64_t *header = loaded_header(walk, value);
+    if (!header || mark_state(*header) || (uint8_t)*header >= TAG_CLOSURE ||
+        (uintptr_t)header % PAGE_BYTES >= PAGE_BYTES - MOST_FIELDS * sizeof *header)
+        return 0;
+    *out = header + 1;
+    return MIN(header_words(*header) - 1, MOST_FIELDS);
+}
+
+/* In an array, each element is fetched three blocks deep, a level at a time as it comes nearer. */
+static inline void fetch_elements(const struct walk *walk, const uint64_t *next)
+{
+    const uint64_t *fields, *deeper;
+    fetch(walk, next[FETCH_DISTANCE]);
+    for (size_t i = fields_ahead(walk, next[2 * FETCH_DISTANCE / 3], &fields); i-- > 0;)
+        fetch(walk, fields[i]);
+    for (size_t i = fields_ahead(walk, next[FETCH_DISTANCE / 3], &fields); i-- > 0;)
+        for (size_t j = fields_ahead(walk, fields[i], &deeper); j-- > 0;)
+            fetch(walk, deeper[j]);
+}
 
 static inline void push(struct walk *walk, uint32_t node, const uint64_t *fields, uint64_t count)
 {
@@ -48,6 +97,8 @@ static inline void push(struct walk *walk, uint32_t node, const uint64_t *fields
         needed--;
     if (!needed)
         return;
+    for (uint64_t i = 1; walk->fetches_ahead && i < MIN(needed, FETCH_DISTANCE); i++)
+        fetch(walk, fields[i]);
     if (walk->depth == walk->capacity)
         PAGES_GROW(walk->pending, walk->capacity);
     walk->pending[walk->depth++] =
@@ -159,6 +210,12 @@ static bool is_over(struct walk *walk)
 
 static void start_lap(struct walk *walk)
 {
+    walk->fetches_ahead = walk->blocks->code->subject->heap->marks_with_prefetching;
+    walk->lap_weight = 1;
+    if (!walk->fetches_ahead && ++walk->root_laps > LAPS_ALL_TIMED) {
+        walk->fetches_ahead = walk->root_laps % LAPS_PER_TIMED;
+        walk->lap_weight = walk->fetches_ahead ? 0 : LAPS_PER_TIMED;
+    }
     walk->lap_fields_left = LAP_FIELDS;
     walk->loading_ns = walk->blocks->image->loading_ns;
     walk->lap_start_ns = clock_now_ns();
@@ -169,7 +226,9 @@ static void end_lap(struct walk *walk, uint32_t node)
     uint64_t ns =
         clock_now_ns() - walk->lap_start_ns - (walk->blocks->image->loading_ns - walk->loading_ns);
     uint64_t most_ns = (uint64_t)LAP_MOST_NS * (LAP_FIELDS - walk->lap_fields_left) / LAP_FIELDS;
-    arrput(walk->graph->laps, ((struct heap_lap){node, (uint32_t)MIN(ns, most_ns)}));
+    if (walk->lap_weight)
+        arrput(walk->graph->laps,
+               ((struct heap_lap){node, (uint32_t)MIN(ns, most_ns) * walk->lap_weight}));
     if (++walk->laps % LAPS_PER_TICK == 0)
         progress_count(walk->progress, STAGE_WALKING, 0, walk->graph->node_count);
     if (is_over(walk))
@@ -189,10 +248,13 @@ static void walk_root(struct walk *walk, const struct seed *seed)
     struct heap_graph *graph = walk->graph;
     struct pending from = {.node = graph_add_root(graph, seed->root) & INT32_MAX};
     push(walk, from.node, seed->values, arrlenu(seed->values));
+    walk->root_laps = 0;
     start_lap(walk);
     while (walk->depth) {
         struct pending *top = &walk->pending[walk->depth - 1];
         from = *top;
+        if (from.left > FETCH_DISTANCE && walk->fetches_ahead)
+            fetch_elements(walk, from.next);
         uint64_t value = *top->next++;
         walk->depth -= --top->left == 0;
         uint64_t *header = block_find(walk->blocks, &value);
