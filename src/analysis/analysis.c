@@ -143,6 +143,10 @@ static void charge_census(struct charger *charger, const struct interval *census
         struct cost cost = {0};
         cost.value[metric] = (double)live->words;
         cost.variance[metric] = pow((double)live->error_words, 2);
+        if (metric == METRIC_LIVE_WORDS) {
+            cost.value[METRIC_OFF_HEAP_LIVE_BYTES] = (double)live->off_heap_bytes;
+            cost.variance[METRIC_OFF_HEAP_LIVE_BYTES] = pow((double)live->off_heap_error_bytes, 2);
+        }
         charge(charger, census, live->stack, &cost);
     }
 }
@@ -249,6 +253,8 @@ bool analysis_measures(const struct analysis *analysis, enum metric metric)
     case METRIC_LIVE_WORDS:
     case METRIC_PEAK_LIVE_WORDS:
         return summary->has_lines && summary->has_census;
+    case METRIC_OFF_HEAP_LIVE_BYTES:
+        return summary->has_lines && summary->has_census && summary->has_resident;
     case METRIC_BOXED_FLOAT_WORDS:
     case METRIC_BOXED_INT_WORDS:
     case METRIC_BOXED_WORDS:

@@ -13,11 +13,12 @@ enum metric {
     METRIC_PROMOTED_WORDS,
     METRIC_BOXED_FLOAT_WORDS,
     METRIC_BOXED_INT_WORDS,
-    METRIC_LIVE_WORDS,      /* at each process's last census */
-    METRIC_PEAK_LIVE_WORDS, /* at each process's largest census */
-    METRIC_GC_NS,           /* blamed: see docs/blame.md */
-    METRIC_CPU,             /* CPU samples: nanoseconds, or the session's cpu_event */
-    METRIC_OWN_CPU,         /* those of them outside the collector and the agent */
+    METRIC_LIVE_WORDS,          /* at each process's last census */
+    METRIC_PEAK_LIVE_WORDS,     /* at each process's largest census */
+    METRIC_OFF_HEAP_LIVE_BYTES, /* at each process's last census */
+    METRIC_GC_NS,               /* blamed: see docs/blame.md */
+    METRIC_CPU,                 /* CPU samples: nanoseconds, or the session's cpu_event */
+    METRIC_OWN_CPU,             /* those of them outside the collector and the agent */
     METRIC_SAMPLED_COUNT,
 
     /* These are counted. */

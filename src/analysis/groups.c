@@ -197,6 +197,9 @@ static void tidy(struct cost *cost, bool has_all_allocation)
     for (int metric = METRIC_LIVE_WORDS; has_all_allocation && metric <= METRIC_PEAK_LIVE_WORDS;
          metric++)
         value[metric] = fmin(value[metric], cost_value(cost, METRIC_WORDS));
+    if (has_all_allocation)
+        value[METRIC_OFF_HEAP_LIVE_BYTES] =
+            fmin(value[METRIC_OFF_HEAP_LIVE_BYTES], value[METRIC_OFF_HEAP_BYTES]);
 }
 
 static bool is_empty(const struct cost *cost)

@@ -21,6 +21,13 @@ struct series {
     uint64_t frame;
     double words[MAX_POINTS];
     double variance[MAX_POINTS];
+    double sliced_words[MAX_POINTS];
+};
+
+struct search {
+    const struct analysis *analysis;
+    struct callers callers;
+    bool is_off_heap;
 };
 
 static size_t choose_censuses(const struct interval *chosen[MAX_POINTS],
@@ -37,20 +44,28 @@ static size_t choose_censuses(const struct interval *chosen[MAX_POINTS],
     return points;
 }
 
-static void add_census(struct series **lines, const struct analysis *analysis,
-                       struct callers *callers, const struct interval *census, size_t point)
+static void add_census(struct series **lines, struct search *search, const struct interval *census,
+                       size_t point)
 {
+    const struct analysis *analysis = search->analysis;
     arreach (live, census->live) {
-        if (analysis->is_stack_in_focus && !analysis->is_stack_in_focus[live->stack])
+        double words =
+            search->is_off_heap ? (double)live->off_heap_bytes / WORD_BYTES : (double)live->words;
+        double error_words = search->is_off_heap ? (double)live->off_heap_error_bytes / WORD_BYTES
+                                                 : (double)live->error_words;
+        if (words == 0 || !analysis_is_in_focus(analysis, live->stack))
             continue;
-        uint64_t index = analysis->profile->stacks[callers_find(callers, live->stack).stack].frame;
+        uint64_t index =
+            analysis->profile->stacks[callers_find(&search->callers, live->stack).stack].frame;
         const struct frame *frame = &analysis->profile->frames[index];
         struct frame key = {.function = frame->function, .file = frame->file, .line = frame->line};
         if (hmgeti(*lines, key) < 0)
             hmputs(*lines, ((struct series){.key = key, .frame = index}));
         struct series *line = hmgetp(*lines, key);
-        line->words[point] += (double)live->words;
-        line->variance[point] += pow((double)live->error_words, 2);
+        line->words[point] += words;
+        line->variance[point] += pow(error_words, 2);
+        line->sliced_words[point] +=
+            search->is_off_heap ? (double)live->sliced_bytes / WORD_BYTES : 0;
     }
 }
 
@@ -81,9 +96,8 @@ static bool keeps_growing(const struct series *line, size_t start, size_t last, 
            late_rise >= MIN_LATE_RISE_SHARE * rise;
 }
 
-static void add_process(struct growth **found, const struct analysis *analysis,
-                        struct callers *callers, const struct interval *const *intervals,
-                        size_t count)
+static void add_process(struct growth **found, struct search *search,
+                        const struct interval *const *intervals, size_t count)
 {
     const struct interval *censuses[MAX_POINTS];
     size_t points = choose_censuses(censuses, intervals, count);
@@ -91,7 +105,7 @@ static void add_process(struct growth **found, const struct analysis *analysis,
         return;
     struct series *lines = NULL;
     for (size_t point = 0; point < points; point++)
-        add_census(&lines, analysis, callers, censuses[point], point);
+        add_census(&lines, search, censuses[point], point);
 
     size_t last = points - 1;
     double all_words = census_live_words(censuses[last]);
@@ -108,6 +122,7 @@ static void add_process(struct growth **found, const struct analysis *analysis,
             .from_words = line->words[start],
             .to_words = line->words[last],
             .error_words = sqrt(line->variance[start] + line->variance[last]),
+            .sliced_words = line->sliced_words[last],
         };
         arrput(*found, growth);
     }
@@ -123,18 +138,28 @@ static int by_falling_rise(const void *left, const void *right)
     return (of_a < of_b) - (of_a > of_b);
 }
 
-struct growth *live_growth(const struct analysis *analysis)
+static struct growth *find_growth(const struct analysis *analysis, bool is_off_heap)
 {
     struct growth *found = NULL;
-    struct callers callers;
-    callers_init(&callers, analysis->profile, &analysis->selection);
+    struct search search = {.analysis = analysis, .is_off_heap = is_off_heap};
+    callers_init(&search.callers, analysis->profile, &analysis->selection);
     for (size_t first = 0, count; first < arrlenu(analysis->intervals); first += count) {
         count = intervals_of_process(analysis->intervals, first);
-        add_process(&found, analysis, &callers, analysis->intervals + first, count);
+        add_process(&found, &search, analysis->intervals + first, count);
     }
-    callers_free(&callers);
+    callers_free(&search.callers);
     arrsort(found, by_falling_rise);
     return found;
+}
+
+struct growth *live_growth(const struct analysis *analysis)
+{
+    return find_growth(analysis, false);
+}
+
+struct growth *live_off_heap_growth(const struct analysis *analysis)
+{
+    return find_growth(analysis, true);
 }
 
 bool live_can_judge_growth(const struct analysis *analysis)

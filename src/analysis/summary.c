@@ -195,6 +195,7 @@ static void add_totals(struct summary *summary, const struct profile *profile,
         summary->to_ns = MAX(summary->to_ns, usage->end_ns);
         summary->has_lines |= profile->session.has_lines && process->status == PROCESS_LINES;
         summary->is_sampled |= process->is_sampled && process->status == PROCESS_LINES;
+        summary->has_resident |= usage->resident_bytes != 0;
         summary->has_census |= usage->census_ns != 0;
     }
     hmfree(positions);

@@ -48,6 +48,7 @@ struct summary {
     bool is_sampled;    /* in some process, the minor words of sites are estimates */
     bool has_words;     /* else the counters of words were not read in this time: show none */
     bool can_reconcile; /* those counters and the sites cover the same time: see spread.h */
+    bool has_resident;  /* older files lack it, and the off-heap part of a census */
     bool has_census;    /* a major cycle finished, so that live words are known */
 
     uint64_t pauses;

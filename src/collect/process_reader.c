@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/containers.h"
+#include "collect/levels.h"
 
 #include <assert.h>
-#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -97,6 +97,7 @@ static struct process_view latest_view(const struct process_reader *reader)
         latest.compactions = MAX(latest.compactions, view.compactions);
         latest.heap_peak_words = MAX(latest.heap_peak_words, view.heap_peak_words);
         latest.peak_resident_bytes = MAX(latest.peak_resident_bytes, view.peak_resident_bytes);
+        latest.last_resident_bytes = MAX(latest.last_resident_bytes, view.last_resident_bytes);
         if (view.time_ns > latest.time_ns) {
             latest.time_ns = view.time_ns;
             latest.heap_words = view.heap_words;
@@ -104,6 +105,28 @@ static struct process_view latest_view(const struct process_reader *reader)
         }
     }
     return latest;
+}
+
+/* After an exec, its pid goes on for a program that may have no agent to say so. */
+static bool has_left(const struct process_reader *reader)
+{
+    arreach (domain, reader->domains)
+        if ((*domain)->shared->is_final && (*domain)->shared->is_leaving)
+            return true;
+    return reader->is_gone || reader->cpu_ceiling_ns;
+}
+
+/* The peak of a process from before the attach is not of this recording. */
+static void fill_levels(const struct reader_context *context, struct process_reader *reader,
+                        const struct process_view *view)
+{
+    struct resident resident =
+        has_left(reader) || reader->replaced_ns
+            ? (struct resident){view->last_resident_bytes, view->peak_resident_bytes}
+            : levels_read_resident(reader->pid);
+    if (!reader->seen_peak_bytes && context->builder.profile->session.is_attached)
+        reader->seen_peak_bytes = resident.peak_bytes;
+    levels_fill(&reader->interval.rows.usage, reader->domains, resident, &reader->seen_peak_bytes);
 }
 
 /* Only a parent can read the clock of a process once it is gone; then the agent's last word does.
@@ -115,12 +138,8 @@ static uint64_t process_cpu_ns(struct process_reader *reader, uint64_t published
         for (int phase = 0; phase < PHASE_COUNT; phase++)
             reader->measured_cpu_ns += row->phase_cpu_ns[phase];
     }
-    /* After an exec, the clock runs on for a program that may have no agent to say so. */
-    bool has_left = reader->is_gone;
-    arreach (domain, reader->domains)
-        has_left |= (*domain)->shared->is_final && (*domain)->shared->is_leaving;
     uint64_t read_ns = reader->cpu_ceiling_ns;
-    if (!read_ns && !has_left)
+    if (!has_left(reader))
         read_ns = clock_ns(reader->cpu_clock);
     return MAX(MAX(read_ns, published_ns), reader->cpu_before_ns + reader->measured_cpu_ns);
 }
@@ -144,6 +163,7 @@ static bool fill_usage(struct reader_context *context, struct process_reader *re
     usage->compactions = view.compactions - seen->compactions;
     usage->heap_words = view.heap_words;
     usage->heap_peak_words = view.heap_peak_words;
+    fill_levels(context, reader, &view);
     *seen = view;
 
     struct process *process = process_reader_row(context, reader);
@@ -176,32 +196,6 @@ static void fill_open_pauses(struct process_reader *reader, uint64_t monotonic_n
             open->phase_cpu_ns[current] +=
                 MIN(monotonic_ns - phase_start_ns, cpu_ns - phase_start_cpu_ns);
     }
-}
-
-/* Adds up each domain's last census by stack. Errors are independent. */
-static void fill_live(struct process_reader *reader)
-{
-    struct live_words **rows = &reader->interval.rows.live;
-    struct {
-        uint64_t key;
-        double value;
-    } *variances = NULL;
-    arreach (domain, reader->domains) {
-        arreach (sample, (*domain)->ring.live) {
-            ptrdiff_t at = hmgeti(variances, sample->stack);
-            if (at < 0) {
-                at = hmlen(variances);
-                hmput(variances, sample->stack, 0);
-                arrput(*rows, (struct live_words){.stack = sample->stack});
-            }
-            (*rows)[at].words += sample->words;
-            (*rows)[at].samples++;
-            variances[at].value += (double)sample->error_words * (double)sample->error_words;
-        }
-    }
-    for (ptrdiff_t at = 0; at < hmlen(variances); at++)
-        (*rows)[at].error_words = (uint64_t)sqrt(variances[at].value);
-    hmfree(variances);
 }
 
 static void fill_events(const struct reader_context *context, struct process_reader *reader)
@@ -241,7 +235,7 @@ static void deliver(struct reader_context *context, struct process_reader *reade
         return;
     }
     if (reader->interval.rows.usage.census_ns)
-        fill_live(reader);
+        levels_fill_live(&reader->interval.rows, reader->domains);
     fill_events(context, reader);
     if (!is_end)
         fill_open_pauses(reader, context->origin_ns + now_ns);

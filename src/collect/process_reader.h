@@ -42,6 +42,7 @@ struct process_reader {
     uint64_t cpu_before_ns;   /* of the process, before this program */
     uint64_t cpu_ceiling_ns;  /* of the process, when it became another program; else 0 */
     struct process_view seen; /* as far as it has gone into intervals */
+    uint64_t seen_peak_bytes; /* of resident memory */
     uint64_t measured_cpu_ns; /* in pauses, finalisers and the agent */
 };
 

@@ -58,6 +58,16 @@ static struct watched_sample *find_watched(const struct ring_reader *reader, uin
     return is_known ? &reader->watched[watch] : NULL;
 }
 
+static void add_dropped_fibers(struct parse *parse, const struct sample *sample, uint64_t words)
+{
+    struct dropped_fibers row = {sample->stack, words / MAX(sample->block_words, 2)};
+    struct dropped_fibers **rows = &parse->out->rows.dropped_fibers;
+    if (*rows && arrlast(*rows).stack == row.stack)
+        arrlast(*rows).fibers += row.fibers;
+    else
+        arrput(*rows, row);
+}
+
 static bool read_fates(struct parse *parse, const struct record_header *record)
 {
     for (uint32_t i = 0; i < record->item_count; i++) {
@@ -68,9 +78,24 @@ static bool read_fates(struct parse *parse, const struct record_header *record)
             return false;
         watched->sample.fate = item.fate;
         watched->sample.shape = item.shape;
+        if (item.is_dropped_fiber)
+            add_dropped_fibers(parse, &watched->sample, watched->sample.weight);
         emit_if_awaiting(watched, &parse->out->rows);
     }
     return true;
+}
+
+static struct live_words live_row(const struct sample *sample, struct census_item item)
+{
+    uint64_t amount = sample->weight << item.halvings;
+    uint64_t error = (uint64_t)sqrt((double)amount * (double)(amount - sample->unit));
+    if (sample->kind != SAMPLE_OFF_HEAP)
+        return (struct live_words){
+            .stack = sample->stack, .words = amount, .samples = 1, .error_words = error};
+    return (struct live_words){.stack = sample->stack,
+                               .off_heap_bytes = amount,
+                               .off_heap_error_bytes = error,
+                               .sliced_bytes = item.verdict == CENSUS_SLICED ? amount : 0};
 }
 
 static bool read_census(struct parse *parse, const struct census_record *record)
@@ -85,13 +110,13 @@ static bool read_census(struct parse *parse, const struct census_record *record)
         struct census_item item;
         memcpy(&item, &parse->items[i], sizeof item);
         const struct watched_sample *watched = find_watched(reader, item.watch);
-        if (!watched || item.halvings >= 48 ||
+        if (!watched || item.halvings >= 48 || item.verdict >= CENSUS_VERDICT_COUNT ||
             watched->sample.weight > plausible_limit >> item.halvings)
             return false;
-        uint64_t words = watched->sample.weight << item.halvings;
-        double variance = (double)words * (double)(words - watched->sample.unit);
-        arrput(reader->live,
-               ((struct live_words){watched->sample.stack, words, 1, (uint64_t)sqrt(variance)}));
+        if (item.verdict == CENSUS_DROPPED_FIBER)
+            add_dropped_fibers(parse, &watched->sample, watched->sample.weight << item.halvings);
+        else
+            arrput(reader->live, live_row(&watched->sample, item));
     }
     struct usage *usage = &parse->out->rows.usage;
     usage->census_ns = MAX(open_interval_time_ns(parse->out, record->time_ns), 1);

@@ -11,7 +11,8 @@ static size_t interval_bytes(const struct interval *interval)
     return sizeof *interval + ROW_BYTES(interval->domains) + ROW_BYTES(interval->sites) +
            ROW_BYTES(interval->samples) + ROW_BYTES(interval->pauses) +
            ROW_BYTES(interval->triggers) + ROW_BYTES(interval->pause_buckets) +
-           ROW_BYTES(interval->cpu_samples) + ROW_BYTES(interval->events);
+           ROW_BYTES(interval->cpu_samples) + ROW_BYTES(interval->events) +
+           ROW_BYTES(interval->dropped_fibers);
 }
 
 void history_take(struct history *history, struct interval *interval)

@@ -15,6 +15,7 @@ static void free_censuses(struct interval **censuses)
 void monitor_refresh(struct monitor *monitor)
 {
     monitor->processes = monitor->heap_words = 0;
+    monitor->memory = memory_unknown();
     monitor->open = (struct open_pauses){0};
     monitor->former_censuses = monitor->censuses;
     monitor->censuses = NULL;
@@ -43,6 +44,17 @@ static void keep_latest_census(struct monitor *monitor, struct interval *interva
     arreach (former, monitor->former_censuses)
         if (former->usage.process == interval->usage.process)
             keep_census(monitor, former);
+}
+
+/* After keep_latest_census. */
+static void add_memory(struct monitor *monitor, const struct usage *usage)
+{
+    bool has_census =
+        arrlen(monitor->censuses) && arrlast(monitor->censuses).usage.process == usage->process;
+    struct live_level live =
+        has_census ? memory_live_level(&arrlast(monitor->censuses)) : (struct live_level){0};
+    struct memory_account account = memory_at(monitor->profile, usage, live);
+    memory_add(&monitor->memory, &account);
 }
 
 /* What to show now, of a time that only grows. */
@@ -98,6 +110,7 @@ void monitor_take(struct monitor *monitor, struct interval *interval)
         for (int phase = 0; phase < PHASE_COUNT; phase++)
             monitor->open.phase_cpu_ns[phase] += interval->open.phase_cpu_ns[phase];
         keep_latest_census(monitor, interval);
+        add_memory(monitor, &interval->usage);
     }
     arrfree(interval->live);
     interval->usage.census_ns = 0;

@@ -1,6 +1,7 @@
 /* What every live view needs besides the intervals: which processes run now, and their levels. */
 #pragma once
 
+#include "analysis/memory.h"
 #include "analysis/summary.h"
 
 /* Changes to a process's GC time. */
@@ -19,7 +20,8 @@ struct monitor {
     /* As of the last refresh. */
     uint64_t refreshed_ns; /* on the monotonic clock */
     uint64_t processes;
-    uint64_t heap_words; /* of them all; 0 if unknown */
+    uint64_t heap_words;          /* of them all; 0 if unknown */
+    struct memory_account memory; /* likewise */
     struct open_pauses open;
 
     /* stb_ds array: an interval with nothing but the last census, for each that has had one. */

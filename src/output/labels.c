@@ -19,6 +19,7 @@ const char *label_metric(const struct profile *profile, enum metric metric)
         [METRIC_BOXED_INT_WORDS] = "boxed integers",
         [METRIC_LIVE_WORDS] = "live words",
         [METRIC_PEAK_LIVE_WORDS] = "peak live words",
+        [METRIC_OFF_HEAP_LIVE_BYTES] = "live off-heap bytes",
         [METRIC_GC_NS] = "GC time",
         [METRIC_CPU] = "CPU time",
         [METRIC_OWN_CPU] = "own CPU time",

@@ -16,6 +16,7 @@ void interval_free(struct interval *interval)
     arrfree(interval->pause_buckets);
     arrfree(interval->cpu_samples);
     arrfree(interval->events);
+    arrfree(interval->dropped_fibers);
     arrfree(interval->snapshots);
     arrfree(interval->holders);
     arrfree(interval->held);
@@ -77,6 +78,12 @@ static void add_usage(struct usage *sum, const struct usage *later)
     sum->compactions += later->compactions;
     sum->heap_words = later->heap_words;
     sum->heap_peak_words = later->heap_peak_words;
+    if (later->resident_bytes) {
+        sum->resident_bytes = later->resident_bytes;
+        sum->most_resident_bytes = MAX(sum->most_resident_bytes, later->most_resident_bytes);
+        sum->minor_heap_words = later->minor_heap_words;
+        sum->stack_bytes = later->stack_bytes;
+    }
     sum->judged_promoted_words += later->judged_promoted_words;
     sum->short_lived_promoted_words += later->short_lived_promoted_words;
 }

@@ -26,6 +26,7 @@ struct interval {
     struct pause_bucket *pause_buckets;
     struct cpu_samples *cpu_samples;
     struct event_count *events;
+    struct dropped_fibers *dropped_fibers;
 
     /* An interval with a snapshot has just one, no length, and no other rows than these. */
     struct heap_snapshot *snapshots;

@@ -75,6 +75,8 @@ static void move_interval(struct interval *interval, const struct renumbering *t
     }
     arreach (live, interval->live)
         live->stack = to->stacks[live->stack];
+    arreach (dropped, interval->dropped_fibers)
+        dropped->stack = to->stacks[dropped->stack];
     arreach (pause, interval->pauses) {
         pause->stack = to->stacks[pause->stack];
         pause->start_ns += to->start_ns;

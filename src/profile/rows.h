@@ -119,6 +119,11 @@ struct usage {
     /* Estimates: promoted words that met their first whole major cycle, and those found dead. */
     uint64_t judged_promoted_words;
     uint64_t short_lived_promoted_words;
+    /* Levels at the end, all 0 if the first is unknown. */
+    uint64_t resident_bytes;
+    uint64_t most_resident_bytes; /* that it is known to have had within the interval */
+    uint64_t minor_heap_words;    /* of all domains */
+    uint64_t stack_bytes;         /* of the thread or fiber that each domain was running */
 };
 
 /* One domain's part of it. A domain that ends leaves its number to a later one; 0 is the first.
@@ -167,6 +172,16 @@ struct live_words {
     uint64_t words;
     uint64_t samples;
     uint64_t error_words; /* standard error */
+    /* What its custom blocks hold outside the heap. Unknown in a file with no `resident_bytes`. */
+    uint64_t off_heap_bytes;
+    uint64_t off_heap_error_bytes;
+    uint64_t sliced_bytes; /* of those, the data of dead Bigarrays that slices keep */
+};
+
+/* Estimated: continuations that died without being resumed. The stack is where they performed. */
+struct dropped_fibers {
+    uint64_t stack;
+    uint64_t fibers;
 };
 
 /* One entry into the collector, on one domain. */

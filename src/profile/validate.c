@@ -74,6 +74,8 @@ bool interval_is_valid(const struct profile *profile, const struct interval *int
               sample->unit <= sample->weight;
     arreach (live, interval->live)
         ok &= is_nonempty_stack(profile, live->stack);
+    arreach (dropped, interval->dropped_fibers)
+        ok &= is_nonempty_stack(profile, dropped->stack);
     arreach (pause, interval->pauses)
         ok &= is_stack(profile, pause->stack) && pause->reason < REASON_COUNT &&
               pause->domain < PROCESS_MAX_DOMAINS;

@@ -81,6 +81,15 @@ static inline size_t stack_depth_bytes(const struct runtime *runtime, struct cam
     return from.pc && end > from.sp ? (size_t)(end - from.sp) : 0;
 }
 
+/* The memory of the stack that is running now: on 5.x the whole fiber, used or not. */
+static inline size_t stack_size_bytes(const struct runtime *runtime, struct caml_state *state)
+{
+    if (!runtime->layout.has_fibers)
+        return stack_depth_bytes(runtime, state, stack_of_caller(runtime, state));
+    const struct fiber *fiber = (struct fiber *)STATE_FIELD(runtime, state, current_stack);
+    return fiber ? (size_t)((char *)fiber->handler - (char *)fiber) : 0;
+}
+
 static inline void stack_leave_frame(struct stack_cursor *cursor, size_t frame_bytes)
 {
     cursor->sp += frame_bytes;

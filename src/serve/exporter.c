@@ -27,7 +27,7 @@ static void answer_metrics(struct exporter *exporter, struct http_request *reque
     if (clock_now_ns() - monitor->refreshed_ns > freshness_ns)
         monitor_refresh(monitor);
     exporter->metrics.processes = monitor->processes;
-    exporter->metrics.heap_words = monitor->heap_words;
+    exporter->metrics.memory = monitor->memory;
     char *body;
     size_t size;
     FILE *out = open_memstream(&body, &size);

@@ -3,6 +3,7 @@
 #include "analysis/names.h"
 #include "base/containers.h"
 #include "base/macros.h"
+#include "output/memory_labels.h"
 #include "output/text/view.h"
 
 #define NCURSES_WIDECHAR 1
@@ -15,7 +16,7 @@
 enum {
     AXIS_COLUMNS = 6,
     TALLEST_CHART = 8,
-    ROWS_FOR_ALL_BUT_CHART = 16,
+    ROWS_FOR_ALL_BUT_CHART = 17,
     COLUMNS_FOR_REMARKS = 100
 };
 
@@ -103,13 +104,17 @@ static void draw_rates(struct pen *pen, const struct snapshot *snapshot)
         words = summary->has_lines
                     ? (double)totals->traced_minor_words + (double)totals->traced_direct_words
                     : NAN;
-    double heap_words = snapshot->heap_words ? (double)snapshot->heap_words : NAN;
+
     put(pen, A_NORMAL,
-        memory_format("CPU %s of a core    allocating %s/s, %s promoted    heap %s",
+        memory_format("CPU %s of a core    allocating %s/s, %s promoted",
                       figure_percent((double)totals->cpu_ns / NS_PER_S / seconds).text,
                       figure_bytes(words * WORD_BYTES / seconds).text,
-                      figure_percent(share_of((double)totals->promoted_words, words)).text,
-                      figure_bytes(heap_words * WORD_BYTES).text));
+                      figure_percent(share_of((double)totals->promoted_words, words)).text));
+    char *parts = label_memory_parts(&snapshot->memory);
+    put(pen, A_NORMAL,
+        memory_format("Resident %s: %s", figure_bytes(snapshot->memory.resident_bytes).text,
+                      parts));
+    free(parts);
     put(pen, A_NORMAL,
         memory_format("%s, %s, %s",
                       figure_plural(totals->minor_collections, "minor collection").text,

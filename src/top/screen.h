@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/groups.h"
+#include "analysis/memory.h"
 
 enum { SCREEN_CHART_PERIODS = 512 };
 
@@ -10,7 +11,7 @@ struct snapshot {
     struct analysis analysis; /* of the last few seconds; all zeros before the first refresh */
     struct process process;   /* the one that speaks for all */
     uint64_t processes;
-    uint64_t heap_words;
+    struct memory_account memory;
     uint64_t period_ns;
     double gc_shares[SCREEN_CHART_PERIODS]; /* newest first; NAN where there is none */
 };

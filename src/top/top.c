@@ -110,7 +110,7 @@ static void take_snapshot(struct top *top)
     add_open_pauses(&snapshot->analysis.summary.totals, &top->monitor->open);
     snapshot->process = *process;
     snapshot->processes = top->monitor->processes;
-    snapshot->heap_words = top->monitor->heap_words;
+    snapshot->memory = top->monitor->memory;
     memcpy(snapshot->gc_shares, top->gc_shares, sizeof top->gc_shares);
 }
 

@@ -38,19 +38,27 @@ struct sample_record {
 /* The items of RECORD_FATES, which has no fixed part but its header. */
 struct fate_item {
     uint16_t watch;
-    uint8_t fate, shape;
+    uint8_t fate, shape : 7, is_dropped_fiber : 1;
 };
 
-/* Items: the watched blocks that a major cycle found alive. */
+/* Items: the watched blocks that a major cycle found alive, or dead with memory left behind. */
 struct census_record {
     struct record_header header;
     uint64_t time_ns;
     uint64_t judged_promoted_words, short_lived_promoted_words;
 };
 
+enum census_verdict {
+    CENSUS_LIVE,
+    CENSUS_SLICED,        /* a dead Bigarray, whose data its slices keep */
+    CENSUS_DROPPED_FIBER, /* a dead continuation that was never resumed */
+    CENSUS_VERDICT_COUNT
+};
+
 struct census_item {
     uint16_t watch;
-    uint16_t halvings; /* how often it has stayed while half of its like were dropped */
+    uint8_t halvings; /* how often it has stayed while half of its like were dropped */
+    uint8_t verdict;
 };
 
 /* Items: frame ids. */

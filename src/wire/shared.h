@@ -40,7 +40,7 @@ struct process_view {
     uint64_t cpu_ns;
     uint64_t minor_collections, major_cycles, compactions;
     uint64_t heap_words, heap_peak_words;
-    uint64_t peak_resident_bytes;
+    uint64_t last_resident_bytes, peak_resident_bytes; /* read as it leaves */
     uint64_t parameters[PARAMETER_COUNT]; /* s, o, O, a, i, M, m, n; UINT64_MAX if absent */
 };
 
@@ -70,6 +70,7 @@ struct shared_domain {
     uint64_t has_given_up; /* for when the agent could not even send the reason */
     struct domain_totals totals;
     struct process_view process;
+    uint64_t stack_bytes; /* of the thread or fiber that ran at a recent collection */
     struct pause_progress pause;
     _Atomic uint32_t counter_count;
 

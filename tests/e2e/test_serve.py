@@ -79,7 +79,8 @@ def test_processes_add_up_under_the_same_series_and_an_ended_one_leaves_the_gaug
             assert after[MINOR_WORDS] == pytest.approx(expected, abs=200)
             return after
         after = eventually(has_all_words)
-        assert after["processes"] == 1 and set(after) - set(before) == {"major_heap_bytes"}
+        assert after["processes"] == 1 and set(after) - set(before) == {
+            "major_heap_bytes", "resident_bytes", "all_minor_heaps_bytes", "other_resident_bytes"}
 
 
 def test_nothing_measured_is_not_shown_as_zero():

@@ -19,8 +19,10 @@ static void only_a_line_that_is_still_rising_is_growing(void **state)
         struct interval *interval = add_interval(f);
         interval->usage.census_ns = interval->usage.end_ns;
         for (size_t line = 0; line < COUNT_OF(levels); line++)
-            arrput(interval->live, ((struct live_words){stack_of(f, levels[line].path),
-                                                        levels[line].words, 9, 100}));
+            arrput(interval->live, ((struct live_words){.stack = stack_of(f, levels[line].path),
+                                                        .words = levels[line].words,
+                                                        .samples = 9,
+                                                        .error_words = 100}));
     }
     analyse(f, GROUP_BY_CALLER, (struct selection){.from_ns = NS_PER_S});
     struct growth *growths = live_growth(&f->analysis);

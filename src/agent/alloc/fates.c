@@ -1,21 +1,26 @@
 #include "agent/alloc/fates.h"
 
+#include "agent/alloc/pins.h"
 #include "agent/alloc/rates.h"
 #include "agent/session/random.h"
 #include "runtime/block.h"
+#include "runtime/heap.h"
 
 struct watch {
-    uintptr_t *value;
+    uintptr_t *value; /* NULL once only its pin is left */
     uint64_t weight;
     uint32_t counter;
+    pin_id pin;
     uint8_t kind;
     uint8_t halvings;
     bool is_born_marked; /* it came after the cycle began, so its colour says nothing yet */
     bool has_been_judged;
+    bool is_bigarray;
 };
 
 struct fates {
     uint32_t young_count, major_count, free_count, used_count;
+    bool has_young_bigarray;
     _Atomic uint64_t moved_in_cycle;
     /* Positions in `watches`. */
     uint16_t young[DOMAIN_MAX_WATCHED], major[DOMAIN_MAX_WATCHED], free[DOMAIN_MAX_WATCHED];
@@ -33,12 +38,22 @@ static uint64_t judged_cycle;
 
 static void release(struct fates *fates, uint16_t position)
 {
+    pins_remove(fates->watches[position].pin);
     fates->free[fates->free_count++] = position;
 }
 
+/* In words, off the heap too. */
 static uint64_t present_weight(const struct watch *watch)
 {
-    return watch->weight << watch->halvings;
+    return (watch->weight << watch->halvings) /
+           (watch->kind == SAMPLE_OFF_HEAP ? sizeof(uintptr_t) : 1);
+}
+
+/* For a dead block. Resuming a continuation takes its fiber out, and nothing else frees that. */
+static bool is_dropped_fiber(const uintptr_t *value)
+{
+    return this_runtime()->layout.has_fibers && (uint8_t)block_header(value) == TAG_CONTINUATION &&
+           value[0] > 1;
 }
 
 /* Drops half of the lighter old blocks at random; the others then weigh double. */
@@ -47,7 +62,7 @@ static void thin_out(struct domain *domain, struct fates *fates)
     uint64_t total = 0;
     for (uint32_t i = 0; i < fates->major_count; i++)
         total += present_weight(&fates->watches[fates->major[i]]);
-    uint64_t heavy = 2 * total / fates->major_count;
+    uint64_t heavy = 2 * total / MAX(fates->major_count, 1);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < fates->major_count; i++) {
         struct watch *watch = &fates->watches[fates->major[i]];
@@ -74,7 +89,7 @@ uint32_t fates_next_watch(struct domain *domain)
 static void enter_major_heap(struct fates *fates, uint16_t position)
 {
     struct watch *watch = &fates->watches[position];
-    watch->is_born_marked = block_is_born_marked(this_runtime(), watch->value);
+    watch->is_born_marked = !watch->value || block_is_born_marked(this_runtime(), watch->value);
     fates->major[fates->major_count++] = position;
 }
 
@@ -82,8 +97,13 @@ void fates_watch(struct domain *domain, struct followed_block block, bool is_you
 {
     struct fates *fates = fates_of(domain);
     uint16_t position = fates->free[--fates->free_count];
-    fates->watches[position] = (struct watch){
-        .value = block.value, .weight = block.weight, .counter = block.counter, .kind = block.kind};
+    fates->watches[position] = (struct watch){.value = block.value,
+                                              .weight = block.weight,
+                                              .counter = block.counter,
+                                              .kind = block.kind,
+                                              .is_bigarray = block.kind == SAMPLE_OFF_HEAP &&
+                                                             pins_is_bigarray(block.value)};
+    fates->has_young_bigarray |= fates->watches[position].is_bigarray;
     if (is_young)
         fates->young[fates->young_count++] = position;
     else
@@ -95,6 +115,17 @@ bool fates_await_minor_collection(struct domain *domain)
     return fates_of(domain)->young_count > 0;
 }
 
+void fates_before_minor_collection(struct domain *domain)
+{
+    struct fates *fates = fates_of(domain);
+    for (uint32_t i = 0; fates->has_young_bigarray && i < fates->young_count; i++) {
+        struct watch *watch = &fates->watches[fates->young[i]];
+        if (watch->is_bigarray && !watch->pin)
+            watch->pin = pins_add(domain, watch->value);
+    }
+    fates->has_young_bigarray = false;
+}
+
 void fates_after_minor_collection(struct domain *domain)
 {
     struct fates *fates = fates_of(domain);
@@ -104,11 +135,12 @@ void fates_after_minor_collection(struct domain *domain)
         uintptr_t *promoted = block_promoted_to(watch->value);
         if (promoted)
             watch->value = promoted;
-        fates->outgoing.fates[i] =
-            (struct fate_item){position, promoted ? FATE_MAJOR : FATE_DIED_YOUNG,
-                               block_shape(this_runtime(), watch->value)};
+        fates->outgoing.fates[i] = (struct fate_item){
+            position, promoted ? FATE_MAJOR : FATE_DIED_YOUNG,
+            block_shape(this_runtime(), watch->value), !promoted && is_dropped_fiber(watch->value)};
         rates_note_fate(domain, watch->counter, promoted);
-        if (promoted && watch->kind == SAMPLE_MINOR)
+        watch->value = promoted;
+        if (promoted || pins_is_held(watch->pin))
             enter_major_heap(fates, position);
         else
             release(fates, position);
@@ -135,6 +167,20 @@ static void forget_major(struct domain *domain)
         release(fates, fates->major[--fates->major_count]);
 }
 
+/* Whether the block, or else the data that it had, is still there. */
+static bool survives_cycle(struct domain *domain, struct watch *watch)
+{
+    if (watch->value && (watch->is_born_marked || block_is_marked(this_runtime(), watch->value)))
+        return !watch->is_bigarray || pins_owns_data(watch->value);
+    if (watch->value && watch->is_bigarray) {
+        watch->pin = watch->pin ? watch->pin : pins_add(domain, watch->value);
+        watch->value = NULL;
+        watch->is_born_marked =
+            !watch->has_been_judged; /* its slices may be as dead, and unswept */
+    }
+    return pins_is_held(watch->pin);
+}
+
 /* The dead must go now: after sweeping, their memory is reused or unmapped. */
 static void take_census(struct domain *domain, uint64_t now_ns)
 {
@@ -144,10 +190,12 @@ static void take_census(struct domain *domain, uint64_t now_ns)
     uint32_t kept = 0;
     for (uint32_t i = 0; i < fates->major_count; i++) {
         if (i + PREFETCH_DISTANCE < fates->major_count)
-            __builtin_prefetch(fates->watches[fates->major[i + PREFETCH_DISTANCE]].value - 1);
+            __builtin_prefetch(
+                (void *)((uintptr_t)fates->watches[fates->major[i + PREFETCH_DISTANCE]].value -
+                         sizeof(uintptr_t)));
         uint16_t position = fates->major[i];
         struct watch *watch = &fates->watches[position];
-        bool is_live = watch->is_born_marked || block_is_marked(this_runtime(), watch->value);
+        bool is_live = survives_cycle(domain, watch);
         if (is_live)
             fates->major[kept++] = position;
         else
@@ -156,9 +204,12 @@ static void take_census(struct domain *domain, uint64_t now_ns)
             watch->is_born_marked = false;
             continue;
         }
-        if (is_live)
+        if (is_live || (watch->value && is_dropped_fiber(watch->value)))
             fates->outgoing.census[record.header.item_count++] =
-                (struct census_item){position, watch->halvings};
+                (struct census_item){position, watch->halvings,
+                                     !is_live       ? CENSUS_DROPPED_FIBER
+                                     : watch->value ? CENSUS_LIVE
+                                                    : CENSUS_SLICED};
         if (watch->kind == SAMPLE_MINOR && !watch->has_been_judged) {
             record.judged_promoted_words += present_weight(watch);
             record.short_lived_promoted_words += is_live ? 0 : present_weight(watch);
@@ -200,7 +251,8 @@ void fates_move(void (*update)(void *context, uintptr_t **pointer), void *contex
         if (cycle != judged_cycle)
             forget_major(domain); /* some may have been swept unseen */
         for (uint32_t i = 0; i < fates->major_count; i++)
-            update(context, &fates->watches[fates->major[i]].value);
+            if (fates->watches[fates->major[i]].value)
+                update(context, &fates->watches[fates->major[i]].value);
     }
 }
 

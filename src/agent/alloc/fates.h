@@ -17,6 +17,8 @@ void fates_watch(struct domain *domain, struct followed_block block, bool is_you
 
 bool fates_await_minor_collection(struct domain *domain);
 
+void fates_before_minor_collection(struct domain *domain);
+
 /* Once every domain has finished promoting, and before this one allocates again. */
 void fates_after_minor_collection(struct domain *domain);
 

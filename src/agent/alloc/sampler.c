@@ -10,7 +10,7 @@ static void take(struct domain *domain, const struct taken_sample *sample, struc
 {
     uint64_t start_ns = host_now_ns();
     bool is_young = sample->value && block_is_young(this_runtime(), domain->state, sample->value);
-    bool is_followed = sample->value && (is_young || sample->kind == SAMPLE_DIRECT);
+    bool is_followed = sample->value && (is_young || sample->kind != SAMPLE_MINOR);
     struct sample_record record = {
         .header.type = RECORD_SAMPLE,
         .watch = is_followed ? fates_next_watch(domain) : NOT_WATCHED,

@@ -1,6 +1,7 @@
 #include "agent/gc/totals.h"
 
 #include "agent/session/link.h"
+#include "runtime/stack.h"
 
 struct totals {
     /* Added to the runtime's counts: less what came before profiling, plus ended domains'. */
@@ -109,14 +110,17 @@ void totals_publish(struct domain *domain, uint64_t now_ns)
     }
     bool is_due = now_ns - totals->slow_figures_ns >= slow_figures_period_ns;
     publish_process(domain, now_ns, is_due);
+    if (is_due && domain->is_running && !this_runtime()->is_bytecode)
+        domain->shared->stack_bytes = stack_size_bytes(this_runtime(), domain->state);
     if (is_due)
         check_on_recorder(domain, now_ns);
 }
 
 void totals_publish_last(struct domain *domain)
 {
-
-    domain->shared->process.peak_resident_bytes = host_peak_resident_bytes();
+    struct resident resident = host_resident();
+    domain->shared->process.last_resident_bytes = resident.bytes;
+    domain->shared->process.peak_resident_bytes = resident.peak_bytes;
     if (!totals_of(domain)->has_ended && !domain->is_in_pause) {
         publish_words(domain);
         domain->shared->is_final = true;

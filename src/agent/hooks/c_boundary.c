@@ -2,6 +2,7 @@
 
 #include "agent/alloc/c_words.h"
 #include "agent/alloc/fates.h"
+#include "agent/alloc/pins.h"
 #include "agent/alloc/sites.h"
 #include "agent/cpu/watch.h"
 #include "agent/gc/totals.h"
@@ -109,6 +110,12 @@ WRAPPER(alloc_custom_mem)
     return result;
 }
 
+WRAPPER(finalise_bigarray)
+{
+    pins_note_finalised((uintptr_t *)arg1);
+    return CALL_ORIGINAL(SYMBOL_FINALISE_BIGARRAY);
+}
+
 /* Wherever C hands the domain over, its words are settled. */
 static void add_for_exact_words(void *table[SYMBOL_WRAPPED_COUNT])
 {
@@ -130,6 +137,7 @@ void wrappers_for_c_boundary(void *table[SYMBOL_WRAPPED_COUNT])
     table[SYMBOL_CALLBACK2_ASM] = callback2_asm;
     table[SYMBOL_CALLBACK3_ASM] = callback3_asm;
     table[SYMBOL_ALLOC_CUSTOM_MEM] = alloc_custom_mem;
+    table[SYMBOL_FINALISE_BIGARRAY] = finalise_bigarray;
     if (this_runtime()->layout.has_fibers) {
         table[SYMBOL_CALLBACK] = callback;
         table[SYMBOL_CALLBACK2] = callback2;

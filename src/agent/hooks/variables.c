@@ -47,8 +47,10 @@ static void on_minor_begin(void)
     timing_give_reason(domain, pacing_minor_reason(this_runtime(), domain->state));
     timing_facts(domain)->minors_joined++;
     timing_facts(domain)->minors_led += !this_runtime()->layout.has_domains;
-    if (session_counts_lines())
+    if (session_counts_lines()) {
         c_words_settle(domain);
+        fates_before_minor_collection(domain);
+    }
 }
 
 static void on_minor_end(void)

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/macros.h"
+#include "base/resident.h"
 #include "base/system_call.h"
 
 #include <signal.h>
@@ -29,7 +30,7 @@ uint64_t host_process_cpu_ns(void);
 /* The CPU time of a short piece of the agent's work, by the cheaper wall clock. */
 uint64_t host_short_work_cpu_ns(uint64_t start_ns);
 
-uint64_t host_peak_resident_bytes(void);
+struct resident host_resident(void);
 
 /* The soft limit on an RLIMIT_ resource; 0 if it cannot be read. */
 uint64_t host_limit(int resource);

@@ -54,11 +54,15 @@ uint64_t host_short_work_cpu_ns(uint64_t start_ns)
     return MIN(elapsed_ns, longest_ns);
 }
 
-uint64_t host_peak_resident_bytes(void)
+/* The peak in getrusage would be the parent's, if that was larger at the fork. */
+struct resident host_resident(void)
 {
-    struct rusage usage = {0};
-    system_call(SYS_getrusage, RUSAGE_SELF, &usage);
-    return (uint64_t)usage.ru_maxrss * 1024;
+    char status[RESIDENT_TEXT_BYTES] = "";
+    int file = host_open("/proc/self/status");
+    if (file >= 0)
+        system_call(SYS_read, file, status, sizeof status - 1);
+    host_close(file);
+    return resident_parse(status);
 }
 
 uint64_t host_limit(int resource)

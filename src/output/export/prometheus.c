@@ -5,6 +5,8 @@
 #include "base/containers.h"
 #include "base/macros.h"
 
+#include <math.h>
+
 /* The upper bounds of all buckets but the last, which has none. */
 static const uint64_t pause_bounds_us[METRICS_PAUSE_BUCKETS - 1] = {
     10,    25,    50,     100,    250,    500,     1000,    2500,    5000,    10000,
@@ -125,13 +127,34 @@ static void write_pauses(FILE *out, const struct metrics *metrics)
                     metrics->pauses_by_reason[reason]);
 }
 
-static void write_sizes(FILE *out, const struct metrics *metrics,
-                        const struct gc_parameters *parameters)
+/* What was not measured is left out. */
+static void write_bytes(FILE *out, const char *name, const char *help, double bytes)
 {
-    if (metrics->heap_words)
-        write_count(out, "major_heap_bytes", "gauge",
-                    "Size of the major heap, free space included.",
-                    metrics->heap_words * WORD_BYTES);
+    if (!isnan(bytes))
+        write_count(out, name, "gauge", help, (uint64_t)bytes);
+}
+
+static void write_memory(FILE *out, const struct memory_account *memory)
+{
+    write_bytes(out, "resident_bytes", "Resident memory of the OCaml processes.",
+                memory->resident_bytes);
+    write_bytes(out, "major_heap_bytes", "Size of the major heap, free space included.",
+                memory->major_heap_bytes);
+    write_bytes(out, "live_bytes", "Live data at the last major cycle (estimate).",
+                memory->live_bytes);
+    write_bytes(out, "off_heap_live_bytes",
+                "What live custom blocks made while watched hold outside the heap (estimate).",
+                memory->off_heap_live_bytes);
+    write_bytes(out, "all_minor_heaps_bytes", "Size of the minor heaps of all domains.",
+                memory->minor_heap_bytes);
+    write_bytes(out, "stack_bytes", "The stack that each domain is running.", memory->stack_bytes);
+    write_bytes(out, "other_resident_bytes",
+                "Resident memory that is in none of the heaps, off-heap or stacks.",
+                memory->other_bytes);
+}
+
+static void write_parameters(FILE *out, const struct gc_parameters *parameters)
+{
     if (parameters->minor_heap_words != PARAMETER_ABSENT)
         write_count(out, "minor_heap_bytes", "gauge",
                     "Size of one domain's minor heap: s in OCAMLRUNPARAM.",
@@ -156,5 +179,6 @@ void metrics_write(FILE *out, const struct metrics *metrics, const struct profil
     write_times(out, &metrics->totals);
     write_work(out, &metrics->totals);
     write_pauses(out, metrics);
-    write_sizes(out, metrics, &process->parameters);
+    write_memory(out, &metrics->memory);
+    write_parameters(out, &process->parameters);
 }

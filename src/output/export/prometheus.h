@@ -2,6 +2,7 @@
  * with the program: all its processes and domains are added up. */
 #pragma once
 
+#include "analysis/memory.h"
 #include "analysis/summary.h"
 
 #include <stdio.h>
@@ -19,7 +20,7 @@ struct metrics {
 
     /* Levels, for the caller to set before writing. */
     uint64_t processes;
-    uint64_t heap_words; /* 0 if unknown */
+    struct memory_account memory;
 };
 
 void metrics_add_pauses(struct metrics *metrics, const struct interval *interval);

@@ -1,13 +1,13 @@
 #include "output/json/report.h"
 
 #include "analysis/call_tree.h"
-#include "analysis/live.h"
 #include "analysis/pauses.h"
 #include "analysis/triggers.h"
 #include "base/containers.h"
 #include "base/macros.h"
 #include "output/json/findings.h"
 #include "output/json/holders.h"
+#include "output/json/memory.h"
 #include "output/json/summary.h"
 #include "output/json/values.h"
 #include "output/notes.h"
@@ -34,6 +34,7 @@ static const struct cost_key {
     {"promoted_words", METRIC_PROMOTED_WORDS, UNIT_COUNT, true},
     {"live_words", METRIC_LIVE_WORDS, UNIT_COUNT, true},
     {"peak_live_words", METRIC_PEAK_LIVE_WORDS, UNIT_COUNT, true},
+    {"off_heap_live_bytes", METRIC_OFF_HEAP_LIVE_BYTES, UNIT_COUNT, true},
     {"boxed_float_words", METRIC_BOXED_FLOAT_WORDS, UNIT_COUNT, true},
     {"boxed_int_words", METRIC_BOXED_INT_WORDS, UNIT_COUNT, true},
     {"share_of_gc", METRIC_GC_NS, UNIT_SHARE, true},
@@ -188,25 +189,6 @@ static json_t *pauses_of(const struct analysis *analysis, const struct report_op
     return rows;
 }
 
-static json_t *growth_of(const struct analysis *analysis)
-{
-    struct growth *growths = live_growth(analysis);
-    json_t *rows = json_array();
-    arreach (growth, growths) {
-        json_t *row = frame_of(analysis->profile, growth->frame);
-        json_object_update_new(
-            row, json_pack("{so so so so so so}", "pid",
-                           json_whole((double)analysis->profile->processes[growth->process].pid),
-                           "from_s", json_seconds((double)growth->from_ns), "to_s",
-                           json_seconds((double)growth->to_ns), "from_words",
-                           json_whole(growth->from_words), "to_words", json_whole(growth->to_words),
-                           "error_words", json_whole(growth->error_words)));
-        json_array_append_new(rows, row);
-    }
-    arrfree(growths);
-    return rows;
-}
-
 static json_t *parameters_of(const struct process *process)
 {
     const struct gc_parameters *in_force = &process->parameters;
@@ -304,7 +286,7 @@ json_t *report_json(const struct analysis *analysis, const struct report_options
     json_object_set_new(root, "call_tree", tree_of(analysis, options));
     json_object_set_new(root, "longest_pauses", pauses_of(analysis, options));
     json_object_update_new(root, report_json_holders(analysis, options));
-    json_object_set_new(root, "growing", growth_of(analysis));
+    json_object_update_new(root, report_json_memory(analysis));
     return root;
 }
 

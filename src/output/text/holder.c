@@ -5,6 +5,7 @@
 #include "base/containers.h"
 #include "base/macros.h"
 #include "output/holder_labels.h"
+#include "output/memory_labels.h"
 
 #include <math.h>
 #include <string.h>
@@ -32,21 +33,12 @@ static void print_banner(const struct view *view, const struct interval *shown)
     fprintf(view->out, "stopped for %s\n", figure_duration((double)snapshot->stopped_ns).text);
 }
 
-static void print_account(const struct view *view, const struct heap_snapshot *snapshot)
+static void print_account(const struct view *view, const struct interval *shown)
 {
-    uint64_t stacks = snapshot->stack_bytes + snapshot_retained(snapshot).fiber_bytes;
-    uint64_t known = (snapshot->major_heap_words + snapshot->minor_heap_words) * WORD_BYTES +
-                     snapshot->live.off_heap_bytes + stacks;
-    char *rest = known <= snapshot->resident_bytes
-                     ? memory_format(", other %s", bytes_of(snapshot->resident_bytes - known).text)
-                     : memory_format("; some is untouched");
-    view_print(view, "Resident %s: heap %s (live %s), off-heap %s, stacks %s, minor heap %s%s",
-               bytes_of(snapshot->resident_bytes).text,
-               bytes_of(snapshot->major_heap_words * WORD_BYTES).text,
-               bytes_of(snapshot->live.words * WORD_BYTES).text,
-               bytes_of(snapshot->live.off_heap_bytes).text, bytes_of(stacks).text,
-               bytes_of(snapshot->minor_heap_words * WORD_BYTES).text, rest);
-    free(rest);
+    struct memory_account account = memory_of_snapshot(shown);
+    char *parts = label_memory_parts(&account);
+    view_print(view, "Resident %s: %s", figure_bytes(account.resident_bytes).text, parts);
+    free(parts);
 }
 
 static int by_falling_growth(const void *left, const void *right)
@@ -193,7 +185,7 @@ bool view_holders(const struct view *view, struct error *err)
     if (!holders.shown)
         return report_explain_no_snapshot(err);
     print_banner(view, holders.shown);
-    print_account(view, holders.shown->snapshots);
+    print_account(view, holders.shown);
 
     /* Growth ranks the rows if it is what was asked about. */
     bool shows_growth = holders.earlier && holders.shown->snapshots->moment == MOMENT_ASKED;

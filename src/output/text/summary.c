@@ -5,6 +5,7 @@
 #include "base/containers.h"
 #include "base/macros.h"
 #include "output/facts.h"
+#include "output/memory_labels.h"
 
 #include <math.h>
 #include <string.h>
@@ -170,6 +171,17 @@ static void print_words(const struct view *view)
                    figure_count(traced - words).text);
 }
 
+static void print_memory(const struct view *view)
+{
+    const struct analysis *analysis = view->analysis;
+    struct memory_summary memory = memory_summarise(analysis->profile, analysis->intervals);
+    char *text =
+        label_memory_peak(analysis->profile, &memory, analysis->summary.totals.processes > 1);
+    if (text)
+        view_print(view, "%s", text);
+    free(text);
+}
+
 static void print_events(const struct view *view)
 {
     const struct summary *summary = &view->analysis->summary;
@@ -283,6 +295,7 @@ void view_summary(const struct view *view)
         view_heading(view, "The GC never ran");
     }
     print_words(view);
+    print_memory(view);
     print_events(view);
     print_programs(view);
     print_domains(view);
