@@ -99,6 +99,48 @@ static void compare(struct holders *holders)
     hmfree(families);
 }
 
+static struct keyed_size *family_sizes(const struct interval *snapshot)
+{
+    struct keyed_size *sizes = NULL;
+    arreach (holder, snapshot->holders)
+        add_size(&sizes, holder->family, &holder->retained, 1);
+    return sizes;
+}
+
+static double family_bytes(struct keyed_size **sizes, const struct holder_row *row)
+{
+    struct size size = hmget(*sizes, row->holder->family);
+    return size.words * 8 + size.outside_bytes;
+}
+
+/* A table that is filled once has stopped by the last stretch. Work in progress is gone at the end.
+ * That stretch must be long enough to tell. */
+static void judge_growth(struct holders *holders, const struct interval *const *snapshots)
+{
+    const struct usage *shown = &holders->shown->usage;
+    double span_ns = (double)shown->end_ns - (double)holders->earlier->usage.end_ns;
+    const struct interval *last = holders->shown, *late = holders->earlier;
+    arreach (each, snapshots)
+        last = (*each)->usage.process == shown->process ? *each : last;
+    arreach (each, snapshots)
+        if ((*each)->usage.process == shown->process &&
+            (*each)->usage.end_ns > late->usage.end_ns &&
+            (double)(*each)->usage.end_ns <= (double)last->usage.end_ns - span_ns / 4)
+            late = *each;
+    double stretch = share_of((double)last->usage.end_ns - (double)late->usage.end_ns, span_ns);
+    struct keyed_size *at_shown = family_sizes(holders->shown), *at_late = family_sizes(late),
+                      *at_last = family_sizes(last);
+    arreach (row, holders->rows) {
+        double grown_bytes = holder_grown_bytes(row), last_bytes = family_bytes(&at_last, row);
+        row->keeps_growing = row->has_grown &&
+                             last_bytes >= family_bytes(&at_shown, row) - grown_bytes / 2 &&
+                             last_bytes - family_bytes(&at_late, row) >= grown_bytes * stretch / 10;
+    }
+    hmfree(at_shown);
+    hmfree(at_late);
+    hmfree(at_last);
+}
+
 static bool fans_out(const struct held *from, const struct held *to)
 {
     return to->blocks / 2 > from->blocks;
@@ -202,7 +244,6 @@ void holders_compute(struct holders *out, const struct profile *profile,
     if (!snapshots)
         return;
     choose_snapshots(out, snapshots);
-    arrfree(snapshots);
 
     const struct heap_snapshot *totals = out->shown->snapshots;
     out->unlisted = snapshot_retained(totals);
@@ -215,8 +256,11 @@ void holders_compute(struct holders *out, const struct profile *profile,
         take_away(&out->unlisted, &holder->retained);
     }
     find_paths(out);
-    if (out->earlier)
+    if (out->earlier) {
         compare(out);
+        judge_growth(out, snapshots);
+    }
+    arrfree(snapshots);
 }
 
 void holders_free(struct holders *holders)

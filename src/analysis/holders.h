@@ -16,7 +16,8 @@ struct holder_row {
 
     /* Since the earlier snapshot; NAN without one. Fibers count as off-heap here. */
     double grown_words, grown_off_heap_bytes;
-    bool has_grown; /* by enough to mention */
+    bool has_grown;     /* by enough to mention */
+    bool keeps_growing; /* and no other snapshot shows that it has stopped, or let go */
 
     /* From its root to where the size is. */
     struct path_step path[PATH_MAX_STEPS];

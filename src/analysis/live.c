@@ -31,13 +31,14 @@ struct search {
 };
 
 static size_t choose_censuses(const struct interval *chosen[MAX_POINTS],
-                              const struct interval *const *intervals, size_t count)
+                              const struct interval *const *intervals, size_t count,
+                              size_t least_steps)
 {
     const struct interval **all = NULL;
     for (size_t i = 0; i < count; i++)
         if (intervals[i]->usage.census_ns)
             arrput(all, intervals[i]);
-    size_t points = arrlen(all) > MIN_RISING_STEPS ? MIN(arrlenu(all), MAX_POINTS) : 0;
+    size_t points = arrlenu(all) > least_steps ? MIN(arrlenu(all), MAX_POINTS) : 0;
     for (size_t i = 0; i < points; i++)
         chosen[i] = all[i * (arrlenu(all) - 1) / (points - 1)];
     arrfree(all);
@@ -88,10 +89,10 @@ static bool keeps_growing(const struct series *line, size_t start, size_t last, 
     const double *words = line->words;
     double rise = words[last] - words[start];
     double late_rise = words[last] - words[last - (last - start + 2) / 3];
-    int rising_steps = 0;
+    size_t rising_steps = 0;
     for (size_t point = start; point < last; point++)
         rising_steps += words[point + 1] > words[point];
-    return rising_steps >= MIN_RISING_STEPS && rise >= MIN_RISE_SHARE * all_words &&
+    return rising_steps >= MIN(last, MIN_RISING_STEPS) && rise >= MIN_RISE_SHARE * all_words &&
            rise >= MIN_RISE_ERRORS * sqrt(line->variance[start] + line->variance[last]) &&
            late_rise >= MIN_LATE_RISE_SHARE * rise;
 }
@@ -100,7 +101,9 @@ static void add_process(struct growth **found, struct search *search,
                         const struct interval *const *intervals, size_t count)
 {
     const struct interval *censuses[MAX_POINTS];
-    size_t points = choose_censuses(censuses, intervals, count);
+    /* Buffers fill memory so fast that a program may be over after a few censuses. */
+    size_t points =
+        choose_censuses(censuses, intervals, count, search->is_off_heap ? 1 : MIN_RISING_STEPS);
     if (!points)
         return;
     struct series *lines = NULL;
@@ -117,6 +120,7 @@ static void add_process(struct growth **found, struct search *search,
         struct growth growth = {
             .process = censuses[last]->usage.process,
             .frame = line->frame,
+            .is_off_heap = search->is_off_heap,
             .from_ns = censuses[start]->usage.census_ns,
             .to_ns = censuses[last]->usage.census_ns,
             .from_words = line->words[start],
@@ -167,7 +171,7 @@ bool live_can_judge_growth(const struct analysis *analysis)
     const struct interval *censuses[MAX_POINTS];
     for (size_t first = 0, count; first < arrlenu(analysis->intervals); first += count) {
         count = intervals_of_process(analysis->intervals, first);
-        if (choose_censuses(censuses, analysis->intervals + first, count))
+        if (choose_censuses(censuses, analysis->intervals + first, count, MIN_RISING_STEPS))
             return true;
     }
     return false;

@@ -8,6 +8,7 @@
 struct growth {
     uint64_t process;
     uint64_t frame;
+    bool is_off_heap;
     uint64_t from_ns;
     uint64_t to_ns;
     double from_words;

@@ -84,6 +84,7 @@ static void add_interval(struct profile *profile)
         row->weight |= row->unit;
     }
     SOME_ROWS(row, interval.live) row->stack = stack;
+    SOME_ROWS(row, interval.dropped_fibers) row->stack = stack;
     SOME_ROWS(row, interval.pauses) row->stack = stack, row->reason %= REASON_COUNT, row->domain = 1;
     SOME_ROWS(row, interval.triggers) row->stack = stack, row->reason %= REASON_COUNT;
     SOME_ROWS(row, interval.pause_buckets) row->pauses |= 1;

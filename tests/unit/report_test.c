@@ -111,6 +111,7 @@ static void add_random_interval(struct profile *profile, unsigned *random)
     ADD_ROWS(interval.pause_buckets) row->floor_ns /= 2;
     ADD_ROWS(interval.events) row->event = below(random, arrlenu(profile->strings));
     ADD_ROWS(interval.live) row->stack = 1 + below(random, stacks - 1);
+    ADD_ROWS(interval.dropped_fibers) row->stack = 1 + below(random, stacks - 1);
     ADD_ROWS(interval.cpu_samples) row->stack = 1 + below(random, stacks - 1);
     ADD_ROWS(interval.sites)
     {
@@ -136,6 +137,38 @@ static void add_random_interval(struct profile *profile, unsigned *random)
     {
         row->stack = below(random, stacks);
         row->reason %= REASON_COUNT;
+    }
+    assert_true(interval_is_valid(profile, &interval));
+    arrput(profile->intervals, interval);
+}
+
+static void add_random_snapshot(struct profile *profile, unsigned *random)
+{
+    size_t strings = arrlenu(profile->strings);
+    struct interval interval = {.usage.process = below(random, arrlenu(profile->processes))};
+    interval.usage.start_ns = interval.usage.end_ns = below(random, 1000);
+    scramble(random, arraddnptr(interval.snapshots, 1), sizeof *interval.snapshots);
+    interval.snapshots->moment %= MOMENT_COUNT;
+    ADD_ROWS(interval.holders)
+    {
+        row->root_count = 1 + below(random, HOLDER_NAMED_ROOTS);
+        for (int i = 0; i < HOLDER_NAMED_ROOTS; i++) {
+            uint64_t kind = below(random, HOLDER_KIND_COUNT);
+            row->roots[i] = (struct root_name){kind == HOLDER_SHARED ? HOLDER_GLOBAL : kind,
+                                               below(random, strings), below(random, strings),
+                                               below(random, strings), row->roots[i].line};
+        }
+    }
+    if (interval.holders) {
+        ADD_ROWS(interval.held)
+        {
+            row->parent = below(random, (uint64_t)(row - interval.held) + 1);
+            row->holder = row->parent ? interval.held[row->parent - 1].holder
+                                      : below(random, arrlenu(interval.holders));
+            row->kind %= HELD_KIND_COUNT;
+            row->function %= strings;
+            row->file %= strings;
+        }
     }
     assert_true(interval_is_valid(profile, &interval));
     arrput(profile->intervals, interval);
@@ -179,6 +212,8 @@ static void make_random_profile(struct profile *profile, unsigned *random)
     }
     for (uint64_t left = profile->processes ? below(random, 12) : 0; left > 0; left--)
         add_random_interval(profile, random);
+    for (uint64_t left = profile->processes ? below(random, 4) : 0; left > 0; left--)
+        add_random_snapshot(profile, random);
 }
 
 /* NULL if it was refused, with a reason. */

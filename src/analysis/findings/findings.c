@@ -2,12 +2,14 @@
 
 #include "analysis/findings/allocation.h"
 #include "analysis/findings/forced.h"
+#include "analysis/findings/fragmentation.h"
+#include "analysis/findings/leaks.h"
 #include "base/containers.h"
 #include "base/macros.h"
 
 static finding_detector *const detectors[] = {
-    find_costly_allocation,
-    find_forced_collections,
+    find_costly_allocation, find_forced_collections, find_growing_holders,
+    find_growing_lines,     find_fragmentation,
 };
 
 static int by_falling_weight(const void *left, const void *right)

@@ -2,6 +2,7 @@
 
 #include "base/containers.h"
 #include "output/findings/gc_time.h"
+#include "output/findings/memory.h"
 
 #include <string.h>
 
@@ -14,7 +15,10 @@ static const struct {
     [FINDING_OFF_HEAP_PRESSURE] = {"off_heap_pressure", word_off_heap_pressure},
     [FINDING_EXPLICIT] = {"explicit", word_explicit},
 
-    /* Those about memory. */
+    [FINDING_LEAK] = {"leak", word_leak},
+    [FINDING_OFF_HEAP_LEAK] = {"off_heap_leak", word_off_heap_leak},
+    [FINDING_FIBER_LEAK] = {"fiber_leak", word_fiber_leak},
+    [FINDING_FRAGMENTATION] = {"fragmentation", word_fragmentation},
 };
 
 const char *finding_kind_name(enum finding_kind kind)

@@ -4,6 +4,7 @@
 #include "analysis/live.h"
 #include "base/containers.h"
 #include "base/macros.h"
+#include "output/findings/memory.h"
 #include "output/json/values.h"
 
 #include <math.h>
@@ -51,6 +52,10 @@ static json_t *memory_of(const struct analysis *analysis)
                   "peak_resident_bytes",
                   json_whole(fmax(memory.peak_bytes, account.resident_bytes)), "fullest",
                   analysis->intervals ? json_memory_account(&memory.fullest) : json_null()));
+    struct unexplained_growth growth = find_unexplained_growth(analysis);
+    char *note = memory_growth_note(analysis, &growth);
+    json_object_set_new(object, "unexplained_growth", note ? json_string(note) : json_null());
+    free(note);
     return object;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/containers.h"
 #include "output/findings/findings.h"
+#include "output/findings/memory.h"
 
 #include <string.h>
 
@@ -20,11 +21,12 @@ static char *broken_into_lines(const struct finding *finding, size_t columns)
     return lines;
 }
 
-void view_findings(const struct view *view)
+/* Frees `findings`. */
+static void print_findings(const struct view *view, struct finding *findings)
 {
     size_t columns =
         view->columns > INDENT && view->columns < WIDEST_FINDING ? view->columns : WIDEST_FINDING;
-    struct finding *findings = findings_find(view->analysis);
+
     for (size_t i = 0; i < arrlenu(findings) && i < MAX_SHOWN_FINDINGS; i++) {
         char *lines = broken_into_lines(&findings[i], columns - INDENT), *rest = lines;
         fprintf(view->out, "%s%zu. %s\n", i ? "" : "\n", i + 1, strsep(&rest, "\n"));
@@ -33,4 +35,25 @@ void view_findings(const struct view *view)
         free(lines);
     }
     arrfree(findings);
+}
+
+static void print_unexplained_growth(const struct view *view)
+{
+    struct unexplained_growth growth = find_unexplained_growth(view->analysis);
+    char *note = memory_growth_note(view->analysis, &growth);
+    if (note)
+        view_heading(view, "%s", note);
+    free(note);
+}
+
+void view_findings(const struct view *view)
+{
+    print_findings(view, findings_find(view->analysis));
+    print_unexplained_growth(view);
+}
+
+void view_memory_findings(const struct view *view)
+{
+    print_findings(view, findings_about_memory(view->analysis));
+    print_unexplained_growth(view);
 }

@@ -10,8 +10,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_GROWERS_NAMED = 3 };
-
 static struct figure bytes_of(uint64_t bytes)
 {
     return bytes ? figure_bytes((double)bytes) : (struct figure){"0"};
@@ -50,35 +48,27 @@ static int by_falling_growth(const void *left, const void *right)
                            : (a->holder > b->holder) - (a->holder < b->holder);
 }
 
-/* `rows` are by falling growth. */
-static void print_growth(const struct view *view, const struct holders *holders, bool was_asked)
+/* What two snapshots show if there is no finding, and what one cannot show. */
+static void print_growth(const struct view *view, const struct holders *holders)
 {
-    const struct profile *profile = view->analysis->profile;
-    struct figure span = figure_duration((double)holders->shown->usage.end_ns -
-                                         (double)holders->earlier->usage.end_ns);
-    char *list = memory_zeroed(1, 1);
+    if (!holders->earlier) {
+        if (view->analysis->profile->session.is_attached)
+            view_print(view, "One snapshot cannot tell what grows: add --duration 30 to take two.");
+        return;
+    }
     double most_bytes = 0;
     arreach (row, holders->rows) {
+        if (row->has_grown)
+            return;
         most_bytes = fmax(most_bytes, holder_grown_bytes(row));
-        if (!row->has_grown || row - holders->rows >= MOST_GROWERS_NAMED)
-            continue;
-        char *name = label_root_and_line(profile, row->holder->roots);
-        char *longer =
-            memory_format("%s%s%s%s %sby %s", list, *list ? "; " : "", name,
-                          row->holder->root_count > 1 ? ", with its sharers," : "",
-                          *list ? "" : "grew ", figure_bytes(holder_grown_bytes(row)).text);
-        free(name);
-        free(list);
-        list = longer;
     }
-    if (*list)
-        view_heading(view, "In %s, %s.", span.text, list);
-    else if (was_asked && most_bytes > 0)
-        view_heading(view, "In %s, no holder grew by more than %s.", span.text,
-                     figure_bytes(most_bytes).text);
-    else if (was_asked)
-        view_heading(view, "In %s, no holder grew.", span.text);
-    free(list);
+    struct figure span = figure_duration((double)holders->shown->usage.end_ns -
+                                         (double)holders->earlier->usage.end_ns);
+    if (most_bytes > 0)
+        view_print(view, "In %s, no holder grew by more than %s.", span.text,
+                   figure_bytes(most_bytes).text);
+    else
+        view_print(view, "In %s, no holder grew.", span.text);
 }
 
 static void add_path(const struct profile *profile, struct table *table,
@@ -112,7 +102,9 @@ static void add_row(const struct view *view, struct table *table, const struct h
     table_add(table, bytes_of(holder->retained.words * WORD_BYTES).text);
     table_add(table, bytes_of(holder->retained.off_heap_bytes + holder->retained.fiber_bytes).text);
     table_add(table, figure_percent(row->share_of_marking).text);
-    char *name = label_root(profile, holder->roots);
+    char *name = holder->roots->kind == HOLDER_GLOBAL && holder->roots->function
+                     ? memory_format("%s", profile->strings[holder->roots->function])
+                     : label_root(profile, holder->roots);
     table_add(table, name);
     free(name);
     view_add_place(table, profile->strings[holder->roots->file], holder->roots->line);
@@ -168,17 +160,13 @@ static void print_remarks(const struct view *view, const struct holders *holders
     const struct heap_snapshot *snapshot = holders->shown->snapshots;
     view_heading(view, "A holder has what would be freed if it let go. Marking is an estimate, "
                        "from a timed walk.");
-    if (snapshot->lost_fibers)
-        view_print(view,
-                   "Dropped fibers are never freed: a handler must continue or discontinue each "
-                   "continuation.");
     if (snapshot->moment != MOMENT_ASKED &&
         snapshot->peak_resident_bytes > snapshot->resident_bytes / 4 * 5)
         view_print(view, "Resident memory had been up to %s; --at SECONDS picks another moment.",
                    bytes_of(snapshot->peak_resident_bytes).text);
 }
 
-bool view_holders(const struct view *view, struct error *err)
+bool view_holders(const struct view *view, bool with_findings, struct error *err)
 {
     struct holders holders;
     holders_compute(&holders, view->analysis->profile, &view->analysis->selection);
@@ -186,21 +174,16 @@ bool view_holders(const struct view *view, struct error *err)
         return report_explain_no_snapshot(err);
     print_banner(view, holders.shown);
     print_account(view, holders.shown);
+    if (with_findings)
+        view_memory_findings(view);
 
     /* Growth ranks the rows if it is what was asked about. */
     bool shows_growth = holders.earlier && holders.shown->snapshots->moment == MOMENT_ASKED;
-    if (holders.earlier) {
-        struct holders growers = holders;
-        growers.rows = NULL;
-        arreach (row, holders.rows)
-            arrput(growers.rows, *row);
-        arrsort(growers.rows, by_falling_growth);
-        print_growth(view, &growers, shows_growth);
-        holders_free(shows_growth ? &holders : &growers);
-        holders = shows_growth ? growers : holders;
-    }
+    if (shows_growth)
+        arrsort(holders.rows, by_falling_growth);
     print_table(view, &holders, shows_growth);
     print_remarks(view, &holders);
+    print_growth(view, &holders);
     holders_free(&holders);
     return true;
 }

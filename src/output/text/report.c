@@ -63,7 +63,7 @@ static bool write_holders(const struct view *view, struct error *err)
     if (view->options->format == REPORT_EDITOR || view->options->has_sort)
         return error_set(err, "holders are ranked by size, as text or JSON; leave out --%s",
                          view->options->has_sort ? "sort" : "editor");
-    if (!view_holders(view, err))
+    if (!view_holders(view, true, err))
         return false;
     arreach (gap, profile->gaps)
         view_print(view, "Missing: %s", profile->strings[gap->text]);
@@ -101,6 +101,8 @@ static bool write_view(struct view *view, struct error *err)
         print_focus(view);
     if (options->view == VIEW_CALLER)
         view_findings(view);
+    if (options->view == VIEW_LIVE)
+        view_memory_findings(view);
     if (analysis->summary.has_lines || options->view != VIEW_CALLER)
         kind->print(view);
     else
@@ -133,5 +135,5 @@ bool report_text_write(FILE *out, size_t columns, const struct analysis *analysi
         return false;
     if (adds_holders)
         fputc('\n', out);
-    return !adds_holders || view_holders(&view, err);
+    return !adds_holders || view_holders(&view, false, err);
 }

@@ -45,6 +45,7 @@ static struct figure in_unit(const struct view *view, double value, enum metric 
         return (struct figure){""};
     switch (metric) {
     case METRIC_OFF_HEAP_BYTES:
+    case METRIC_OFF_HEAP_LIVE_BYTES:
         return figure_bytes(value);
     case METRIC_MINOR_COLLECTIONS:
     case METRIC_MAJOR_SLICES:

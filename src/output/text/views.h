@@ -7,6 +7,7 @@ void view_summary(const struct view *view);
 void view_parameters(const struct view *view);
 
 void view_findings(const struct view *view);
+void view_memory_findings(const struct view *view);
 void view_callers(const struct view *view);
 void view_lines(const struct view *view);
 void view_functions(const struct view *view);
@@ -18,5 +19,6 @@ void view_live(const struct view *view);
 void view_boxed(const struct view *view);
 void view_cpu(const struct view *view);
 void view_true_cost(const struct view *view);
-bool view_holders(const struct view *view, struct error *err); /* fails without a snapshot */
+/* Fails without a snapshot. */
+bool view_holders(const struct view *view, bool with_findings, struct error *err);
 void view_for_editor(const struct view *view, enum grouping grouping);

@@ -1,0 +1,62 @@
+#include "analysis/findings/unexplained.h"
+
+#include "analysis/findings/findings.h"
+#include "analysis/findings/growth_limits.h"
+#include "analysis/holders.h"
+#include "base/containers.h"
+
+#include <math.h>
+
+/* A steady program moves by less: the agent's own buffers fill, and the heap takes a step. */
+#define MIN_BYTES 4e6
+#define MIN_SHARE 0.05
+
+bool finding_is_about_memory(const struct finding *finding)
+{
+    return finding->kind == FINDING_LEAK || finding->kind == FINDING_OFF_HEAP_LEAK ||
+           finding->kind == FINDING_FIBER_LEAK || finding->kind == FINDING_FRAGMENTATION;
+}
+
+struct finding *findings_about_memory(const struct analysis *analysis)
+{
+    struct finding *all = findings_find(analysis), *kept = NULL;
+    arreach (finding, all)
+        if (finding_is_about_memory(finding))
+            arrput(kept, *finding);
+    arrfree(all);
+    return kept;
+}
+
+/* Live words bring as many again of free space with them. */
+static double explained_bytes(const struct analysis *analysis)
+{
+    struct finding *findings = findings_about_memory(analysis);
+    double bytes = 0;
+    arreach (finding, findings)
+        bytes += finding->kind == FINDING_LEAK ? 2 * finding->bytes : finding->bytes;
+    arrfree(findings);
+    return bytes;
+}
+
+struct unexplained_growth find_unexplained_growth(const struct analysis *analysis)
+{
+    struct memory_summary memory = memory_summarise(analysis->profile, analysis->intervals);
+    struct unexplained_growth growth = {.from = memory.halfway, .to = memory.last};
+    struct holders holders;
+    holders_compute(&holders, analysis->profile, &analysis->selection);
+    if (holders.earlier) {
+        growth.from = memory_of_snapshot(holders.earlier);
+        growth.to = memory_of_snapshot(holders.shown);
+    }
+    holders_free(&holders);
+
+    double resident_bytes = growth.to.resident_bytes - growth.from.resident_bytes;
+    double heap_bytes = growth.to.major_heap_bytes - growth.from.major_heap_bytes;
+    double bytes = fmax(resident_bytes, heap_bytes);
+    growth.is_of_heap = isnan(resident_bytes) || heap_bytes > 2 * fmax(resident_bytes, 0);
+    growth.exists =
+        bytes >= MIN_BYTES && !(bytes < MIN_SHARE * growth.to.resident_bytes) &&
+        growth_matters(analysis->profile, growth.to.process, bytes, growth.to.resident_bytes) &&
+        explained_bytes(analysis) < bytes / 2;
+    return growth;
+}
