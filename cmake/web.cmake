@@ -1,26 +1,17 @@
-# The script and style of the HTML pages, which src/output/html/page.c embeds.
-find_program(NPM npm REQUIRED)
+# The files of the HTML pages, which src/output/html/page.c embeds. A source release carries them in
+# web/prebuilt, and then needs neither npm nor a compiler for WebAssembly.
 set(web_source ${CMAKE_SOURCE_DIR}/web)
-set(web ${CMAKE_BINARY_DIR}/web)
+if(EXISTS ${web_source}/prebuilt)
+  set(web ${web_source}/prebuilt)
+else()
+  set(web ${CMAKE_BINARY_DIR}/web)
+  include(cmake/web_script.cmake)
+  include(cmake/web_engine.cmake)
+endif()
 
-# These copies change only when their content does, so npm runs once for each lock file.
-configure_file(${web_source}/package.json ${web}/package.json COPYONLY)
-configure_file(${web_source}/package-lock.json ${web}/package-lock.json COPYONLY)
-add_custom_command(OUTPUT ${web}/licences.txt DEPENDS ${web}/package-lock.json
-                   COMMAND ${NPM} ci --omit=dev --ignore-scripts --prefer-offline --no-audit
-                           --no-fund --loglevel=error
-                   COMMAND sh -c "cd node_modules && tail -n +1 uplot/LICENSE d3-*/LICENSE >../licences.txt"
-                   WORKING_DIRECTORY ${web} COMMENT "Installing the page's libraries" VERBATIM)
-
-file(GLOB page_sources CONFIGURE_DEPENDS ${web_source}/src/*)
-add_custom_command(OUTPUT ${web}/page.js ${web}/page.css
-                   DEPENDS ${web}/licences.txt ${page_sources}
-                   COMMAND ${CMAKE_COMMAND} -E env NODE_PATH=${web}/node_modules
-                           ${web}/node_modules/.bin/esbuild ${web_source}/src/page.ts --bundle
-                           --minify --target=es2022 --log-level=warning --outdir=${web}
-                   COMMENT "Bundling the page" VERBATIM)
-
+set(web_files ${web}/page.js ${web}/page.css ${web}/engine.wasm ${web}/licences.txt)
+add_custom_target(web DEPENDS ${web_files})
+add_dependencies(core web)
 set_source_files_properties(src/output/html/page.c PROPERTIES
-                            COMPILE_DEFINITIONS WEB_FOLDER="${web}"
-                            OBJECT_DEPENDS "${web}/page.js;${web}/page.css;${web}/licences.txt")
+                            COMPILE_DEFINITIONS WEB_FOLDER="${web}" OBJECT_DEPENDS "${web_files}")
 target_link_libraries(core PUBLIC resolv)

@@ -48,3 +48,12 @@ struct long_pause *pauses_longest(const struct analysis *analysis, size_t count)
     keep_longest(longest, count);
     return longest;
 }
+
+enum gc_phase pause_main_phase(const struct pause *pause)
+{
+    enum gc_phase longest = PHASE_MINOR;
+    for (int phase = 0; phase < PHASE_COUNT; phase++)
+        if (pause->phase_cpu_ns[phase] > pause->phase_cpu_ns[longest])
+            longest = phase;
+    return longest;
+}

@@ -13,3 +13,6 @@ struct long_pause *pauses_longest(const struct analysis *analysis, size_t count)
 /* Those that are going on when the selected range ends, if the interval at `position` is the last
  * of its process; else none. A borrowed stb_ds array. */
 const struct pause *pauses_ending_later(const struct analysis *analysis, size_t position);
+
+/* The one that took most of it. */
+enum gc_phase pause_main_phase(const struct pause *pause);

@@ -11,7 +11,6 @@
 
 #include <libgen.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* The file that the user means, and what the profile calls it. */
@@ -156,14 +155,6 @@ static bool find_source(struct search *search, const struct arguments *arguments
     return access(search->source, F_OK) == 0 ? match_file(search, err) : match_name(search, err);
 }
 
-static bool is_newer(const char *path, const struct session *session)
-{
-    struct stat status;
-    return stat(path, &status) == 0 &&
-           (double)status.st_mtim.tv_sec * NS_PER_S + (double)status.st_mtim.tv_nsec >
-               (double)session->started_unix_ns;
-}
-
 static bool print_file(const struct search *search, const struct analysis *analysis,
                        size_t context_lines, struct error *err)
 {
@@ -173,10 +164,8 @@ static bool print_file(const struct search *search, const struct analysis *analy
     struct annotation annotation = {
         .title = search->names[0],
         .source = &source,
-        .names = search->names,
+        .file = {search->names, arrlenu(source.lines), search->is_standard},
         .context_lines = context_lines,
-        .is_standard = search->is_standard,
-        .is_newer = is_newer(search->path, &search->profile->session),
     };
     annotate_write(stdout, terminal_columns(stdout), analysis, &annotation);
     source_file_free(&source);

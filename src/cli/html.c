@@ -20,13 +20,22 @@ static bool parse(struct source_roots *roots, const struct arguments *arguments,
     return true;
 }
 
+static bool require_content(const struct input *input, struct error *err)
+{
+    const struct interval **snapshots =
+        selection_snapshots(&input->analysis.selection, &input->profile);
+    bool has_snapshot = snapshots != NULL;
+    arrfree(snapshots);
+    return has_snapshot || input_require_recording(input, err);
+}
+
 static bool write_page(const char *path, const struct input *input,
                        const struct source_roots *roots, struct error *err)
 {
     FILE *out = output_open(path, (const char *[]){input->path, NULL}, err);
     if (!out)
         return false;
-    size_t sources = html_write_report(out, &input->analysis, roots);
+    size_t sources = html_write_report(out, input->path, &input->analysis, roots);
     if (roots->paths && !sources)
         fputs("The page has no source: no file of the profile is under --source-root.\n", stderr);
     return output_close(out, path, err);
@@ -38,9 +47,9 @@ static int html_main(const struct arguments *arguments)
     struct source_roots roots = {0};
     struct input input;
     bool ok = parse(&roots, arguments, &err) &&
-              input_open(&input, arguments->operands[0], arguments, &err);
+              input_open_any(&input, arguments->operands[0], arguments, &err);
     if (ok) {
-        ok = write_page(flag_text(arguments, "output"), &input, &roots, &err);
+        ok = require_content(&input, &err) && write_page(flag_text(arguments, "output"), &input, &roots, &err);
         input_close(&input);
     }
     source_roots_free(&roots);

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "output/figure.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 const char *label_holder_kind(enum holder_kind kind)
@@ -39,7 +40,8 @@ static char *with_line(const struct profile *profile, char *text, uint64_t file,
 {
     if (!file)
         return text;
-    char *longer = memory_format("%s (%s:%lu)", text, name_of_file(profile->strings[file]), line);
+    char *longer =
+        memory_format("%s (%s:%" PRIu64 ")", text, name_of_file(profile->strings[file]), line);
     free(text);
     return longer;
 }

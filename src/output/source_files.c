@@ -1,6 +1,7 @@
 #include "output/source_files.h"
 
 #include "base/containers.h"
+#include "base/macros.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -197,6 +198,10 @@ bool source_file_read(struct source_file *out, const char *path, struct error *e
                       path, SOURCE_MAX_BYTES >> 20);
     else
         split_lines(out, bytes, size);
+    struct stat status;
+    if (fstat(fileno(file), &status) == 0)
+        out->saved_unix_ns =
+            (double)status.st_mtim.tv_sec * NS_PER_S + (double)status.st_mtim.tv_nsec;
     free(bytes);
     fclose(file);
     return ok;
@@ -207,4 +212,16 @@ void source_file_free(struct source_file *file)
     arreach (line, file->lines)
         free(*line);
     arrfree(file->lines);
+}
+
+const char *source_file_warning(const struct source_file *file, const struct session *session,
+                                bool has_lines_past_the_end)
+{
+    if (has_lines_past_the_end)
+        return "the profile has figures for lines that this file lacks, so it is not the source "
+               "that was built. Rebuild, and record again.";
+    if (file->saved_unix_ns > (double)session->started_unix_ns)
+        return "this file is newer than the profile. If it was edited, figures may be on the "
+               "wrong lines.";
+    return NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "profile/rows.h"
 
 enum { SOURCE_MAX_BYTES = 16 << 20 };
 
@@ -26,8 +27,13 @@ struct source_file {
     /* stb_ds array: line N is at N - 1, counted as OCaml does. Each is printable UTF-8 with no line
      * ending: tabs are expanded, and bytes that are not UTF-8 are read as Latin-1. */
     char **lines;
+    double saved_unix_ns;
 };
 
 /* Fails past SOURCE_MAX_BYTES. On failure there is nothing to free. */
 bool source_file_read(struct source_file *out, const char *path, struct error *err);
 void source_file_free(struct source_file *file);
+
+/* Why the file may not be the one that was built, as a sentence; or NULL. */
+const char *source_file_warning(const struct source_file *file, const struct session *session,
+                                bool has_lines_past_the_end);

@@ -1,28 +1,42 @@
-// The top of the page: what the GC cost, and who caused it.
-import { type Phase, phases } from "./data";
+// The top of the page: what is wrong, what the GC cost, and who caused it.
+import { type Overview, type Phase, phases, type Row } from "./data";
 import { bar, card, type Child, fill, h, swatch } from "./dom";
 import * as format from "./format";
-import { promotion, remark, type Row, wordsOf } from "./rows";
+import { sum } from "./lists";
 import type { PlaceLink } from "./source";
-import { sum, type Totals } from "./totals";
 import type { Panel, View } from "./view";
 
 const SHOWN_LINES = 6;
 
-function phaseBar(totals: Totals): Child[] {
-  const least = (phase: Phase) =>
-    phase === "sync" || phase === "other" ? 0.0005 * totals.cpu_ns : 0;
-  const shown = phases.filter((phase) => totals.phases_ns[phase] > least(phase));
-  const whole = totals.cpu_ns && Math.max(totals.cpu_ns, totals.gc_ns);
-  const share = (ns: number) => format.shareOf(ns, whole);
-  const parts = shown.map((phase) => {
-    const width = 100 * share(totals.phases_ns[phase]);
-    return h("span", { style: `width:${width}%;background:var(--${phase})` });
-  });
-  const legend = shown.map((phase) => {
-    const figure = h("b", {}, format.percent(share(totals.phases_ns[phase])));
-    return h("span", {}, swatch(`var(--${phase})`), `${phase} `, figure);
-  });
+export function findingPanel(link: PlaceLink): Panel {
+  const element = h("ol.findings", { "aria-label": "Findings" });
+  function show({ overview, report }: View) {
+    const items = overview.findings.map((finding) => {
+      const [cause, ...remedy] = finding.text.split("\n");
+      const hasSource = report.sources.some(({ file }) => file === finding.file);
+      const text = h("p", {}, h("b", {}, cause), " ", h("span", {}, remedy.join(" ")));
+      return h("li", {}, text, hasSource && link(finding));
+    });
+    fill(element, ...items);
+  }
+  return { element, show };
+}
+
+function phaseBar({ phases: shares }: Overview): Child[] {
+  const least = (phase: Phase) => (phase === "sync" || phase === "other" ? 0.0005 : 1e-12);
+  const shown = phases.filter((phase) => shares[phase] >= least(phase));
+  const parts = shown.map((phase) =>
+    h("span", { style: `width:${100 * shares[phase]}%;background:var(--${phase})` }),
+  );
+  const legend = shown.map((phase) =>
+    h(
+      "span",
+      {},
+      swatch(`var(--${phase})`),
+      `${phase} `,
+      h("b", {}, format.percent(shares[phase])),
+    ),
+  );
   return [h("div.phases", {}, ...parts), h("div.legend", {}, ...legend)];
 }
 
@@ -30,10 +44,13 @@ export function statistic(name: string, value: Child, detail: string): HTMLEleme
   return h("div", {}, h("dt", {}, name), h("dd", {}, h("b", {}, value), h("small", {}, detail)));
 }
 
-function statistics({ totals, isWhole, hasWords }: View): HTMLElement {
-  const { words, pause_ns: pause } = totals;
+function statistics(totals: Overview): HTMLElement {
+  const { words } = totals;
+  const hasWords = !Number.isNaN(words);
   const ofWords = (part: number) => format.percent(format.shareOf(part, words));
-  const compactions = totals.compactions ? `, ${format.count(totals.compactions)} compacting` : "";
+  const compactions = totals.compactions
+    ? `, ${format.plural(totals.compactions, "compaction")}`
+    : "";
   return h(
     "dl.statistics",
     {},
@@ -44,109 +61,121 @@ function statistics({ totals, isWhole, hasWords }: View): HTMLElement {
     ),
     statistic(
       "Promoted",
-      totals.minor_collections ? ofWords(totals.promoted_words) : "–",
-      words ? `${ofWords(totals.direct_words)} direct to major` : "",
+      totals.minorCollections ? ofWords(totals.promotedWords) : "–",
+      words ? `${ofWords(totals.directWords)} direct to major` : "",
     ),
     statistic(
       "Heap peak",
-      format.bytes((totals.heap_peak_words || NaN) * format.WORD_BYTES),
-      isWhole ? "of the major heap" : "since the start",
+      format.bytes(totals.heapPeakBytes),
+      totals.isWholeRecording ? "of the major heap" : "since the start",
     ),
     statistic(
       "Collections",
-      `${format.count(totals.minor_collections)} minor`,
-      format.plural(totals.major_cycles, "major cycle") + compactions,
+      `${format.count(totals.minorCollections)} minor`,
+      format.plural(totals.majorCycles, "major cycle") + compactions,
     ),
     statistic(
       "Median pause",
-      format.duration(pause?.median ?? NaN),
-      pause ? `p99 ${format.duration(pause.p99)}` : "",
+      format.duration(totals.medianPauseNs),
+      totals.p99PauseNs >= 0 ? `p99 ${format.duration(totals.p99PauseNs)}` : "",
     ),
     statistic(
       "Longest pause",
-      format.duration(pause?.longest ?? NaN),
-      totals.stopped_ns
-        ? `paused ${format.percent(format.shareOf(totals.stopped_ns, totals.process_wall_ns))} of wall`
-        : "",
+      totals.stoppedNs && !totals.longestPauseNs
+        ? "ends later"
+        : format.duration(totals.longestPauseNs),
+      totals.stoppedNs ? `paused ${format.percent(totals.shareOfWall)} of wall` : "",
     ),
   );
 }
 
 export function costPanel(): Panel {
   const element = h("section.card", { id: "cost", "aria-label": "What the GC cost" });
-  function show(view: View) {
-    const { totals, isWhole } = view;
-    const hasRun = totals.gc_ns > 0 || totals.stopped_ns > 0 || totals.minor_collections > 0;
-    const share = hasRun ? format.percent(format.shareOf(totals.gc_ns, totals.cpu_ns)) : "No GC";
+  function show({ overview: totals, isWhole }: View) {
+    const hasRun = totals.gcNs > 0 || totals.stoppedNs > 0 || totals.minorCollections > 0;
     const finalisers =
-      totals.finaliser_ns > 0.001 * totals.cpu_ns
-        ? `; finalisers took another ${format.duration(totals.finaliser_ns)}`
-        : "";
+      totals.finaliserNs > 0.001 * totals.cpuNs &&
+      `; finalisers took another ${format.duration(totals.finaliserNs)}`;
     const caption = hasRun ? "of CPU time went to the GC" : "The collector did not run";
-    const times = `${format.duration(totals.gc_ns)} of ${format.duration(totals.cpu_ns)}`;
+    const times = `${format.duration(totals.gcNs)} of ${format.duration(totals.cpuNs)}`;
     fill(
       element,
       h(
         "div.headline",
         {},
-        h("strong", {}, share),
+        h("strong", {}, hasRun ? format.percent(totals.shareOfCpu) : "No GC"),
         h("p", {}, caption, h("small", {}, times, !isWhole && " in this range", finalisers)),
       ),
       ...phaseBar(totals),
-      statistics(view),
+      statistics(totals),
+      !!totals.memory && h("p.memory", {}, totals.memory),
     );
   }
   return { element, show };
 }
 
+/** A footnote, if a figure in `shown` is marked as unsure. */
+export function explainDoubt(footnote: HTMLElement, shown: HTMLElement, view: View): void {
+  const text = `A figure with ? rests on too few samples. ${view.overview.moreSamples}`;
+  fill(footnote, /[\d%kMGT]\?/.test(shown.textContent ?? "") && text);
+}
+
 function culprit(row: Row, view: View, scale: number, link: PlaceLink): HTMLElement {
-  const share = (ns: number) => format.percent(format.shareOf(ns, view.gcWhole));
-  const fate = promotion(row, view.totals);
-  const error = Math.sqrt(row.gcVariance);
-  const words = wordsOf(row);
+  const { promotion, remark } = view.engine.labels("callers", row);
+  const words = `${row.wordsError ? "~" : ""}${format.rounded(row.words)}${format.doubt(row, "words")}`;
   return h(
     "li",
     {},
-    h("span.share", {}, h("b", {}, share(row.gc)), h("small", {}, error > 0 && `±${share(error)}`)),
+    h(
+      "span.share",
+      {},
+      h("b", {}, format.percent(row.gc) + format.doubt(row, "gc")),
+      h("small", {}, row.gcError > 0 && `±${format.percent(row.gcError)}`),
+    ),
     h(
       "span.who",
       {},
-      h("span", {}, h("code", { title: row.name }, row.name), h("em", {}, remark(row))),
+      h("span", {}, h("code", { title: row.name }, row.name), h("em", {}, remark)),
       h("span", {}, bar(row.gc / scale), link(row)),
     ),
     h(
       "span.what",
       {},
-      h("b", {}, words > 0 && `${row.isEstimate ? "~" : ""}${format.rounded(words)} words`),
+      h("b", {}, row.words >= 0.5 && `${words} words`),
       h(
         "small",
         {},
-        fate.endsWith("%") ? `${fate} promoted` : fate === "direct" && "direct to major",
+        promotion.includes("%")
+          ? `${promotion} promoted`
+          : promotion === "direct" && "direct to major",
       ),
     ),
   );
 }
 
-function remainder(view: View, rows: Row[]): string {
-  const share = (ns: number) => format.percent(format.shareOf(ns, view.gcWhole));
-  const others = rows.slice(SHOWN_LINES);
-  const unblamed = view.gcWhole - sum(rows, (row) => row.gc);
+function remainder({ overview }: View, others: Row[]): string {
+  const share = format.percent(sum(others, (row) => row.gc));
   const parts = [
-    others.length > 0 &&
-      `${share(sum(others, (row) => row.gc))} on ${format.plural(others.length, "other line")}`,
-    !view.report.focus && unblamed >= 0.0005 * view.gcWhole && `${share(unblamed)} unblamed`,
+    others.length > 0 && `${share} on ${format.plural(others.length, "other line")}`,
+    overview.unblamedShare >= 0.0005 && `${format.percent(overview.unblamedShare)} unblamed`,
   ];
-  return view.gcWhole ? parts.filter(Boolean).join(" · ") : "With no GC time, lines go by words.";
+  return overview.gcNs ? parts.filter(Boolean).join(" · ") : "With no GC time, lines go by words.";
 }
 
 export function culpritPanel(link: PlaceLink): Panel {
-  const [basis, list, rest] = [h("span.aside"), h("ol.culprits"), h("p.aside")];
+  const [basis, list, rest, doubts] = [
+    h("span.aside"),
+    h("ol.culprits"),
+    h("p.aside"),
+    h("p.aside"),
+  ];
   function show(view: View) {
-    const rows = [...view.rows("callers")].sort((a, b) => b.gc - a.gc || wordsOf(b) - wordsOf(a));
-    const samples = sum(rows, (row) => row.samples);
-    fill(basis, `share of GC time, estimated from ${format.plural(samples, "sample")}`);
+    const rows = view.rows("callers");
+    const samples = format.plural(view.overview.samples, "sample");
+    fill(basis, `share of GC time, estimated from ${samples}`);
     fill(list, ...rows.slice(0, SHOWN_LINES).map((row) => culprit(row, view, rows[0].gc, link)));
-    fill(rest, remainder(view, rows));
+    fill(rest, remainder(view, rows.slice(SHOWN_LINES)));
+    explainDoubt(doubts, list, view);
   }
-  return { element: card("culprits", "Who causes it", [basis], list, rest), show };
+  return { element: card("culprits", "Who causes it", [basis], list, rest, doubts), show };
 }

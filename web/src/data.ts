@@ -1,117 +1,216 @@
-// What src/output/html/*.c put in a page. Times are in nanoseconds unless their name says otherwise.
-
-/** An array for each column. Names, files and other text are indexes into `strings`. */
-export type Table<Column extends string> = Record<Column, number[]>;
+// What src/output/html/*.c put in a page, and what the engine in src/page answers.
+// A figure that was not measured is NaN. Shares go from 0 to 1.
 
 export const phases = ["minor", "mark", "sweep", "compact", "sync", "other"] as const;
 export type Phase = (typeof phases)[number];
 
-export type Metric = "gc" | "words" | "promoted" | "live" | "cpu";
-export type Grouping = "callers" | "lines" | "functions";
+/** In the order of page_metrics. */
+export const metrics = ["gc", "words", "promoted", "live", "cpu"] as const;
+export type Metric = (typeof metrics)[number];
+
+/** In the order of enum grouping. */
+export const groupings = ["callers", "lines", "functions", "modules"] as const;
+export type Grouping = (typeof groupings)[number];
 
 export const nodeKinds = ["own", "library", "native", "gc", "other"] as const;
 
-/** Whose words `sites` counts exactly, so that an entry's samples need not stand for them. */
-export const exactness = { line: 1, caller: 2 };
-
-/** The order of a slice's `parts`. */
-export const part = { minor: 0, direct: 1, promoted: 2 };
-
-/** What a slice has of one driver of the blame model: see src/analysis/blame.h. */
-export interface Driver {
-  /** The words that its amounts go with, if any. */
-  basis: "minor" | "major" | null;
-  min_samples: number;
-  min_cycle_ends: number;
-  sums: Table<"process" | "cost_ns" | "amount" | "samples" | "cycle_ends">;
-  cells: Table<"amount">;
+/** The file is "" if it is unknown. */
+export interface Place {
+  file: string;
+  line: number;
 }
 
-export const counters = [
-  "cpu_ns",
-  "finaliser_ns",
-  "process_wall_ns",
-  "stopped_ns",
-  "minor_collections",
-  "major_cycles",
-  "compactions",
-  "minor_words",
-  "direct_words",
-  "promoted_words",
-  "samples",
-  "cpu_samples",
-  "sampled_cpu",
-] as const;
-export type Counters = Record<(typeof counters)[number], number>;
-
-/** A `step` column holds the differences between the indexes of successive rows. */
-export interface Slice extends Counters {
-  from_ns: number;
-  to_ns: number;
-  heap_words: number;
-  heap_peak_words: number;
-  longest_pause_ns: number;
-  phases_ns: Record<Phase, number>;
-  domains: Table<"words" | "promoted" | "gc_ns" | "sync_ns" | "stopped_ns">;
-  pause_buckets: Table<"floor_ns" | "pauses">;
-  pauses: Table<"start_us" | "wall_ns" | "domain" | "phase" | "reason" | "place">;
-  cells: Table<"step" | "process" | "samples" | "cpu" | "forced_ns" | "gc_ns" | "gc_error_ns">;
-  drivers: Driver[];
-  parts: { sampled: number; counted: number; cells: Table<"value"> }[];
-  site_words: Table<"step" | "minor" | "direct">;
-  /** By process. */
-  censuses: Record<string, Table<"entry" | "words">>;
+export interface Pause {
+  startNs: number;
+  wallNs: number;
+  phase: Phase;
 }
 
-export type RowTable = Table<
-  | "step"
-  | "via"
-  | "nature"
-  | "gc"
-  | "gc_error"
-  | "minor"
-  | "direct"
-  | "is_estimate"
-  | "promoted"
-  | "live"
-  | "cpu"
-  | "samples"
-  | "total_gc"
-  | "total_words"
-  | "total_cpu"
+export interface Slice {
+  fromNs: number;
+  toNs: number;
+  /** No profiled process ran. */
+  isBlank: boolean;
+  phases: Record<Phase, number>;
+  allocatedPerS: number;
+  promotedPerS: number;
+  heapBytes: number;
+  /** In bytes, of the process that had most. `live` is within `heap`. */
+  memory: Record<
+    "resident" | "heap" | "live" | "offHeap" | "stacks" | "minorHeap" | "other",
+    number
+  >;
+  /** By domain. */
+  stopped: Float64Array;
+  /** The longest of those that are counted here. */
+  pauses: Pause[];
+}
+
+/** An array for each column. Node 0 is the root, and a parent comes before its children. */
+export interface Tree {
+  names: string[];
+  parent: Uint32Array;
+  name: Uint32Array;
+  kind: Uint32Array;
+}
+
+export interface TreeCosts {
+  own: Float64Array;
+  /** What a share is a share of. */
+  whole: number;
+}
+
+export interface Totals {
+  processes: number;
+  cpuNs: number;
+  gcNs: number;
+  finaliserNs: number;
+  stoppedNs: number;
+  shareOfCpu: number;
+  shareOfWall: number;
+  phases: Record<Phase, number>;
+  minorCollections: number;
+  majorCycles: number;
+  compactions: number;
+  words: number;
+  directWords: number;
+  promotedWords: number;
+  heapPeakBytes: number;
+}
+
+export type Program = Totals & { name: string };
+export type Domain = Record<
+  "number" | "words" | "promotedWords" | "gcNs" | "syncNs" | "stoppedNs",
+  number
 >;
+
+export interface LongPause extends Pause, Place {
+  domain: number;
+  reason: string;
+  program: string;
+  pid: number;
+  name: string;
+}
+
+export interface Finding extends Place {
+  /** The cause, and on a new line the remedy. */
+  text: string;
+  name: string;
+}
+
+export interface Overview extends Totals {
+  /** As --from and --to, with 0 for one that is left out. */
+  fromNs: number;
+  toNs: number;
+  wallNs: number;
+  isWholeRecording: boolean;
+  hasLines: boolean;
+  isSampled: boolean;
+  medianPauseNs: number;
+  p99PauseNs: number;
+  longestPauseNs: number;
+  unblamedShare: number;
+  samples: number;
+  tracedWords: number;
+  metrics: Metric[];
+  findings: Finding[];
+  notes: string[];
+  /** Sentences: where memory was at its peak, or ""; how to get more samples. */
+  memory: string;
+  moreSamples: string;
+  programs: Program[];
+  domains: Domain[];
+  pauses: LongPause[];
+}
+
+/** `gc` and `cpu` are shares. Errors are standard errors, and 0 for what is exact. */
+export interface Cost {
+  gc: number;
+  gcError: number;
+  words: number;
+  wordsError: number;
+  promoted: number;
+  live: number;
+  cpu: number;
+  /** A bit for each of `metrics` that rests on too few samples. */
+  unsure: number;
+}
+
+export interface Row extends Cost, Place {
+  position: number;
+  name: string;
+  totalGc: number;
+  totalWords: number;
+  totalCpu: number;
+}
+
+export interface Labels {
+  promotion: string;
+  remark: string;
+}
+
+export interface Margin extends Cost {
+  line: number;
+  ownWords: number;
+  ownWordsError: number;
+  libraryWords: number;
+  promotion: string;
+}
+
+export interface Margins {
+  gc: number;
+  lines: Margin[];
+}
+
+/** Its bytes are its own, without those of the frames whose parent it is. */
+export interface HolderFrame extends Place {
+  name: string;
+  /** 1 + the position of an earlier frame, or 0. */
+  parent: number;
+  heapBytes: number;
+  offHeapBytes: number;
+  marking: number;
+  grownBytes: number;
+}
+
+export interface Holders {
+  atNs: number;
+  earlierNs: number;
+  pid: number;
+  residentBytes: number;
+  parts: string;
+  frames: HolderFrame[];
+}
 
 export interface Description {
   command: string;
-  cpu_event: string | null;
+  cpuEvent: string | null;
   focus: string | null;
-  hints: string[];
-  limits: string[];
+}
+
+export interface SourceFile {
+  file: string;
+  /** The index of `file` among the profile's strings. */
+  string: number;
+  warning: string | null;
+  lines: string[];
 }
 
 export interface Report extends Description {
   kind: "report";
   version: string;
-  strings: string[];
   facts: string[];
-  wall_ns: number;
-  has_lines: boolean;
-  is_whole: boolean;
-  traced_words: number;
-  programs: { name: string; processes: number; cpu_ns: number; gc_ns: number; words: number }[];
-  places: Table<"name" | "file" | "line" | "is_library">;
-  whole: Record<Grouping, RowTable>;
-  /** A node's parent is `back` rows before it. */
-  nodes: Table<"back" | "name" | "kind">;
-  has_rare_calls: boolean;
-  entries: Table<"node" | "line" | "caller" | "via" | "exact">;
-  sites: Table<"line" | "caller">;
-  slices: Slice[];
-  has_source_root: boolean;
-  sources: { file: string; lines: string[] }[];
+  reportCommand: string;
+  hasSourceRoot: boolean;
+  sources: SourceFile[];
+  sourceNotes: string[];
 }
 
+/** An array for each column. Names are indexes into `strings`. */
+export type Table<Column extends string> = Record<Column, number[]>;
+
 export interface Side extends Description {
+  limits: string[];
   cpu_ns: number;
   gc_ns: number;
   words: number;
@@ -134,18 +233,10 @@ export interface Diff {
   metrics: Partial<Record<Metric, Comparison>>;
 }
 
-export async function decode(base64: string): Promise<Report | Diff> {
-  const text = atob(base64);
+/** What page.c put in the element of that id. */
+export function embedded(id: "data" | "engine" | "profile"): Response {
+  const text = atob(document.getElementById(id)?.textContent ?? "");
   const bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  const json = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-  return (await new Response(json).json()) as Report | Diff;
-}
-
-/** Calls `visit` with the index that each row of a table with a `step` column stands for. */
-export function eachStep(table: Table<"step">, visit: (index: number, row: number) => void): void {
-  for (let row = 0, index = 0; row < table.step.length; row++) {
-    index += table.step[row];
-    visit(index, row);
-  }
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
 }

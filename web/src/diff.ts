@@ -1,12 +1,14 @@
 // The comparison's page: totals, the differential flame graph, and the lines that changed.
 import { statistic } from "./answer";
 import type { Comparison, Diff, Metric, Side } from "./data";
-import { card, choices, fill, h, swatch } from "./dom";
+import { chosenAmong, follow } from "./address";
+import { choices, searchBox } from "./controls";
+import { card, fill, h, swatch } from "./dom";
 import { Flame, type Frame, type Graph } from "./flame";
 import * as format from "./format";
 import { linked, mount, notes } from "./shell";
 import { type Column, SortedTable } from "./table";
-import { sum } from "./totals";
+import { sum } from "./lists";
 
 type Width = "after" | "before";
 type Amount = (value: number) => string;
@@ -88,9 +90,11 @@ function graphOf(root: ChangedFrame, amount: Amount): Graph<ChangedFrame> {
         if (matches(frame.name)) found.push(frame);
         else pending.push(...frame.callees);
       const total = (side: Width) => amount(sum(found, (frame) => frame[side]));
-      return found.length
-        ? `Under the functions that match: ${total("before")} before, ${total("after")} after`
-        : "No function here matches.";
+      return [
+        found.length
+          ? `Under the functions that match: ${total("before")} before, ${total("after")} after`
+          : "No function here matches.",
+      ];
     },
   };
 }
@@ -151,15 +155,18 @@ export function showDiff(diff: Diff): void {
   const order: Metric[] = ["words", "gc", "promoted", "live", "cpu"];
   const metrics = order.filter((each) => diff.metrics[each]);
   const [flame, table, counted] = [
-    new Flame<ChangedFrame>(),
+    new Flame<ChangedFrame>("zoom"),
     new SortedTable<number>(15),
     h("span.aside"),
   ];
-  let [metric, width] = [metrics[0], "after" as Width];
   function draw() {
+    const [metric, width] = [
+      chosenAmong("metric", metrics),
+      chosenAmong<Width>("widths", ["after", "before"]),
+    ];
     const comparison = diff.metrics[metric];
     if (!comparison) return;
-    const amount = (value: number) => format.amount(value, metric, diff.after.cpu_event);
+    const amount = (value: number) => format.amount(value, metric, diff.after.cpuEvent);
     flame.show(graphOf(treeOf(comparison, diff.strings, width), amount));
     const rows = [...comparison.lines.name.keys()];
     table.show(lineColumns(comparison, diff.strings, amount), rows);
@@ -170,23 +177,13 @@ export function showDiff(diff: Diff): void {
 
   const names = metrics.map((each): [Metric, string] => [
     each,
-    format.metricName(each, diff.after.cpu_event),
+    format.metricName(each, diff.after.cpuEvent),
   ]);
-  const switcher = choices("Flame graph metric", names, (chosen) => {
-    metric = chosen;
-    draw();
-  });
-  const widths = choices<Width>(
-    "Widths",
-    [
-      ["after", "After"],
-      ["before", "Before"],
-    ],
-    (chosen) => {
-      width = chosen;
-      draw();
-    },
-  );
+  const switcher = choices("metric", "Flame graph metric", names);
+  const widths = choices("widths", "Widths", [
+    ["after", "After"],
+    ["before", "Before"],
+  ]);
   const key = (name: string, label: string) => h("span", {}, swatch(`var(--frame-${name})`), label);
   const legend = h(
     "div.legend",
@@ -196,14 +193,17 @@ export function showDiff(diff: Diff): void {
     key("other", "within the noise"),
     h("span", {}, "What went away has width only under Before."),
   );
-  const controls = [switcher, widths, h("span.spacer"), flame.reset, flame.search];
+  const controls = [
+    switcher,
+    widths,
+    h("span.spacer"),
+    flame.reset,
+    searchBox("search", "Search functions"),
+  ];
   const command = (label: string, side: Side) =>
     h("p.command", {}, h("b", {}, label), h("code", {}, side.command));
   const limits = (label: string, side: Side) =>
-    notes(
-      "Note",
-      side.limits.map((text) => `${label}: ${text}`),
-    );
+    notes(side.limits.map((text) => `${label}: ${text}`));
   const graph = card(
     "flame",
     "Flame graph",
@@ -227,7 +227,8 @@ export function showDiff(diff: Diff): void {
           linked("Flame graph", graph),
           linked("Lines", card("table", "Lines that changed", [counted], table.element)),
         ]
-      : notes("Note", ["A flame graph needs lines in both profiles: use gcblame record."])),
+      : notes(["A flame graph needs lines in both profiles: use gcblame record."])),
   ]);
-  draw();
+  follow(["metric", "widths", "zoom"], draw);
+  follow(["search"], () => flame.highlight());
 }

@@ -28,28 +28,6 @@ export function button(label: Child, onClick: () => void, style = "plain"): HTML
   return element;
 }
 
-export function searchBox(label: string, onInput: (text: string) => void): HTMLInputElement {
-  const input = h("input", { type: "search", placeholder: label, "aria-label": label });
-  input.spellcheck = false;
-  input.oninput = () => onInput(input.value.trim().toLowerCase());
-  return input;
-}
-
-/** Radio buttons drawn as one control, the first of them chosen. */
-export function choices<Value>(
-  name: string,
-  options: [Value, string][],
-  onChange: (value: Value) => void,
-): HTMLElement {
-  const labels = options.map(([value, label], position) => {
-    const input = h("input", { type: "radio", name });
-    input.checked = position === 0;
-    input.onchange = () => onChange(value);
-    return h("label", {}, input, h("span", {}, label));
-  });
-  return h("div.choices", { role: "radiogroup", "aria-label": name }, ...labels);
-}
-
 export function card(id: string, title: string, controls: Child[], ...body: Child[]): HTMLElement {
   const head = h("header", {}, h("h2", {}, title), ...controls);
   return h("section.card", { id, "aria-label": title }, head, ...body);
@@ -86,4 +64,9 @@ export function onResize(element: HTMLElement, redraw: () => void): void {
     if (width !== undefined && element.clientWidth !== width) requestAnimationFrame(redraw);
     width = element.clientWidth;
   }).observe(element);
+}
+
+export function reveal(section: HTMLElement, focused: HTMLElement): void {
+  section.scrollIntoView();
+  focused.focus({ preventScroll: true });
 }

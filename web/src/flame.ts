@@ -2,7 +2,9 @@
 // to the library, so a tree of any size draws in the same time.
 import flamegraph, { type Box } from "d3-flame-graph";
 import { select } from "d3-selection";
-import { button, fill, h, hideTip, onResize, searchBox, showTip } from "./dom";
+import { choose, chosen, type Key } from "./address";
+import { searched } from "./controls";
+import { button, type Child, fill, h, hideTip, onResize, showTip } from "./dom";
 
 export interface Frame {
   name: string;
@@ -16,7 +18,7 @@ export interface Graph<F extends Frame> {
   root: F;
   describe(frame: F): [string, string][];
   /** What the functions that match have between them. */
-  describeMatches(matches: (name: string) => boolean): string;
+  describeMatches?: (matches: (name: string) => boolean) => Child[];
   /** Shown if the root has no width. */
   excuse: string;
 }
@@ -49,8 +51,10 @@ const pathTo = (shown: Shown): Frame[] =>
   shown.parent ? [...pathTo(shown.parent), shown.frame] : [shown.frame];
 
 export class Flame<F extends Frame> {
-  readonly search = searchBox("Search functions", (text) => this.find(text));
-  readonly reset = button("Reset zoom", () => this.zoom([]));
+  readonly reset = button("Reset zoom", () => {
+    this.zoom([]);
+    this.canvas.focus({ preventScroll: true });
+  });
   readonly canvas = h("div.flame", {
     tabindex: "0",
     role: "application",
@@ -59,32 +63,25 @@ export class Flame<F extends Frame> {
   readonly status = h("p.status", { "aria-live": "polite" });
 
   private graph?: Graph<F>;
-  /** The names from below the root to the frame that fills the width. */
-  private zoomed: string[] = [];
   private cursor?: Shown;
-  private term = "";
 
-  constructor() {
+  /** The address holds, under `zoomKey`, the names from below the root to the frame that fills the
+   * width. Whoever shows a graph shows it again when they change. */
+  constructor(private readonly zoomKey: Key) {
     this.canvas.onkeydown = (event) => this.press(event);
     this.canvas.onfocus = () => this.canvas.matches(":focus-visible") && this.moveTo(this.cursor);
     onResize(this.canvas, () => this.draw());
   }
 
   /** Keeps as much of the zoom as the new tree has. */
-  show(graph: Graph<F>, keepsZoom = true): void {
+  show(graph: Graph<F>): void {
     this.graph = graph;
-    if (!keepsZoom) this.zoomed = [];
     this.draw();
-  }
-
-  find(text: string): void {
-    this.term = text.toLowerCase();
-    this.highlight();
   }
 
   private zoom(path: Frame[]): void {
-    this.zoomed = path.slice(1).map((frame) => frame.name);
-    this.draw();
+    const names = path.slice(1).map((frame) => frame.name);
+    choose({ [this.zoomKey]: names.join("\n") });
     this.canvas.scrollTop = (path.length - 4) * ROW_HEIGHT;
   }
 
@@ -92,11 +89,13 @@ export class Flame<F extends Frame> {
     return select(this.canvas).selectAll<SVGGElement, Box<Shown>>("g");
   }
 
-  private highlight(): void {
-    const matches = (name: string) => !!this.term && name.toLowerCase().includes(this.term);
-    this.canvas.classList.toggle("searching", !!this.term);
+  highlight(): void {
+    const describe = this.graph?.describeMatches;
+    const term = describe ? searched("search") : "";
+    const matches = (name: string) => !!term && name.toLowerCase().includes(term);
+    this.canvas.classList.toggle("searching", !!term);
     this.boxes().classed("match", ({ data }) => !!data.parent && matches(data.name));
-    fill(this.status, !!this.term && this.graph?.describeMatches(matches));
+    fill(this.status, ...(term && describe ? describe(matches) : []));
   }
 
   private moveTo(cursor: Shown | undefined): void {
@@ -130,7 +129,7 @@ export class Flame<F extends Frame> {
   /** Returns the root and the number of rows, and puts the cursor on the zoomed frame. */
   private arrange(root: Frame, width: number): [Shown, number] {
     const path = [root];
-    for (const name of this.zoomed) {
+    for (const name of chosen(this.zoomKey).split("\n")) {
       const child = path[path.length - 1].children().find((frame) => frame.name === name);
       if (!child) break;
       path.push(child);
@@ -166,9 +165,11 @@ export class Flame<F extends Frame> {
   private draw(): void {
     const { graph, canvas } = this;
     hideTip();
+    if (!canvas.clientWidth) return;
     if (!graph?.root.value) {
       fill(canvas, h("p.empty", {}, graph?.excuse));
       fill(this.status);
+      this.reset.disabled = true;
       this.cursor = undefined;
       return;
     }

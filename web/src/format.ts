@@ -1,5 +1,5 @@
 // Figures, spelled as src/output/figure.c spells them.
-import type { Metric } from "./data";
+import { type Cost, type Metric, metrics } from "./data";
 
 export const WORD_BYTES = 8;
 
@@ -23,8 +23,22 @@ export const bytes = (value: number): string =>
 export const plural = (value: number, noun: string): string =>
   `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 
-/** A moment of the recording, as --from and --to take it. */
+/** A moment of the recording. */
 export const seconds = (ns: number): string => (ns / 1e9).toFixed(3);
+
+/** The same to the nanosecond, as --from and --to take it. */
+export const exactSeconds = (ns: number): string => (ns / 1e9).toFixed(9).replace(/0{1,6}$/, "");
+
+export const range = ({ fromNs, toNs }: { fromNs: number; toNs: number }): string =>
+  `${seconds(fromNs)} s to ${toNs ? `${seconds(toNs)} s` : "the end"}`;
+
+/** What follows a figure that rests on too few samples. */
+export const doubt = (cost: Cost, metric: Metric): string =>
+  cost.unsure & (1 << metrics.indexOf(metric)) ? "?" : "";
+
+/** In full if they were counted, and else rounded and marked. */
+export const words = (value: number, error: number): string =>
+  error > 0 ? `~${rounded(value)}` : count(value);
 
 export function duration(ns: number): string {
   if (ns === 0) return "0 s";

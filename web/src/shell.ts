@@ -1,5 +1,5 @@
 // What the report and the comparison share: the top bar, the theme, the notes and the footer.
-import { button, type Child, h } from "./dom";
+import { button, type Child, h, reveal } from "./dom";
 
 function themeButton(): HTMLElement {
   const system = matchMedia("(prefers-color-scheme: dark)");
@@ -16,15 +16,19 @@ function themeButton(): HTMLElement {
   return toggle;
 }
 
-export function notes(label: string, sentences: string[]): HTMLElement[] {
-  return sentences.map((text) => h(`p.note.${label.toLowerCase()}`, {}, h("b", {}, label), text));
+export function notes(sentences: string[]): HTMLElement[] {
+  return sentences.map((text) => h("p.note", {}, h("b", {}, "Note"), text));
+}
+
+/** Not a link, which would take the place of the choices in the address. */
+function sectionButton(section: HTMLElement): HTMLElement {
+  section.tabIndex = -1;
+  return button(section.dataset.link, () => reveal(section, section), "section");
 }
 
 export function mount(title: string, version: string, status: Child, content: Child[]): void {
   const main = h("main", {}, ...content);
-  const links = [...main.querySelectorAll<HTMLElement>("[data-link]")].map((section) =>
-    h("a", { href: `#${section.id}` }, section.dataset.link),
-  );
+  const links = [...main.querySelectorAll<HTMLElement>("[data-link]")].map(sectionButton);
   const brand = h("span.brand", {}, "gc", h("b", {}, "blame"));
   document.title = `${title} – gcblame`;
   document.body.append(

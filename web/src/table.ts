@@ -12,7 +12,7 @@ export interface Column<Item> {
 }
 
 export class SortedTable<Item> {
-  readonly element = h("div.table");
+  readonly element = h("div.table", { tabindex: "-1" });
   private columns: Column<Item>[] = [];
   private items: Item[] = [];
   private sortedBy = "";
@@ -72,7 +72,8 @@ export class SortedTable<Item> {
     const more = button(`Show more of ${count(items.length)} rows`, () => {
       this.limit += Math.min(2 * this.limit, 500);
       this.draw();
-      this.element.querySelector<HTMLElement>(":scope > button")?.focus({ preventScroll: true });
+      const next = this.element.querySelector<HTMLElement>(":scope > button") ?? this.element;
+      next.focus({ preventScroll: true });
     });
     const head = h("thead", {}, h("tr", {}, ...columns.map((column) => this.heading(column))));
     fill(

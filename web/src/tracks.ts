@@ -1,12 +1,13 @@
 // What each row of the timeline shows.
-import { phases, type Report, type Slice } from "./data";
+import { type Overview, phases, type Slice } from "./data";
 import * as format from "./format";
-import { hasReadWords, largest, sum, type Totals } from "./totals";
+import { largest } from "./lists";
 
 export interface Layer {
   name: string;
   /** The name of a CSS variable. */
   color: string;
+  /** NaN leaves the slice blank. */
   value: (slice: Slice) => number;
 }
 
@@ -17,66 +18,77 @@ export interface Track {
   /** Areas are drawn back to front; lanes go from 0 to 1, top to bottom. */
   shape: "stack" | "areas" | "pauses" | "lanes";
   layers: Layer[];
+  /** Drawn over the layers. */
+  line?: Layer;
   format: (value: number) => string;
 }
 
-const MAX_LANES = 32;
-
-function phaseTrack(totals: Totals): Track {
-  const cpuNs = (slice: Slice) =>
-    Math.max(
-      slice.cpu_ns,
-      sum(phases, (phase) => slice.phases_ns[phase]),
-    );
+function phaseTrack(whole: Overview): Track {
   return {
     title: "GC share",
     caption: "of CPU time",
     height: 96,
     shape: "stack",
     layers: phases
-      .filter((phase) => totals.phases_ns[phase])
-      .map((phase) => ({
-        name: phase,
-        color: phase,
-        value: (slice) => format.shareOf(slice.phases_ns[phase], cpuNs(slice)),
-      })),
+      .filter((phase) => whole.phases[phase])
+      .map((phase) => ({ name: phase, color: phase, value: (slice) => slice.phases[phase] })),
     format: format.percent,
   };
 }
 
-function allocationTrack(report: Report): Track {
-  const rate = (slice: Slice, words: number) =>
-    (words * format.WORD_BYTES * 1e9) / (slice.to_ns - slice.from_ns);
-  const words = (slice: Slice) =>
-    report.has_lines || hasReadWords(slice) ? slice.minor_words + slice.direct_words : NaN;
+function allocationTrack(whole: Overview): Track {
   return {
     title: "Allocation",
-    caption: "and promotion",
+    caption: whole.hasLines ? "and promotion" : "between collections",
     height: 64,
     shape: "areas",
     layers: [
-      { name: "allocated", color: "allocated", value: (slice) => rate(slice, words(slice)) },
-      { name: "promoted", color: "mark", value: (slice) => rate(slice, slice.promoted_words) },
+      { name: "allocated", color: "allocated", value: (slice) => slice.allocatedPerS },
+      { name: "promoted", color: "mark", value: (slice) => slice.promotedPerS },
     ],
-    format: (value) => `${format.bytes(value)}/s`,
+    format: (value) => (Number.isNaN(value) ? "not measured" : `${format.bytes(value)}/s`),
   };
 }
 
-function heapTrack(report: Report): Track {
-  const value = (slice: Slice) => (slice.heap_words || NaN) * format.WORD_BYTES;
-  const processes = sum(report.programs, (program) => program.processes);
+function heapTrack(whole: Overview): Track {
   return {
     title: "Major heap",
-    caption: processes > 1 ? "largest process" : "size",
+    caption: whole.processes > 1 ? "largest process" : "size",
     height: 64,
     shape: "areas",
-    layers: [{ name: "major heap", color: "heap", value }],
+    layers: [{ name: "major heap", color: "live", value: (slice) => slice.heapBytes }],
+    format: format.bytes,
+  };
+}
+
+function memoryTrack(whole: Overview, slices: Slice[]): Track {
+  const part = (name: string, color: string, of: (memory: Slice["memory"]) => number): Layer => ({
+    name,
+    color,
+    value: ({ memory }) => (memory.resident >= 0 ? of(memory) : NaN),
+  });
+  const live = ({ live, heap }: Slice["memory"]) => Math.min(live, heap);
+  const parts = [
+    part("heap, live (estimated)", "live", live),
+    part("heap, the rest", "heap", (memory) => memory.heap - (live(memory) || 0)),
+    part("off-heap (estimated)", "allocated", (memory) => memory.offHeap),
+    part("stacks", "sync", (memory) => memory.stacks),
+    part("minor heap", "minor", (memory) => memory.minorHeap),
+    part("other", "other", (memory) => memory.other),
+  ];
+  return {
+    title: "Memory",
+    caption: whole.processes > 1 ? "largest process" : "by part",
+    height: 96,
+    shape: "stack",
+    layers: parts.filter((layer) => slices.some(layer.value)),
+    line: part("resident", "text", (memory) => memory.resident),
     format: format.bytes,
   };
 }
 
 function pauseTrack(): Track {
-  const value = (slice: Slice) => largest(slice.pauses.wall_ns, (ns) => ns) || NaN;
+  const value = (slice: Slice) => largest(slice.pauses, (pause) => pause.wallNs) || NaN;
   return {
     title: "Pauses",
     caption: "the longest",
@@ -87,29 +99,31 @@ function pauseTrack(): Track {
   };
 }
 
-function laneTrack(totals: Totals): Track {
-  const domains = totals.domains.slice(0, MAX_LANES);
+function laneTrack(whole: Overview, slices: Slice[]): Track {
+  const lanes = largest(slices, (slice) => slice.stopped.length);
+  const which = whole.processes > 1 ? "stopped, in the worst process" : "time stopped";
   return {
     title: "Domains",
-    caption: totals.domains.length > MAX_LANES ? `stopped, first ${MAX_LANES}` : "time stopped",
-    height: 12 + domains.length * (domains.length > 8 ? 12 : 18),
+    caption: whole.domains.length > lanes ? `${which}; the first ${lanes}` : which,
+    height: 12 + lanes * (lanes > 8 ? 12 : 18),
     shape: "lanes",
-    layers: domains.map(({ number }) => ({
+    layers: Array.from({ length: lanes }, (_, number) => ({
       name: `domain ${number}`,
       color: "sync",
-      value: ({ domains: { stopped_ns: stopped, words }, process_wall_ns: wallNs }) =>
-        stopped[number] || words[number] ? format.shareOf(stopped[number], wallNs) : NaN,
+      value: (slice) => slice.stopped.at(number) ?? NaN,
     })),
-    format: (value) => (Number.isNaN(value) ? "idle" : `${format.percent(value)} stopped`),
+    format: (value) => (Number.isNaN(value) ? "not started" : `${format.percent(value)} stopped`),
   };
 }
 
-export function tracksOf(report: Report, totals: Totals): Track[] {
+export function tracksOf(whole: Overview, slices: Slice[]): Track[] {
   return [
-    totals.gc_ns > 0 && phaseTrack(totals),
-    allocationTrack(report),
-    report.slices.some((slice) => slice.heap_words) && heapTrack(report),
-    !!totals.pause_ns && pauseTrack(),
-    totals.domains.length > 1 && laneTrack(totals),
+    whole.gcNs > 0 && phaseTrack(whole),
+    allocationTrack(whole),
+    slices.some((slice) => slice.memory.resident)
+      ? memoryTrack(whole, slices)
+      : slices.some((slice) => slice.heapBytes) && heapTrack(whole),
+    slices.some((slice) => slice.pauses.length) && pauseTrack(),
+    whole.domains.length > 1 && laneTrack(whole, slices),
   ].filter((track) => !!track);
 }

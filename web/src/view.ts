@@ -1,74 +1,37 @@
-// The figures of the selected range, each worked out when it is first asked for.
-import type { CallTree } from "./call_tree";
-import type { Grouping, Metric, Report, Slice } from "./data";
-import { censusesOf, estimate, type Estimates } from "./estimate";
-import { rangeFunctions, rangeRows, type Row, wholeRows } from "./rows";
-import { hasReadWords, type Totals, totalsOf } from "./totals";
+// The figures of the selected range, each asked of the engine when it is first needed.
+import type { Key } from "./address";
+import type { Grouping, Metric, Overview, Report, Row, TreeCosts } from "./data";
+import type { Engine } from "./engine";
 
-/** From slice `first` up to, but not including, slice `end`. */
-export interface Range {
-  first: number;
-  end: number;
-}
-
-/** A part of the page. */
+/** A part of the page. It is shown again for each new range, and when one of its keys changes. */
 export interface Panel {
   element: HTMLElement;
+  keys?: Key[];
   show(view: View): void;
 }
 
+/** Only the latest view can answer, as the engine holds one range at a time. */
 export class View {
-  readonly slices: Slice[];
-  readonly isWhole: boolean;
-  readonly totals: Totals;
-  readonly estimates: Estimates;
-  /** What a share of GC time is a share of. */
-  readonly gcWhole: number;
-  private readonly madeRows: Partial<Record<Grouping, Row[]>> = {};
+  private readonly knownRows: Partial<Record<Grouping, Row[]>> = {};
+  private readonly knownCosts: Partial<Record<Metric, TreeCosts>> = {};
 
   constructor(
     readonly report: Report,
-    readonly tree: CallTree,
-    readonly range: Range,
-  ) {
-    this.slices = report.slices.slice(range.first, range.end);
-    this.isWhole = this.slices.length === report.slices.length;
-    this.totals = totalsOf(this.slices);
-    this.estimates = estimate(report, this.slices);
-    this.gcWhole = Math.max(
-      this.totals.gc_ns,
-      this.estimates.gc.reduce((total, ns) => total + ns, 0),
-    );
-  }
-
-  get fromNs(): number {
-    return this.slices[0].from_ns;
-  }
-
-  get toNs(): number {
-    return this.slices[this.slices.length - 1].to_ns;
-  }
-
-  /** False if the counters of words were not read in this range. */
-  get hasWords(): boolean {
-    const { has_lines: hasLines, is_whole: isWhole } = this.report;
-    return (isWhole && this.isWhole) || hasLines || hasReadWords(this.totals);
-  }
+    readonly engine: Engine,
+    readonly overview: Overview,
+    /** It is all that the page was made of. */
+    readonly isWhole: boolean,
+  ) {}
 
   measures(metric: Metric): boolean {
-    if (metric === "cpu") return this.totals.cpu_samples > 0;
-    return this.report.has_lines && (metric !== "live" || censusesOf(this.slices).length > 0);
+    return this.overview.metrics.includes(metric);
   }
 
   rows(grouping: Grouping): Row[] {
-    return (this.madeRows[grouping] ??= this.makeRows(grouping));
+    return (this.knownRows[grouping] ??= this.engine.rows(grouping));
   }
 
-  private makeRows(grouping: Grouping): Row[] {
-    const { report, slices, estimates } = this;
-    if (this.isWhole) return wholeRows(report, grouping);
-    if (grouping === "functions")
-      return rangeFunctions(report, this.rows("lines"), estimates, this.tree);
-    return rangeRows(report, slices, estimates, grouping === "lines" ? "line" : "caller");
+  costs(metric: Metric): TreeCosts {
+    return (this.knownCosts[metric] ??= this.engine.costs(metric));
   }
 }

@@ -5,6 +5,8 @@
 #include "base/macros.h"
 #include "output/html/page.h"
 #include "output/json/values.h"
+#include "output/notes.h"
+#include "page/metrics.h"
 
 enum { MAX_CHANGED_LINES = 200 };
 
@@ -19,6 +21,7 @@ static json_t *side_of(const struct analysis *analysis)
                   json_whole((double)totals->gc_cpu_ns), "words", json_whole(totals_words(totals)),
                   "promoted_words", json_whole((double)totals->promoted_words));
     html_describe(side, analysis);
+    json_object_set_new(side, "limits", json_notes(notes_missing(analysis)));
     return side;
 }
 
@@ -56,7 +59,7 @@ void html_write_diff(FILE *out, const struct analysis *before, const struct anal
     bool has_one_event =
         json_equal(json_object_get(sides[0], "cpu_event"), json_object_get(sides[1], "cpu_event"));
     json_t *metrics = json_object();
-    for (const struct html_metric *shown = html_metrics; shown->name; shown++)
+    for (const struct page_metric *shown = page_metrics; shown->name; shown++)
         if (analysis_measures(before, shown->metric) && analysis_measures(after, shown->metric) &&
             (shown->metric != METRIC_CPU || has_one_event))
             json_object_set_new(metrics, shown->name,

@@ -3,30 +3,24 @@
 #include "base/containers.h"
 #include "base/macros.h"
 #include "base/text.h"
-#include "output/findings/findings.h"
 #include "output/json/values.h"
-#include "output/notes.h"
 
 #include <resolv.h>
 #include <string.h>
 #include <zlib.h>
 
 #define EMBED(name, file)                                                                          \
-    __asm__(".pushsection .rodata\n" #name ": .incbin \"" WEB_FOLDER "/" file "\"\n"               \
-            ".byte 0\n.popsection");                                                               \
-    extern const char name[] __attribute__((visibility("hidden")))
+    __asm__(".pushsection .rodata\n" #name ": .incbin \"" WEB_FOLDER "/" file "\"\n" #name         \
+            "_end: .byte 0\n.popsection");                                                         \
+    extern __attribute__((visibility("hidden"))) const char name[], name##_end[]
 
 EMBED(html_script, "page.js");
 EMBED(html_style, "page.css");
+EMBED(html_engine, "engine.wasm");
 EMBED(html_licences, "licences.txt");
 
 /* Higher levels take several times as long to save a few percent. */
 enum { COMPRESSION_LEVEL = 4 };
-
-const struct html_metric html_metrics[] = {
-    {"gc", METRIC_GC_NS},        {"words", METRIC_WORDS}, {"promoted", METRIC_PROMOTED_WORDS},
-    {"live", METRIC_LIVE_WORDS}, {"cpu", METRIC_CPU},     {0},
-};
 
 void html_page_init(struct html_page *page, const char *kind)
 {
@@ -86,56 +80,51 @@ void html_describe(json_t *object, const struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
     char *focus = analysis->selection.focus ? text_printable(analysis->selection.focus) : NULL;
-    struct finding *findings = findings_find(analysis);
     json_object_update_new(
         object,
-        json_pack("{ss so ss? so so}", "command", profile->strings[profile->session.command],
-                  "cpu_event", json_profile_string(profile, profile->session.cpu_event), "focus",
-                  focus, "hints", json_notes(findings_as_hints(findings)), "limits",
-                  json_notes(notes_missing(analysis))));
-    arrfree(findings);
+        json_pack("{ss so ss?}", "command", profile->strings[profile->session.command], "cpuEvent",
+                  json_profile_string(profile, profile->session.cpu_event), "focus", focus));
     free(focus);
 }
 
-static int append_text(const char *text, size_t size_bytes, void *context)
-{
-    char **array = context;
-    if (size_bytes)
-        memcpy(arraddnptr(*array, size_bytes), text, size_bytes);
-    return 0;
-}
-
 /* Deflated and in base 64, so that no name or source text ever meets the HTML parser. */
-static char *encode(const json_t *data)
+static void write_bytes(FILE *out, const char *id, const void *bytes, size_t size_bytes)
 {
-    char *json = NULL;
-    json_dump_callback(data, append_text, &json, JSON_COMPACT);
-    uLongf size_bytes = compressBound(arrlenu(json));
-    Bytef *deflated = memory_zeroed(size_bytes, 1);
-    compress2(deflated, &size_bytes, (Bytef *)json, arrlenu(json), COMPRESSION_LEVEL);
-    arrfree(json);
-
-    size_t length = (size_bytes + 2) / 3 * 4 + 1;
+    uLongf deflated_bytes = compressBound(size_bytes);
+    Bytef *deflated = memory_zeroed(deflated_bytes, 1);
+    compress2(deflated, &deflated_bytes, bytes, size_bytes, COMPRESSION_LEVEL);
+    size_t length = (deflated_bytes + 2) / 3 * 4 + 1;
     char *text = memory_zeroed(length, 1);
-    b64_ntop(deflated, size_bytes, text, length);
+    b64_ntop(deflated, deflated_bytes, text, length);
+    fprintf(out, "<script type=\"text/plain\" id=\"%s\">%s</script>\n", id, text);
+    free(text);
     free(deflated);
-    return text;
 }
 
 void html_page_finish(struct html_page *page, FILE *out)
 {
-    char *data = encode(page->data);
     fprintf(out,
             "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
             "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
             "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-            "script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:\">\n"
+            "script-src 'unsafe-inline' 'wasm-unsafe-eval'; style-src 'unsafe-inline'; "
+            "img-src data:\">\n"
             "<title>gcblame</title>\n<link rel=\"icon\" href=\"data:,\">\n<style>%s</style>\n"
-            "<body>\n<noscript>This page needs JavaScript.</noscript>\n"
-            "<script type=\"text/plain\" id=\"data\">%s</script>\n<script>%s</script>\n"
-            "<script type=\"text/plain\" id=\"licences\">\n%s</script>\n",
-            html_style, data, html_script, html_licences);
+            "<body>\n<noscript>This page needs JavaScript.</noscript>\n",
+            html_style);
+    char *data = json_dumps(page->data, JSON_COMPACT);
+    if (!data)
+        memory_run_out();
+    write_bytes(out, "data", data, strlen(data));
     free(data);
+    if (page->pack) {
+        write_bytes(out, "engine", html_engine,
+                    (uintptr_t)html_engine_end - (uintptr_t)html_engine);
+        write_bytes(out, "profile", page->pack, arrlenu(page->pack));
+    }
+    fprintf(out, "<script>%s</script>\n<script type=\"text/plain\" id=\"licences\">\n%s</script>\n",
+            html_script, html_licences);
     json_decref(page->data);
     shfree(page->strings);
+    arrfree(page->pack);
 }

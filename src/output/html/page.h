@@ -8,7 +8,8 @@
 #include <stdio.h>
 
 struct html_page {
-    json_t *data; /* an object */
+    json_t *data;  /* an object */
+    uint8_t *pack; /* from pack_write, for a page that runs the analysis; or NULL */
     struct {
         char *key;
         uint32_t value;
@@ -31,11 +32,5 @@ json_t *html_table(json_t *parent, const char *name, const char *columns);
 uint32_t html_add_values(json_t *table, const double *values);
 #define html_add_row(table, ...) html_add_values(table, (const double[]){__VA_ARGS__})
 
-/* Adds the command, the CPU event and the sentences that end a text report to `object`. */
+/* Adds the command, the CPU event and the focus to `object`. */
 void html_describe(json_t *object, const struct analysis *analysis);
-
-/* The page's name for a metric that it shows. The list ends with a NULL name. */
-extern const struct html_metric {
-    const char *name;
-    enum metric metric;
-} html_metrics[];

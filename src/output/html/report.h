@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 
-/* Holds the source files that it finds under `roots`, and no others. Returns how many. */
-size_t html_write_report(FILE *out, const struct analysis *analysis,
+/* Holds the profile, which was read from `path`, and the source files that it finds under `roots`.
+ * Returns how many of those. */
+size_t html_write_report(FILE *out, const char *path, const struct analysis *analysis,
                          const struct source_roots *roots);

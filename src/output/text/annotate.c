@@ -1,62 +1,11 @@
 #include "output/text/annotate.h"
 
-#include "analysis/names.h"
 #include "base/containers.h"
 #include "base/macros.h"
 #include "output/notes.h"
 #include "output/text/view.h"
 
 #include <string.h>
-
-struct margin {
-    struct cost own;
-    struct cost charged; /* with the library code that the line calls */
-};
-
-/* Line 0 holds what is past the end of the file. */
-struct margins {
-    struct {
-        uint64_t key; /* line */
-        struct margin value;
-    } * by_line;
-    struct margin sum;
-};
-
-static bool is_named(const struct annotation *annotation, const struct group *row)
-{
-    arreach (name, annotation->names)
-        if (*name == row->file)
-            return true;
-    return false;
-}
-
-static bool is_standard(const struct group *row)
-{
-    return name_is_within(row->name, "Stdlib");
-}
-
-static void add_rows(struct margins *margins, const struct analysis *analysis,
-                     const struct annotation *annotation, enum grouping grouping)
-{
-    struct groups groups;
-    groups_compute(&groups, analysis, grouping);
-    arreach (row, groups.rows) {
-        if (!is_named(annotation, row) || is_standard(row) != annotation->is_standard)
-            continue;
-        uint64_t line = row->line <= arrlenu(annotation->source->lines) ? row->line : 0;
-        if (hmgeti(margins->by_line, line) < 0)
-            hmput(margins->by_line, line, (struct margin){0});
-        struct margin *sums[] = {&hmgetp(margins->by_line, line)->value, &margins->sum};
-        for (size_t i = 0; i < COUNT_OF(sums); i++) {
-            if (grouping == GROUP_BY_LINE)
-                cost_add(&sums[i]->own, &row->self);
-            /* A library's lines have their cost charged to others, so they show their own. */
-            if ((grouping == GROUP_BY_LINE) == row->is_library)
-                cost_add(&sums[i]->charged, &row->self);
-        }
-    }
-    groups_free(&groups);
-}
 
 static struct figure share_if_any(const struct view *view, const struct cost *cost,
                                   enum metric metric)
@@ -66,8 +15,7 @@ static struct figure share_if_any(const struct view *view, const struct cost *co
 
 static struct figure library_words(const struct view *view, const struct margin *margin)
 {
-    double words =
-        cost_value(&margin->charged, METRIC_WORDS) - cost_value(&margin->own, METRIC_WORDS);
+    double words = margin_library_words(margin);
     return view_amount(view, &(struct cost){.value[METRIC_MINOR_WORDS] = words}, METRIC_WORDS);
 }
 
@@ -97,8 +45,7 @@ static bool *lines_to_show(const struct margins *margins, size_t count, size_t c
     for (ptrdiff_t i = 0; i < hmlen(margins->by_line); i++) {
         size_t line = margins->by_line[i].key;
         size_t first = line - MIN(line, context);
-        if (line)
-            memset(is_shown + first, true, MIN(line + context, count) - first + 1);
+        memset(is_shown + first, true, MIN(line + context, count) - first + 1);
     }
     return is_shown;
 }
@@ -151,17 +98,18 @@ void annotate_write(FILE *out, size_t columns, const struct analysis *analysis,
 {
     struct view view = {
         .out = out, .columns = columns, .analysis = analysis, .has_unsure = &(bool){false}};
-    struct margins margins = {0};
-    add_rows(&margins, analysis, annotation, GROUP_BY_LINE);
-    add_rows(&margins, analysis, annotation, GROUP_BY_CALLER);
+    struct groups lines, callers;
+    groups_compute(&lines, analysis, GROUP_BY_LINE);
+    groups_compute(&callers, analysis, GROUP_BY_CALLER);
+    struct margins margins;
+    margins_compute(&margins, &lines, &callers, &annotation->file);
+    groups_free(&lines);
+    groups_free(&callers);
     print_heading(&view, &margins.sum, annotation->title);
-    uint64_t past_the_end = 0;
-    if (hmgeti(margins.by_line, past_the_end) >= 0)
-        view_print(&view, "Warning: the profile has figures for lines that this file lacks, so it "
-                          "is not the source that was built. Rebuild, and record again.");
-    else if (annotation->is_newer)
-        view_print(&view, "Warning: this file is newer than the profile. If it was edited, figures "
-                          "may be on the wrong lines.");
+    const char *warning = source_file_warning(annotation->source, &analysis->profile->session,
+                                              margins.has_lines_past_the_end);
+    if (warning)
+        view_print(&view, "Warning: %s", warning);
     print_source(&view, &margins, annotation);
     view_explain_unsure(&view);
     char **notes = notes_missing(analysis);
@@ -170,5 +118,5 @@ void annotate_write(FILE *out, size_t columns, const struct analysis *analysis,
     arreach (note, notes)
         view_print(&view, "%s", *note);
     notes_free(notes);
-    hmfree(margins.by_line);
+    margins_free(&margins);
 }

@@ -1,0 +1,14 @@
+/* What the analysis takes from glibc, and wasi-libc lacks. Every file of the engine begins with it.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+void qsort_r(void *items, size_t count, size_t size_bytes,
+             int (*compare)(const void *, const void *, void *), void *context);
+
+/* Memory has no pages here, so there is nothing to advise. */
+#define getpagesize() 1
+#define madvise(start, size_bytes, advice) ((void)(start))
