@@ -112,7 +112,11 @@ static bool parse_limit(struct budget *budget, char *text, bool counts_bytes, st
         [BUDGET_NS] = "a time such as 5ms or 1.5s",
         [BUDGET_SHARE] = "a percentage such as 20%",
     };
-    enum budget_unit unit = budget->unit;
+    if (*text == '+') {
+        budget->relation = strchr(text, '%') ? LIMIT_ADDED_SHARE : LIMIT_ADDED;
+        text = trimmed(text + 1);
+    }
+    enum budget_unit unit = budget->relation == LIMIT_ADDED_SHARE ? BUDGET_SHARE : budget->unit;
     join_digits(text);
     char *rest;
     double number = strtod(text, &rest);
@@ -220,22 +224,67 @@ static double read_total(const struct summary *summary, enum total total)
     return values[total];
 }
 
-static bool find_function(const struct profile *profile, const char *name, struct error *err)
+const char *budget_metric_name(const struct budget *budget)
 {
-    const char *similar = NULL;
+    return budget->metric->name;
+}
+
+enum metric budget_line_metric(const struct budget *budget)
+{
+    const struct budget_metric *kind = budget->metric;
+    if (kind->by_function != NOT_BY_FUNCTION)
+        return kind->by_function;
+    return kind->total == TOTAL_HEAP_BYTES ? METRIC_PEAK_LIVE_WORDS : METRIC_GC_NS;
+}
+
+bool budget_is_in_profile(const struct budget *budget, const struct profile *profile)
+{
+    for (size_t i = 1; budget->function && i < arrlenu(profile->frames); i++)
+        if (name_is_within(profile->strings[profile->frames[i].function], budget->function))
+            return true;
+    return !budget->function;
+}
+
+static const char *own_name(const char *function)
+{
+    const char *name = function + name_module_length(function), *local = strrchr(name, '.');
+    return name[0] && name[1] != '(' && local ? local : name;
+}
+
+/* A symbol has a function's unit and its own name, but no module or function between them. */
+static bool has_symbol(const char *function, const char *symbol)
+{
+    size_t length = name_module_length(symbol);
+    return symbol[length] && strncmp(function, symbol, length + 1) == 0 &&
+           strcmp(own_name(function), symbol + length) == 0;
+}
+
+bool budget_check_defined(const struct budget *budget, const struct profile *profile,
+                          char *const *defined, struct error *err)
+{
+    const char *name = budget->function, *symbol = NULL, *similar = NULL;
+    arreach (each, defined)
+        if (name_is_within(*each, name) || has_symbol(name, *each))
+            symbol = *each;
     for (size_t i = 1; i < arrlenu(profile->frames); i++) {
         const char *function = profile->strings[profile->frames[i].function];
-        if (name_is_within(function, name))
-            return true;
-        if (strcasestr(function, name) && (!similar || strlen(function) < strlen(similar)))
+        bool is_similar =
+            symbol ? has_symbol(function, symbol) : strcasestr(function, name) != NULL;
+        if (is_similar && (!similar || strlen(function) < strlen(similar)))
             similar = function;
     }
     if (similar)
         return error_set(err, "%s is not in the profile; did you mean %s?", name, similar);
-    return error_set(err,
-                     "%s is not in the profile: it was renamed, never ran or allocated nothing; "
-                     "gcblame report --by function lists those that are",
-                     name);
+    if (!defined)
+        return error_set(
+            err,
+            "%s is not in the profile, and the program as it was recorded is not here "
+            "to show that the name is right; check where it was built, before a rebuild",
+            name);
+    return symbol || error_set(err,
+                               "%s is not in the profile, nor in the program; "
+                               "gcblame report --by function lists the functions that ran",
+                               name);
 }
 
 /* Without a function, both sums are of everything. */
@@ -244,8 +293,7 @@ static bool add_up(struct cost *own, struct cost *all, const char *function,
 {
     struct analysis focused = {0};
     if (function &&
-        (!find_function(whole->profile, function, err) ||
-         !analysis_run(&focused, whole->profile, &(struct selection){.focus = function}, err)))
+        !analysis_run(&focused, whole->profile, &(struct selection){.focus = function}, err))
         return false;
     struct groups lines;
     groups_compute(&lines, function ? &focused : whole, GROUP_BY_LINE);
@@ -272,16 +320,25 @@ bool budget_measure(struct spending *out, const struct budget *budget, const str
     }
     struct cost own = {0};
     struct cost all = {0};
-    if (!add_up(&own, &all, budget->function, whole, err))
+    if (budget_is_in_profile(budget, whole->profile) &&
+        !add_up(&own, &all, budget->function, whole, err))
         return false;
     const struct cost *cost = budget->has_callees ? &all : &own;
     double scale = kind->unit == BUDGET_SHARE ? 1 / fmax(analysis_whole(whole, metric), 1) : 1;
     /* Which callees a function has is known only from samples. */
-    bool is_sampled =
-        budget->function && budget->has_callees && kind->function_basis == BASIS_EXACT;
+    bool has_probes =
+        whole->summary.is_sampled && (metric == METRIC_WORDS || metric == METRIC_MINOR_WORDS);
+    bool is_sampled = budget->function && kind->function_basis == BASIS_EXACT &&
+                      (budget->has_callees || has_probes);
+    double error = cost_standard_error(cost, metric);
+    /* No sample is no proof of no words. */
+    if ((is_sampled || kind->function_basis == BASIS_ESTIMATE) && kind->unit == BUDGET_WORDS &&
+        cost_value(cost, metric) == 0)
+        error =
+            cost_value(&whole->whole, METRIC_WORDS) / fmax(whole->whole.value[METRIC_SAMPLES], 1);
     *out = (struct spending){
         .value = scale * cost_value(cost, metric),
-        .error = scale * cost_standard_error(cost, metric),
+        .error = scale * error,
         .basis = is_sampled ? BASIS_ESTIMATE : kind->function_basis,
         .with_callees = scale * cost_value(&all, metric),
     };

@@ -19,7 +19,8 @@ struct budget {
     char *function;   /* or a module; NULL for the whole program */
     bool has_callees; /* the metric began with "total-" */
     enum budget_unit unit;
-    double limit;
+    double limit; /* or what may be added to the baseline's figure: */
+    enum { LIMIT_ABSOLUTE, LIMIT_ADDED, LIMIT_ADDED_SHARE } relation;
 };
 
 /* Reads METRIC[:FUNCTION]=LIMIT. On failure there is nothing to free. */
@@ -29,6 +30,19 @@ void budget_free(struct budget *budget);
 /* What must be measured for the budget to mean anything; METRIC_COUNT if the totals are enough. */
 enum metric budget_needs(const struct budget *budget);
 
+const char *budget_metric_name(const struct budget *budget);
+
+/* What to rank lines by, to explain the budget's figure. */
+enum metric budget_line_metric(const struct budget *budget);
+
+/* Whether any frame is within the budget's function; true if it has none. */
+bool budget_is_in_profile(const struct budget *budget, const struct profile *profile);
+
+/* For a function that is not in the profile: fails, as for a misspelt name, unless it is among
+ * `defined`, an stb_ds array of the names that the program's symbols give. */
+bool budget_check_defined(const struct budget *budget, const struct profile *profile,
+                          char *const *defined, struct error *err);
+
 struct spending {
     double value;
     double error; /* the standard error of an estimate */
@@ -36,7 +50,7 @@ struct spending {
     double with_callees; /* for a function: an estimate */
 };
 
-/* `whole` is the analysis of the whole profile. Fails if the profile lacks the function or the
- * figure. */
+/* `whole` is the analysis of the whole profile. Fails if the profile lacks the figure. A function
+ * that it lacks has spent nothing. */
 bool budget_measure(struct spending *out, const struct budget *budget, const struct analysis *whole,
                     struct error *err);

@@ -1,5 +1,6 @@
 #include "analysis/callers.h"
 
+#include "analysis/dependencies.h"
 #include "analysis/names.h"
 #include "base/containers.h"
 
@@ -8,11 +9,11 @@ void callers_init(struct callers *callers, const struct profile *profile,
 {
     *callers = (struct callers){
         .profile = profile,
-        .is_library = memory_zeroed(arrlenu(profile->frames), sizeof(bool)),
+        .is_library = dependencies_of_frames(profile, selection),
         .known_entry = memory_zeroed(arrlenu(profile->stacks), sizeof(uint32_t)),
     };
     for (size_t i = 1; i < arrlenu(profile->frames); i++)
-        callers->is_library[i] =
+        callers->is_library[i] |=
             frame_is_library(profile, &profile->frames[i], selection->libraries);
 }
 

@@ -1,4 +1,4 @@
-/* Finds where a stack leaves the user's code for the library. */
+/* Finds where a stack leaves the user's code for the standard library, a dependency or C. */
 #pragma once
 
 #include "analysis/selection.h"

@@ -10,6 +10,7 @@
 
 /* The chance that sampling alone makes any one of a set of comparisons look real. */
 #define FALSE_ALARM_CHANCE 0.001
+#define MOST_UNSEEN_SHARE 0.02
 
 struct estimate {
     double value;
@@ -39,12 +40,14 @@ static struct change compare(struct estimate before, struct estimate after, enum
 {
     /* Both tails of the normal law past z together hold less than exp(-z^2 / 2). */
     double z = sqrt(2 * log((double)MAX(comparisons, 1) / FALSE_ALARM_CHANCE));
-    struct change change = {before.value, after.value, sqrt(before.variance + after.variance),
-                            false};
+    struct change change = {before.value, after.value,
+                            .error = sqrt(before.variance + after.variance)};
     double low = fmin(before.value, after.value);
     double high = fmax(before.value, after.value);
     double least = is_timed(metric) ? fmax(low * (DIFF_MIN_TIME_RATIO - 1), NS_PER_MS) : 0.5;
     change.is_real = high - low > z * change.error + least;
+    if (!change.is_real)
+        change.unseen = high - low + 2 * change.error;
     return change;
 }
 
@@ -120,10 +123,25 @@ static void compute_side(struct groups *out, struct groups *lines, const struct 
         groups_compute(lines, analysis, GROUP_BY_LINE);
     arrsort(lines->rows, alignment_order);
     struct cost doubt = doubt_of_one_sample(analysis);
+    struct cost doubt_of_fates = doubt;
+    doubt_of_fates.variance[METRIC_MINOR_WORDS] = doubt_of_fates.variance[METRIC_OFF_HEAP_BYTES] =
+        0;
     arreach (row, out->rows)
-        if ((grouping == GROUP_BY_CALLER && has_library_part(row, lines)) ||
+        if (analysis->summary.is_sampled ||
+            (grouping == GROUP_BY_CALLER && has_library_part(row, lines)) ||
             (analysis->is_stack_in_focus && !name_is_within(row->name, analysis->selection.focus)))
             cost_add(&row->self, &doubt);
+        else
+            cost_add(&row->self, &doubt_of_fates);
+}
+
+/* What a place may have and still meet no sample, 19 times in 20. */
+static double unsampled(const struct analysis *analysis, enum metric metric)
+{
+    bool is_counted = metric == METRIC_OFF_HEAP_BYTES ||
+                      (metric == METRIC_WORDS && !analysis->summary.is_sampled);
+    struct cost doubt = doubt_of_one_sample(analysis);
+    return is_counted ? 0 : 3 * cost_standard_error(&doubt, metric);
 }
 
 void diff_compute(struct diff *out, const struct analysis *before, const struct analysis *after,
@@ -144,7 +162,11 @@ void diff_compute(struct diff *out, const struct analysis *before, const struct 
     arreach (row, out->rows) {
         row->change = diff_change(out, row, metric);
         out->real_count += row->change.is_real;
+        out->unseen = fmax(out->unseen, row->change.unseen);
     }
+    out->unseen = fmax(out->unseen, fmax(unsampled(before, metric), unsampled(after, metric)));
+    out->is_sure = out->unseen <= MOST_UNSEEN_SHARE * fmax(cost_value(&before->focused, metric),
+                                                           cost_value(&after->focused, metric));
     arrsort(out->rows, by_falling_change);
 }
 

@@ -10,8 +10,9 @@
 struct change {
     double before;
     double after;
-    double error; /* the standard error of the difference; 0 if both are exact */
-    bool is_real; /* more than noise would give, even among this many comparisons */
+    double error;  /* the standard error of the difference; 0 if both are exact */
+    bool is_real;  /* more than noise would give, even among this many comparisons */
+    double unseen; /* if it is not real: how large it may be all the same; 0 if both are exact */
 };
 
 /* One place in both profiles. It has cost nothing in the one where it is NULL. */
@@ -24,6 +25,8 @@ struct diff_row {
 struct diff {
     struct diff_row *rows; /* stb_ds array: the real changes, largest first, then the others */
     size_t real_count;
+    double unseen; /* the largest change that a place may have had, and not be among those */
+    bool is_sure;  /* that is too small a part of the whole to matter */
     struct groups before, after; /* private */
 };
 

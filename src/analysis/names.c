@@ -45,18 +45,24 @@ const char *name_of_file(const char *path)
     return slash ? slash + 1 : path;
 }
 
-bool frame_is_library(const struct profile *profile, const struct frame *frame,
-                      const char *const *patterns)
+bool frame_matches(const struct profile *profile, const struct frame *frame,
+                   const char *const *patterns)
 {
     const char *function = profile->strings[frame->function];
     const char *file = profile->strings[frame->file];
-    if (frame->kind != FRAME_OCAML || starts_with_path(function, "Stdlib") ||
-        starts_with_path(function, "Std_exit") || starts_with(function, "Camlinternal"))
-        return true;
     arreach (pattern, patterns)
         if (name_is_within(function, *pattern) || fnmatch(*pattern, function, 0) == 0 ||
             (*file &&
              (fnmatch(*pattern, file, 0) == 0 || fnmatch(*pattern, name_of_file(file), 0) == 0)))
             return true;
     return false;
+}
+
+bool frame_is_library(const struct profile *profile, const struct frame *frame,
+                      const char *const *patterns)
+{
+    const char *function = profile->strings[frame->function];
+    return frame->kind != FRAME_OCAML || starts_with_path(function, "Stdlib") ||
+           starts_with_path(function, "Std_exit") || starts_with(function, "Camlinternal") ||
+           frame_matches(profile, frame, patterns);
 }

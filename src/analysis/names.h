@@ -17,8 +17,12 @@ const char *name_without_stdlib(const char *function);
 /* What follows the last slash of `path`. */
 const char *name_of_file(const char *path);
 
-/* Whether the frame is not the user's own code: not OCaml, in the standard library, or matched by
- * one of `patterns`, an stb_ds array. A pattern is a module or function, or a shell wildcard for
- * the function's name or the file's. */
+/* Whether one of `patterns`, an stb_ds array, matches. A pattern is a module or function, or a
+ * shell wildcard for the function's name or the file's. */
+bool frame_matches(const struct profile *profile, const struct frame *frame,
+                   const char *const *patterns);
+
+/* Whether the frame is not OCaml, is in the standard library, or matches. callers.h knows of
+ * dependencies too. */
 bool frame_is_library(const struct profile *profile, const struct frame *frame,
                       const char *const *patterns);

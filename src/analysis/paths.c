@@ -4,25 +4,40 @@
 
 void paths_init(struct paths *paths, bool joins_recursion)
 {
+    *paths = (struct paths){.joins_recursion = joins_recursion};
     profile_init(&paths->tree);
-    paths->frames = NULL;
     arrput(paths->frames, 0);
-    paths->joins_recursion = joins_recursion;
+    arrput(paths->is_new, true);
 }
 
 void paths_free(struct paths *paths)
 {
     profile_free(&paths->tree);
     arrfree(paths->frames);
+    arrfree(paths->is_new);
+}
+
+static uint64_t find_name(const struct paths *paths, uint64_t path, uint64_t name,
+                          bool stops_at_new)
+{
+    for (; path && paths->tree.stacks[path].frame != name; path = paths_caller(paths, path))
+        if (stops_at_new && paths->is_new[path])
+            return 0;
+    return path;
 }
 
 static uint32_t step(struct paths *paths, uint64_t caller, uint64_t name, uint64_t frame)
 {
     if (paths->joins_recursion && caller && paths->tree.stacks[caller].frame == name)
         return (uint32_t)caller;
-    uint64_t path = profile_intern_stack(&paths->tree, name, caller);
-    if (path == arrlenu(paths->frames))
+    uint64_t path = paths->joins_ladders ? find_name(paths, caller, name, true) : 0;
+    if (!path)
+        path = profile_intern_stack(&paths->tree, name, caller);
+    if (path == arrlenu(paths->frames)) {
         arrput(paths->frames, (uint32_t)frame);
+        bool is_new = paths->joins_ladders && !find_name(paths, caller, name, false);
+        arrput(paths->is_new, is_new);
+    }
     return (uint32_t)path;
 }
 
@@ -49,7 +64,7 @@ void path_finder_free(struct path_finder *finder)
     arrfree(finder->pending);
 }
 
-static uint32_t add_frame(struct path_finder *finder, uint32_t caller, uint64_t frame)
+uint32_t path_finder_step(struct path_finder *finder, uint32_t caller, uint64_t frame)
 {
     const struct profile *profile = finder->profile;
     if (!finder->name_of_frame[frame])
@@ -75,7 +90,7 @@ static uint32_t find_as_caller(struct path_finder *finder, uint64_t stack)
     while (arrlen(finder->pending) > 0) {
         stack = arrpop(finder->pending);
         path = is_rare(finder, stack) ? (uint32_t)paths_step(finder->paths, path, "(rare calls)")
-                                      : add_frame(finder, path, stacks[stack].frame);
+                                      : path_finder_step(finder, path, stacks[stack].frame);
         finder->path_of_stack[stack] = path;
     }
     return path;
@@ -85,7 +100,7 @@ uint32_t path_finder_find(struct path_finder *finder, uint64_t stack)
 {
     const struct stack *top = &finder->profile->stacks[stack];
     if (is_rare(finder, stack))
-        return add_frame(finder, find_as_caller(finder, top->caller), top->frame);
+        return path_finder_step(finder, find_as_caller(finder, top->caller), top->frame);
     return find_as_caller(finder, stack);
 }
 

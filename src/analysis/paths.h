@@ -9,6 +9,11 @@ struct paths {
     struct profile tree;  /* private: each stack is a path, and has a string for its frame */
     uint32_t *frames;     /* stb_ds array, by path: the frame that first made it; 0 if none did */
     bool joins_recursion; /* a function that calls itself is one step */
+
+    /* For the caller to set, before any step. A path that comes round to a function again goes back
+     * to it, if it has met no new function since: so it loses none. */
+    bool joins_ladders;
+    bool *is_new; /* private: stb_ds array, by path: no caller has its name */
 };
 
 void paths_init(struct paths *paths, bool joins_recursion);
@@ -34,6 +39,9 @@ void path_finder_free(struct path_finder *finder);
 
 /* All calls together take time linear in the number of stacks. */
 uint32_t path_finder_find(struct path_finder *finder, uint64_t stack);
+
+/* The path that `frame` makes after `caller`, for one who walks a stack the other way. */
+uint32_t path_finder_step(struct path_finder *finder, uint32_t caller, uint64_t frame);
 
 /* The path of each stack of `profile`. The caller frees the result. */
 uint32_t *paths_of_stacks(struct paths *paths, const struct profile *profile);

@@ -75,7 +75,7 @@ const struct interval **selection_snapshots(const struct selection *selection,
 
 bool selection_is_whole(const struct selection *selection, const struct profile *profile)
 {
-    if (selection->intervals)
+    if (selection->intervals || profile->session.is_excerpt)
         return false;
     arreach (interval, profile->intervals)
         if (!interval->snapshots && !is_in_range(selection, &interval->usage))

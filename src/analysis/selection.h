@@ -15,6 +15,7 @@ struct selection {
     /* stb_ds array of patterns for what is library besides the standard one: see frame_is_library.
      */
     const char **libraries;
+    const char **own; /* likewise, for what is no dependency after all: see dependencies.h */
 
     /* If not NULL, these stand in for the profile's own intervals: for live views. */
     const struct interval *intervals;

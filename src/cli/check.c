@@ -1,25 +1,17 @@
-#include "analysis/budget.h"
+#include "output/text/check.h"
 #include "base/containers.h"
+#include "base/macros.h"
 #include "base/text.h"
 #include "cli/input.h"
-#include "output/figure.h"
+#include "output/json/check.h"
 #include "output/notes.h"
-#include "output/text/table.h"
 #include "profile/file.h"
+#include "symbols/function_names.h"
 
-#include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 
-enum { STATUS_OVER_BUDGET = 1 };
-
-/* A function's callees are worth a remark once they add this much to its figure. */
-#define MIN_CALLEE_RATIO 1.1
-
-struct verdict {
-    const char *text; /* as given to --max */
-    struct budget budget;
-    struct spending spending;
-};
+enum { STATUS_FAILED = 1 };
 
 static bool blame_budget(const char *text, struct error *err)
 {
@@ -27,22 +19,33 @@ static bool blame_budget(const char *text, struct error *err)
     return error_set(err, "--max %s: %s", text, cause.message);
 }
 
-static bool parse(struct verdict **out, const struct arguments *arguments, struct error *err)
+static bool parse(struct check_report *out, const struct arguments *arguments, struct error *err)
 {
+    out->needs_success = flag_text(arguments, "require-success");
     arreach (given, arguments->flags) {
-        struct verdict verdict = {.text = given->value};
+        struct verdict verdict = {0};
+        if (strcmp(given->flag->name, "max") != 0)
+            continue;
         if (!budget_parse(&verdict.budget, given->value, err))
             return blame_budget(given->value, err);
-        arrput(*out, verdict);
+        verdict.text = text_printable(given->value);
+        arrput(out->verdicts, verdict);
+        if (verdict.budget.relation != LIMIT_ABSOLUTE && !flag_text(arguments, "baseline"))
+            return error_set(err, "--max %s: a limit with + is relative, and needs --baseline FILE",
+                             given->value);
     }
-    if (!*out)
-        return error_set(err, "give a budget, such as --max words:Parser.parse=2M");
+    if (!out->verdicts)
+        return error_set(err, "give a budget, such as --max total-words:Parser.parse=%s",
+                         flag_text(arguments, "baseline") ? "+10%" : "2M");
+    if (flag_text(arguments, "json") && flag_text(arguments, "markdown"))
+        return error_set(err, "--json and --markdown are two formats; choose one");
     if (arguments->operand_count > 1)
         return error_set(err, "check reads one profile, and each budget needs its own --max");
     return true;
 }
 
-static bool measure(struct verdict *verdicts, const struct input *input, struct error *err)
+static bool check_usable(const struct input *input, const struct verdict *verdicts,
+                         struct error *err)
 {
     if (!input->profile.session.is_finished)
         return error_set(err,
@@ -51,129 +54,109 @@ static bool measure(struct verdict *verdicts, const struct input *input, struct 
                          input->path);
     arreach (verdict, verdicts) {
         enum metric needed = budget_needs(&verdict->budget);
-        if ((needed != METRIC_COUNT && !input_require(input, needed, err)) ||
-            !budget_measure(&verdict->spending, &verdict->budget, &input->analysis, err))
+        if (needed != METRIC_COUNT && !input_require(input, needed, err))
             return blame_budget(verdict->text, err);
     }
     return true;
 }
 
-static bool is_over(const struct verdict *verdict)
+/* A profile names only what allocated, so the rest is looked up in the programs that it is of. */
+static bool check_defined(const struct budget *budget, const struct profile *profile,
+                          struct error *err)
 {
-    return verdict->spending.value > verdict->budget.limit;
-}
-
-static struct figure in_unit(double value, enum budget_unit unit)
-{
-    if (unit == BUDGET_NS)
-        return figure_duration(value);
-    if (unit == BUDGET_SHARE)
-        return figure_percent(value);
-    return unit == BUDGET_BYTES ? figure_bytes(value) : figure_count(value);
-}
-
-static void add_basis(struct table *table, const struct verdict *verdict)
-{
-    const struct spending *spending = &verdict->spending;
-    const struct budget *budget = &verdict->budget;
-    bool is_close = fabs(spending->value - budget->limit) < 2 * spending->error;
-    if (spending->basis == BASIS_TIMED)
-        table_add(table, "timed: varies from run to run");
-    else if (spending->basis == BASIS_PACED)
-        table_add(table, "counted: varies with GC settings");
-    else if (spending->basis == BASIS_ESTIMATE && spending->error > 0)
-        table_add_format(table, "estimate: +/- %s%s", in_unit(spending->error, budget->unit).text,
-                         is_close ? ", so another run may go the other way" : "");
-    else if (spending->basis == BASIS_ESTIMATE)
-        table_add(table, "estimate");
-    else if (spending->with_callees > MIN_CALLEE_RATIO * spending->value)
-        table_add_format(table, "exact; about %s with callees",
-                         figure_rounded(spending->with_callees).text);
-    else
-        table_add(table, "exact");
-}
-
-/* A program that failed early allocates little. */
-static void print_notes(const struct input *input)
-{
-    char **notes = notes_missing(&input->analysis);
-    arreach (note, notes)
-        puts(*note);
-    notes_free(notes);
-    arreach (process, input->profile.processes)
-        if (process->is_launched && process->end_code)
-            printf("Warning: the program ended with %s %lu, perhaps before its work was done.\n",
-                   process->end == END_SIGNALED ? "signal" : "status", process->end_code);
-}
-
-/* Returns how many are over their limits. */
-static size_t print_verdicts(const struct verdict *verdicts)
-{
-    struct table table = {0};
-    table_add_column(&table, COLUMN_LABEL, "");
-    table_add_column(&table, COLUMN_NAME, "budget");
-    table_add_column(&table, COLUMN_NUMBER, "used");
-    table_add_column(&table, COLUMN_NUMBER, "limit");
-    table_add_column(&table, COLUMN_NUMBER, "over by");
-    table_add_column(&table, COLUMN_TEXT, "");
-    size_t over = 0;
-    arreach (verdict, verdicts) {
-        enum budget_unit unit = verdict->budget.unit;
-        double excess = verdict->spending.value - verdict->budget.limit;
-        char *text = text_printable(verdict->text);
-        table_add(&table, is_over(verdict) ? "OVER" : "ok");
-        table_add(&table, text);
-        table_add(&table, in_unit(verdict->spending.value, unit).text);
-        table_add(&table, in_unit(verdict->budget.limit, unit).text);
-        table_add(&table, is_over(verdict) ? in_unit(excess, unit).text : "");
-        add_basis(&table, verdict);
-        free(text);
-        over += is_over(verdict);
+    if (budget_is_in_profile(budget, profile))
+        return true;
+    bool *is_read = memory_zeroed(arrlenu(profile->strings), sizeof *is_read);
+    char **names = NULL;
+    arreach (process, profile->processes) {
+        const char *path = profile->strings[process->program];
+        uint64_t ran_unix_ns = profile->session.started_unix_ns + process->end_ns;
+        struct stat status;
+        if (process->status == PROCESS_LINES && !is_read[process->program] &&
+            stat(path, &status) == 0 &&
+            (uint64_t)status.st_mtim.tv_sec * NS_PER_S + (uint64_t)status.st_mtim.tv_nsec <=
+                ran_unix_ns) {
+            is_read[process->program] = true;
+            function_names_add(&names, path);
+        }
     }
-    table_finish(&table, stdout, 0);
-    return over;
+    bool ok = budget_check_defined(budget, profile, names, err);
+    notes_free(names);
+    free(is_read);
+    return ok;
+}
+
+static bool judge(struct check_report *report, const struct arguments *arguments, struct error *err)
+{
+    arreach (verdict, report->verdicts)
+        if (!check_defined(&verdict->budget, report->analysis->profile, err) ||
+            !verdict_judge(verdict, report->analysis, report->baseline, err))
+            return blame_budget(verdict->text, err);
+    if (flag_text(arguments, "json"))
+        check_json_write(stdout, report);
+    else
+        check_text_write(stdout, report, flag_text(arguments, "markdown"));
+    return output_flush(stdout, "the verdict", err);
+}
+
+static bool judge_with_baseline(struct check_report *report, const struct arguments *arguments,
+                                struct error *err)
+{
+    const char *path = flag_text(arguments, "baseline");
+    struct input baseline;
+    if (!path)
+        return judge(report, arguments, err);
+    if (!input_open(&baseline, path, arguments, err))
+        return false;
+    report->baseline = &baseline.analysis;
+    bool ok = check_usable(&baseline, report->verdicts, err) && judge(report, arguments, err);
+    report->baseline = NULL;
+    input_close(&baseline);
+    return ok;
 }
 
 static int check_main(const struct arguments *arguments)
 {
     struct error err;
-    struct verdict *verdicts = NULL;
     struct input input;
-    size_t over = 0;
-    bool ok = parse(&verdicts, arguments, &err) &&
+    struct check_report report = {.analysis = &input.analysis};
+    bool has_passed = false;
+    bool ok = parse(&report, arguments, &err) &&
               input_open(&input, arguments->operands[0], arguments, &err);
     if (ok) {
-        ok = measure(verdicts, &input, &err);
-        if (ok) {
-            over = print_verdicts(verdicts);
-            print_notes(&input);
-            ok = output_flush(stdout, "the verdict", &err);
-        }
+        ok = check_usable(&input, report.verdicts, &err) &&
+             judge_with_baseline(&report, arguments, &err);
+        has_passed = check_has_passed(&report);
         input_close(&input);
     }
-    arreach (verdict, verdicts)
-        budget_free(&verdict->budget);
-    arrfree(verdicts);
+    arreach (verdict, report.verdicts)
+        verdict_free(verdict);
+    arrfree(report.verdicts);
     if (!ok)
         return command_fail(arguments, &err);
-    return over ? STATUS_OVER_BUDGET : 0;
+    return has_passed ? 0 : STATUS_FAILED;
 }
 
 static const struct flag check_flags[] = {
     {"max", 0, "METRIC[:FUNCTION]=LIMIT", "a budget; may be repeated"},
+    {"baseline", 0, "FILE",
+     "an earlier profile, for limits such as +10% or +2k and to say what grew"},
+    {"require-success", 0, NULL, "also fail unless the program exited with 0"},
+    {"json", 0, NULL, "print the result as one JSON object"},
+    {"markdown", 0, NULL, "print it as Markdown, for a pull request"},
     {0},
 };
 
 const struct command check_command = {
     .name = "check",
     .summary = "hold a profile to a budget, for CI",
-    .usage = "--max METRIC[:FUNCTION]=LIMIT... [FILE]",
+    .usage = "[OPTION...] --max METRIC[:FUNCTION]=LIMIT... [FILE]",
     .description =
         "Reads FILE, or " PROFILE_DEFAULT_PATH ". Exits with 0 if every budget holds, 1 if one is\n"
-        "exceeded, and 2 on error, as for a function that is not in the profile.\n\n"
+        "exceeded, and 2 on error, as for a function that the program does not have.\n\n"
         "FUNCTION may be a module. Its figure is for its own lines; put total- before the\n"
         "metric to add an estimate of its callees. The metrics:\n\n"
-        "  words, minor-words, direct-words   exact; a limit is 2M, or a size such as 16MB\n"
+        "  words, minor-words, direct-words   a limit is 2M, or a size such as 16MB\n"
         "  off-heap                           exact bytes outside the heap\n"
         "  promoted, live, peak-live, boxed   words, mostly estimated\n"
         "  blame                              a function's estimated share of GC time\n"

@@ -4,6 +4,7 @@
 #include "base/containers.h"
 #include "base/text.h"
 #include "cli/progress.h"
+#include "record/tap.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -148,6 +149,31 @@ static struct recorder_result record_to_the_end(struct recording *recording,
     return result;
 }
 
+/* Returns false if no gcblame serve has the program. */
+static bool record_through_serve(struct recording *recording, const struct arguments *arguments,
+                                 int *status)
+{
+    const struct recorder_options *options = &recording->options;
+    if (!options->pid || !options->lines || recording->watcher)
+        return false;
+    struct profile profile;
+    struct error err;
+    enum tap_outcome outcome = tap_record(
+        &profile, options, flag_text(arguments, "exact") || flag_text(arguments, "sampled"),
+        options->events || options->cpu_event || recording->takes_snapshots, &err);
+    if (outcome == TAP_NO_SERVER)
+        return false;
+    if (outcome == TAP_RECORDED) {
+        profile_free(&recording->profile);
+        recording->profile = profile;
+        recording->is_saved = profile_writer_append(recording->writer, &profile, profile.intervals,
+                                                    arrlenu(profile.intervals), &err);
+    }
+    profile_writer_close(recording->writer);
+    *status = recording->is_saved ? 0 : command_fail(arguments, &err);
+    return true;
+}
+
 bool recording_run(struct recording *recording, const struct arguments *arguments, int *status)
 {
     profile_init(&recording->profile);
@@ -159,6 +185,8 @@ bool recording_run(struct recording *recording, const struct arguments *argument
         *status = command_fail(arguments, &err);
         return false;
     }
+    if (record_through_serve(recording, arguments, status))
+        return recording->is_saved;
     if (recording->takes_snapshots)
         prepare_snapshots(recording);
     struct recorder *recorder =

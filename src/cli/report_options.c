@@ -16,6 +16,7 @@ const struct flag selection_flags[] = {
     {"library", 0, "PATTERN",
      "charge this module's cost to its callers, as the standard library's is; a wildcard such as "
      "'Base*' or 'vendor/*' matches functions and files; may be repeated"},
+    {"own", 0, "PATTERN", "count this dependency as your own code; '*' for all; may be repeated"},
     {0},
 };
 
@@ -24,6 +25,8 @@ const struct flag report_flags[] = {
      "the view; the default is caller"},
     {"sort", 0, METRIC_CHOICES, "what ranks the rows; each view has its own default"},
     {"top", 0, "N", "show at most N rows, or all of them for 0"},
+    {"invert", 0, NULL,
+     "with --by stack: start where the cost is, or at the --focus, and list the callers"},
     {"json", 0, NULL, "print every view as one JSON object"},
     {"editor", 0, NULL, "print the rows as file:line:column: message, for an editor's error list"},
     {0},
@@ -62,28 +65,35 @@ bool selection_parse(struct selection *out, const struct arguments *arguments, s
                          flag_text(arguments, "from") ? "--from" : "the start");
     if (out->focus && !*out->focus)
         return error_set(err, "--focus takes a function, a module or a program, not nothing");
-    arreach (given, arguments->flags)
+    arreach (given, arguments->flags) {
         if (strcmp(given->flag->name, "library") == 0)
             arrput(out->libraries, given->value);
+        if (strcmp(given->flag->name, "own") == 0)
+            arrput(out->own, given->value);
+    }
     return true;
 }
 
 void selection_free(struct selection *selection)
 {
     arrfree(selection->libraries);
+    arrfree(selection->own);
 }
 
 bool report_options_parse(struct report_options *out, const struct arguments *arguments,
                           struct error *err)
 {
     *out = (struct report_options){0};
-    int view = VIEW_CALLER;
+    out->is_inverted = flag_text(arguments, "invert");
+    int view = out->is_inverted ? VIEW_STACK : VIEW_CALLER;
     if (!flag_choice(arguments, "by", &view, err) ||
         !flag_metric(arguments, "sort", &out->sort, err) ||
         !flag_count(arguments, "top", 0, UINT32_MAX, &out->top, err))
         return false;
     if (flag_text(arguments, "json") && flag_text(arguments, "editor"))
         return error_set(err, "--json and --editor are two formats; choose one");
+    if (out->is_inverted && view != VIEW_STACK)
+        return error_set(err, "--invert is for the call tree; use it with --by stack");
 
     out->view = view;
     out->has_sort = flag_text(arguments, "sort") != NULL;

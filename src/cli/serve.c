@@ -1,4 +1,5 @@
 #include "base/macros.h"
+#include "cli/lending.h"
 #include "cli/watching.h"
 #include "serve/exporter.h"
 
@@ -13,24 +14,61 @@ enum { MAX_STACKS = 500000 };
 static const struct flag serve_flags[] = {
     {"listen", 'l', "[ADDRESS:]PORT",
      "where to listen; a port alone is on loopback, and port 0 picks a free one"},
-    {"lines", 0, NULL, "also count lines and sample stacks, for the profiles under /debug/pprof/"},
+    {"lines", 0, NULL, "also sample lines and stacks, for the profiles under /debug/pprof/"},
     {0},
 };
 
-static void announce(void *exporter)
+struct server {
+    struct watching watching;
+    struct exporter *exporter;
+    struct lending lending;
+    bool has_begun;
+};
+
+static void begin(void *self)
 {
-    fprintf(stderr, "gcblame: serving %s/metrics\n", exporter_url(exporter));
+    struct server *server = self;
+    if (!server->has_begun)
+        fprintf(stderr, "gcblame: serving %s/metrics\n", exporter_url(server->exporter));
+    server->has_begun = true;
+    lending_begin(&server->lending);
 }
 
-static void take(void *exporter, struct interval *interval)
+static void take(void *self, struct interval *interval)
 {
-    exporter_take(exporter, interval);
+    exporter_take(((struct server *)self)->exporter, interval);
 }
 
-static bool work(void *exporter, int *wait_ms)
+static bool work(void *self, int *wait_ms)
 {
-    exporter_work(exporter, wait_ms);
-    return true;
+    struct server *server = self;
+    bool goes_on = lending_work(&server->lending);
+    exporter_work(server->exporter, wait_ms);
+    return goes_on;
+}
+
+/* Returns whether another recording is to follow. */
+static bool watch(struct server *server, const struct arguments *arguments, int *status)
+{
+    bool has_lines = flag_text(arguments, "lines");
+    struct watching *watching = &server->watching;
+    *watching = (struct watching){.recording.options = {.lines = has_lines,
+                                                        .is_sampled = has_lines,
+                                                        .cpu_hz = has_lines ? CPU_SAMPLES_HZ : 0,
+                                                        .is_lasting = true,
+                                                        .max_stacks = MAX_STACKS},
+                                  .view = {.self = server,
+                                           .period_ns = NS_PER_S,
+                                           .descriptor = exporter_descriptor(server->exporter),
+                                           .begin = begin,
+                                           .take = take,
+                                           .work = work}};
+    lending_prepare(&server->lending, &watching->recording);
+    bool has_profiled = watching_run(watching, arguments, status);
+    watching_print_gaps(watching);
+    exporter_end_recording(server->exporter);
+    watching_free(watching);
+    return lending_goes_on(&server->lending, has_profiled);
 }
 
 static int serve(const struct arguments *arguments)
@@ -42,28 +80,21 @@ static int serve(const struct arguments *arguments)
         return command_fail(arguments, &err);
     }
     bool has_lines = flag_text(arguments, "lines");
-    if (!has_lines && (flag_text(arguments, "sample-words") || flag_text(arguments, "seed"))) {
-        error_set(&err, "serve takes no samples without --lines; add that");
-        return command_fail(arguments, &err);
+    for (const struct flag *flag = sampling_flags; flag->name && !has_lines; flag++) {
+        if (flag_text(arguments, flag->name)) {
+            error_set(&err, "serve takes no samples without --lines; add that, or leave out --%s",
+                      flag->name);
+            return command_fail(arguments, &err);
+        }
     }
-    struct watching watching = {.recording.options = {.lines = has_lines,
-                                                      .cpu_hz = has_lines ? CPU_SAMPLES_HZ : 0,
-                                                      .is_lasting = true,
-                                                      .max_stacks = MAX_STACKS}};
-    struct exporter *exporter = exporter_open(address, &watching.monitor, has_lines, &err);
-    if (!exporter)
+    struct server server = {.lending = {.watching = &server.watching, .tap = TAP_CLOSED}};
+    if (!(server.exporter = exporter_open(address, &server.watching.monitor, has_lines, &err)))
         return command_fail(arguments, &err);
-    watching.view = (struct live_view){.self = exporter,
-                                       .period_ns = NS_PER_S,
-                                       .descriptor = exporter_descriptor(exporter),
-                                       .begin = announce,
-                                       .take = take,
-                                       .work = work};
     int status;
-    watching_run(&watching, arguments, &status);
-    exporter_close(exporter);
-    watching_print_gaps(&watching);
-    watching_free(&watching);
+    while (watch(&server, arguments, &status))
+        continue;
+    lending_close(&server.lending);
+    exporter_close(server.exporter);
     return status;
 }
 
@@ -74,9 +105,10 @@ const struct command serve_command = {
              "--listen [ADDRESS:]PORT [OPTION...] --pid PID",
     .description =
         "Answers /metrics for as long as the program runs. With --lines it also answers\n"
-        "/debug/pprof/allocs, heap, gc and profile, which take ?seconds=N as Go's do.\n"
+        "/debug/pprof/allocs, heap, gc, profile and more, with ?seconds=N as in Go.\n"
         "There is no password: whoever can reach the port can read them. The program's\n"
-        "arguments and environment are never served.\n\n"
+        "arguments and environment are never served. gcblame record --pid and heap --pid\n"
+        "still work, for serve's own user and root.\n\n"
         "Exits with the program's status; with 125 if gcblame itself failed or nothing\n"
         "could be profiled; with 126 or 127 if the program could not be started.",
     .flags = {serve_flags, target_flags, sampling_flags},

@@ -11,6 +11,7 @@ static const struct flag top_flags[] = {
     {"interval", 'i', "SECONDS", "redraw this often (default: 1)"},
     {"duration", 'd', "SECONDS", "leave after this long (default: at q)"},
     {"library", 0, "PATTERN", "charge this module's cost to its callers, as in gcblame report"},
+    {"own", 0, "PATTERN", "count this dependency as your own code, as in gcblame report"},
     {"no-lines", 0, NULL, "show the totals alone, and touch no allocation site"},
     {0},
 };
@@ -41,11 +42,13 @@ static void hide(void *top)
     top_hide(top);
 }
 
-static int watch(const struct arguments *arguments, uint64_t period_ns, const char **libraries)
+static int watch(const struct arguments *arguments, uint64_t period_ns,
+                 const struct selection *folding)
 {
     struct error err;
-    struct watching watching = {.recording.options.lines = !flag_text(arguments, "no-lines")};
-    struct top *top = top_open(&watching.monitor, period_ns, libraries, &err);
+    struct watching watching = {
+        .recording.options = {.lines = !flag_text(arguments, "no-lines"), .is_sampled = true}};
+    struct top *top = top_open(&watching.monitor, period_ns, folding, &err);
     if (!top)
         return command_fail(arguments, &err);
     watching.view = (struct live_view){.self = top,
@@ -78,7 +81,7 @@ static int top_main(const struct arguments *arguments)
     if (!watching_parse_interval(arguments, &period_ns, &err) ||
         !selection_parse(&selection, arguments, &err))
         return command_fail(arguments, &err);
-    int status = watch(arguments, period_ns, selection.libraries);
+    int status = watch(arguments, period_ns, &selection);
     selection_free(&selection);
     return status;
 }

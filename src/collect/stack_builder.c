@@ -3,6 +3,8 @@
 #include "base/containers.h"
 #include "base/macros.h"
 
+#include <string.h>
+
 /* Marks a cached site that is left out where it is only passed through. */
 static const uint32_t glue_flag = 1U << 31;
 
@@ -45,6 +47,18 @@ static uint64_t file_of(struct stack_builder *builder, const struct source_place
     return known->string;
 }
 
+static enum frame_origin origin_of(const struct profile *profile, struct binary *binary,
+                                   const struct frame *frame)
+{
+    static const enum frame_origin origins[] = {[HOME_UNKNOWN] = ORIGIN_UNKNOWN,
+                                                [HOME_PROJECT] = ORIGIN_PROJECT,
+                                                [HOME_INSTALLED] = ORIGIN_INSTALLED};
+    const char *function = profile->strings[frame->function];
+    if (!frame->file || strncmp(function, "Stdlib.", strlen("Stdlib.")) == 0)
+        return ORIGIN_UNKNOWN;
+    return origins[source_tree_find(&binary->sources, function, profile->strings[frame->file])];
+}
+
 static uint32_t build_site(struct stack_builder *builder, uint32_t frame_id, unsigned block)
 {
     struct profile *profile = builder->profile;
@@ -68,6 +82,7 @@ static uint32_t build_site(struct stack_builder *builder, uint32_t frame_id, uns
             .is_inlined = i + 1 < count,
             .kind = place->is_partial_application ? FRAME_PARTIAL_APPLICATION : FRAME_OCAML,
         };
+        frame.origin = origin_of(profile, known.binary, &frame);
         stack = profile_intern_stack(profile, profile_intern_frame(profile, frame), stack);
     }
     return (uint32_t)stack | (places[0].is_glue ? glue_flag : 0);

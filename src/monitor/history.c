@@ -50,7 +50,7 @@ void history_trim(struct history *history, uint64_t age_ns, size_t size_bytes)
 }
 
 void history_analyse(struct analysis *out, struct history *history, const struct monitor *monitor,
-                     const char **libraries)
+                     const struct selection *folding)
 {
     size_t count = arrlenu(history->intervals);
     for (size_t i = 0; count && i < arrlenu(monitor->censuses); i++) {
@@ -58,13 +58,14 @@ void history_analyse(struct analysis *out, struct history *history, const struct
         census.usage.start_ns = census.usage.end_ns = history->intervals[count - 1].usage.end_ns;
         arrput(history->intervals, census);
     }
-    struct selection selection = {.libraries = libraries,
-                                  .intervals = history->intervals,
-                                  .interval_count = arrlenu(history->intervals)};
+    struct selection selection = folding ? *folding : (struct selection){0};
+    selection.intervals = history->intervals;
+    selection.interval_count = arrlenu(history->intervals);
     struct error unused; /* only a focus or a range of time can fail */
     analysis_run(out, monitor->profile, &selection, &unused);
     arrfree(out->intervals);
-    out->selection = (struct selection){.libraries = libraries};
+    out->selection.intervals = NULL;
+    out->selection.interval_count = 0;
     arrsetlen(history->intervals, count);
 }
 

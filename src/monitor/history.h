@@ -20,10 +20,10 @@ uint64_t history_span_ns(const struct history *history);
  * the rest fit `size_bytes`. The newest always stays. */
 void history_trim(struct history *history, uint64_t age_ns, size_t size_bytes);
 
-/* Live words are those of the monitor's censuses. The result holds no interval, so it stays valid
- * when the history changes. */
+/* `folding` has only patterns, or is NULL. Live words are those of the monitor's censuses. The
+ * result holds no interval, so it stays valid when the history changes. */
 void history_analyse(struct analysis *out, struct history *history, const struct monitor *monitor,
-                     const char **libraries);
+                     const struct selection *folding);
 
 /* Leaves it empty, and ready for more. */
 void history_free(struct history *history);

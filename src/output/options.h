@@ -29,7 +29,8 @@ struct report_options {
     enum report_view view;
     bool has_sort; /* else each view has its own order */
     enum metric sort;
-    uint64_t top; /* rows in a table; 0 for the view's default */
+    bool is_inverted; /* the call tree grows towards the callers */
+    uint64_t top;     /* rows in a table; 0 for the view's default */
 };
 
 /* Fails, saying how to record it, if the analysis lacks the metric. */

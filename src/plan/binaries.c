@@ -83,6 +83,8 @@ static bool plan_binary(struct binaries *binaries, struct binary *binary, int de
         binary->layout = &runtime_layouts[header.runtime.layout];
     }
     bool has_lines = wants_lines && !header.runtime.is_bytecode;
+    if (has_lines)
+        source_tree_open(&binary->sources, descriptor);
     bool has_wide_locations = binary->layout->has_wide_locations;
     header.is_sampled = has_lines && binaries->is_sampled && binary->layout->has_memprof;
     if (header.is_sampled && !binaries->needs_frames) {
@@ -156,6 +158,7 @@ void binaries_free(struct binaries *binaries)
         if (binary->plan_descriptor >= 0)
             close(binary->plan_descriptor);
         ocaml_code_free(&binary->code);
+        source_tree_close(&binary->sources);
         elf_file_close(&binary->file);
         free(binary->plan);
 

@@ -3,6 +3,7 @@
 
 #include "runtime/layout.h"
 #include "symbols/ocaml_code.h"
+#include "symbols/source_tree.h"
 #include "wire/plan.h"
 
 #include <sys/stat.h>
@@ -13,7 +14,8 @@ struct binary {
     struct stat identity;
     char *refusal; /* why it cannot be profiled; if set, nothing below is */
     struct elf_file file;
-    struct ocaml_code code; /* empty if no lines are counted */
+    struct ocaml_code code;     /* empty if no lines are counted */
+    struct source_tree sources; /* likewise */
     const struct runtime_layout *layout;
     struct plan *plan;
     int plan_descriptor;

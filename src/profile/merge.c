@@ -127,6 +127,8 @@ static void merge_sessions(struct profile *sum, const struct profile *later,
     session->started_unix_ns = MIN(session->started_unix_ns, added->started_unix_ns);
     session->wall_ns = to->start_ns + length_ns(later);
     session->is_finished = session->is_finished && added->is_finished;
+    session->is_merged = true;
+    session->is_excerpt = session->is_excerpt || added->is_excerpt;
     session->has_lines = session->has_lines || added->has_lines;
     session->is_attached = session->is_attached || added->is_attached;
     session->sample_words = MAX(session->sample_words, added->sample_words);

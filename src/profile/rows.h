@@ -20,6 +20,8 @@ struct session {
     uint64_t sample_words;   /* the mean gap asked for between allocation samples */
     uint64_t cpu_samples_hz; /* 0 without --cpu */
     uint64_t cpu_event;      /* string: the event that drove CPU samples; 0 for CPU time */
+    uint64_t is_merged;  /* of recordings laid end to end, so that its times are no times of day */
+    uint64_t is_excerpt; /* of a longer one: its live blocks may have been allocated before it */
 };
 
 enum frame_kind {
@@ -33,6 +35,15 @@ enum frame_kind {
     FRAME_KIND_COUNT
 };
 
+/* What the recording machine's files said of a frame's module. */
+enum frame_origin {
+    ORIGIN_UNKNOWN,
+    ORIGIN_PROJECT,   /* its source lay in the tree where the program was built */
+    ORIGIN_INSTALLED, /* that tree was whole and lacked it, or it is named for an installed package
+                       */
+    ORIGIN_COUNT
+};
+
 struct frame {
     uint64_t function; /* string: "Stdlib.Hashtbl.add". Never 0 */
     uint64_t file;     /* string: as given to the compiler; 0 if unknown, and so is the line */
@@ -40,6 +51,7 @@ struct frame {
     uint64_t column;     /* from 0, in bytes */
     uint64_t is_inlined; /* into the frame that follows it on a stack */
     uint64_t kind;       /* enum frame_kind */
+    uint64_t origin;     /* enum frame_origin */
 };
 
 /* A stack is its innermost frame and the rest. Stack 0 is empty, and `caller` is always lower than

@@ -25,7 +25,8 @@ bool session_is_valid(const struct profile *profile, const struct session *sessi
 bool frame_is_valid(const struct profile *profile, const struct frame *frame)
 {
     return frame->function > 0 && is_string(profile, frame->function) &&
-           is_string(profile, frame->file) && frame->kind < FRAME_KIND_COUNT;
+           is_string(profile, frame->file) && frame->kind < FRAME_KIND_COUNT &&
+           frame->origin < ORIGIN_COUNT;
 }
 
 bool process_is_valid(const struct profile *profile, const struct process *process)

@@ -1,6 +1,7 @@
 #include "serve/exporter.h"
 
 #include "base/clock.h"
+#include "base/containers.h"
 #include "base/memory.h"
 #include "output/export/prometheus.h"
 #include "serve/profiles.h"
@@ -41,7 +42,9 @@ static void answer_index(const struct exporter *exporter, struct http_request *r
     char *body = memory_format(
         "gcblame " GCBLAME_VERSION "\n\n"
         "/metrics              GC time, words, collections, heap and pauses, for Prometheus\n%s",
-        exporter->has_lines ? "/debug/pprof/allocs   what was allocated and promoted\n"
+        exporter->has_lines ? "/debug/pprof/allocs   what was allocated\n"
+                              "/debug/pprof/promoted what survived a minor collection\n"
+                              "/debug/pprof/off-heap what custom blocks took outside the heap\n"
                               "/debug/pprof/heap     what was live at the last major cycle\n"
                               "/debug/pprof/gc       who causes the GC time\n"
                               "/debug/pprof/profile  CPU time, over the next 30 seconds\n\n"
@@ -88,6 +91,11 @@ void exporter_close(struct exporter *exporter)
 const char *exporter_url(const struct exporter *exporter)
 {
     return http_url(exporter->server);
+}
+
+void exporter_end_recording(struct exporter *exporter)
+{
+    exporter->metrics.earlier_gaps += arrlenu(exporter->monitor->profile->gaps);
 }
 
 void exporter_take(struct exporter *exporter, struct interval *interval)

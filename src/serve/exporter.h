@@ -13,6 +13,9 @@ void exporter_close(struct exporter *exporter);
 
 const char *exporter_url(const struct exporter *exporter);
 
+/* For one without lines, before the monitor begins another recording. The counters go on. */
+void exporter_end_recording(struct exporter *exporter);
+
 /* May keep the interval, and zero the original. */
 void exporter_take(struct exporter *exporter, struct interval *interval);
 

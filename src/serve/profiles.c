@@ -22,10 +22,17 @@ static const struct endpoint {
     size_t metric_count;
 } endpoints[] = {
     {"allocs", 0, {METRIC_WORDS, METRIC_PROMOTED_WORDS, METRIC_OFF_HEAP_BYTES}, 3},
+    {"promoted", 0, {METRIC_PROMOTED_WORDS}, 1},
+    {"off-heap", 0, {METRIC_OFF_HEAP_BYTES}, 1},
     {"heap", 0, {METRIC_LIVE_WORDS, METRIC_WORDS}, 2},
     {"gc", 0, {METRIC_GC_NS}, 1},
     {"profile", 30, {METRIC_CPU}, 1},
 };
+
+/* What allocs is without ?seconds=. A collector subtracts only Go's own types from one scrape to
+ * the next, and would count any other total again each time. */
+static const struct endpoint all_allocs = {"allocs", 0, {METRIC_WORDS, METRIC_LIVE_WORDS}, 2},
+                             all_allocs_before_census = {"allocs", 0, {METRIC_WORDS}, 1};
 
 /* A request that waits. */
 struct query {
@@ -141,7 +148,9 @@ static void answer(const struct profiles *profiles, const struct query *query,
     pprof_write(out, &rises,
                 &(struct pprof_options){.metrics = query->endpoint->metrics,
                                         .metric_count = query->endpoint->metric_count,
-                                        .minus = &falls});
+                                        .minus = &falls,
+                                        .ended_unix_ns = clock_ns(CLOCK_REALTIME),
+                                        .is_running_total = !query->seconds});
     fclose(out);
     http_answer(query->request, "application/octet-stream", body, size);
     analysis_free(&rises);
@@ -161,7 +170,9 @@ static bool advance(struct profiles *profiles, struct query *query)
         http_refuse(query->request, MHD_HTTP_SERVICE_UNAVAILABLE, "%s", reason);
         return true;
     }
-    bool has_live = shows_live(query->endpoint);
+    if (query->endpoint == endpoints && !query->seconds)
+        query->endpoint = monitor->censuses ? &all_allocs : &all_allocs_before_census;
+    bool has_live = shows_live(query->endpoint) || query->endpoint == &all_allocs;
     if (query->seconds && !query->is_collecting) {
         query->is_collecting = true;
         query->due_ns = monitor->refreshed_ns + query->seconds * NS_PER_S;

@@ -14,7 +14,8 @@ void batch_compute(struct batch *out, const struct analysis *analysis)
     const struct summary *summary = &analysis->summary;
     *out = (struct batch){.from_ns = summary->from_ns,
                           .to_ns = summary->to_ns,
-                          .cpu_samples = summary->totals.cpu_samples};
+                          .cpu_samples = summary->totals.cpu_samples,
+                          .probes = summary->totals.probes};
     stack_table_compute(&out->table, analysis, metrics, FLOW_COUNT);
 }
 
@@ -50,6 +51,7 @@ void stack_sums_add(struct stack_sums *sums, struct profile *profile, const stru
         sums->from_ns = batch->from_ns;
     sums->to_ns = MAX(sums->to_ns, batch->to_ns);
     sums->cpu_samples += batch->cpu_samples;
+    sums->probes += batch->probes;
     arreach (entry, batch->table.entries) {
         uint64_t stack = entry->stack;
         if (entry->root)
@@ -70,11 +72,14 @@ void stack_sums_add_live(struct stack_sums *sums, const struct monitor *monitor,
 void stack_sums_analysis(struct analysis *out, const struct stack_sums *sums,
                          const struct monitor *monitor, int sign)
 {
-    *out = (struct analysis){.profile = monitor->profile,
-                             .summary = {.from_ns = sums->from_ns,
-                                         .to_ns = sums->to_ns,
-                                         .has_lines = true,
-                                         .totals.cpu_samples = sums->cpu_samples}};
+    *out = (struct analysis){
+        .profile = monitor->profile,
+        .summary = {.from_ns = sums->from_ns,
+                    .to_ns = sums->to_ns,
+                    .has_lines = true,
+                    .totals = {.cpu_samples = sums->cpu_samples, .probes = sums->probes}}};
+    arreach (each, monitor->profile->processes)
+        out->summary.is_sampled |= each->is_sampled != 0;
     const struct process *process = monitor_main_process(monitor);
     if (process)
         arrput(out->summary.programs, (struct program_totals){.program = process->program});

@@ -17,14 +17,14 @@ struct stack_sums {
         int64_t figures[STACK_SUMS_METRICS];
     } * rows; /* stb_ds map */
     uint64_t from_ns, to_ns;
-    uint64_t cpu_samples;
+    uint64_t cpu_samples, probes;
 };
 
 /* An analysis, made ready to be added to several sums. */
 struct batch {
     struct stack_table table;
     uint64_t from_ns, to_ns;
-    uint64_t cpu_samples;
+    uint64_t cpu_samples, probes;
 };
 
 /* Leaves out live words, which are a level. Release it with stack_table_free. */

@@ -20,7 +20,7 @@ static const size_t largest_window_bytes = 16 << 20;
 
 struct top {
     const struct monitor *monitor;
-    const char **libraries;
+    const struct selection *folding;
     SCREEN *screen;
     struct history history;
     struct totals this_period;
@@ -52,15 +52,15 @@ static SCREEN *open_screen(struct error *err)
     return screen;
 }
 
-struct top *top_open(const struct monitor *monitor, uint64_t period_ns, const char **libraries,
-                     struct error *err)
+struct top *top_open(const struct monitor *monitor, uint64_t period_ns,
+                     const struct selection *folding, struct error *err)
 {
     SCREEN *screen = open_screen(err);
     if (!screen)
         return NULL;
     struct top *top = memory_zeroed(1, sizeof *top);
     top->monitor = monitor;
-    top->libraries = libraries;
+    top->folding = folding;
     top->screen = screen;
     top->snapshot.period_ns = period_ns;
     top->choices = (struct choices){.sort = METRIC_GC_NS, .grouping = GROUP_BY_CALLER};
@@ -106,7 +106,7 @@ static void take_snapshot(struct top *top)
     if (!process || !top->history.intervals)
         return;
     analysis_free(&snapshot->analysis);
-    history_analyse(&snapshot->analysis, &top->history, top->monitor, top->libraries);
+    history_analyse(&snapshot->analysis, &top->history, top->monitor, top->folding);
     add_open_pauses(&snapshot->analysis.summary.totals, &top->monitor->open);
     snapshot->process = *process;
     snapshot->processes = top->monitor->processes;

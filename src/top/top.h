@@ -6,10 +6,10 @@
 
 struct top;
 
-/* Checks the terminal, and leaves it as it is. `libraries` is as in struct selection, and is
+/* Checks the terminal, and leaves it as it is. `folding` is as for history_analyse, and is
  * borrowed. `monitor` need not be ready until top_show. */
-struct top *top_open(const struct monitor *monitor, uint64_t period_ns, const char **libraries,
-                     struct error *err);
+struct top *top_open(const struct monitor *monitor, uint64_t period_ns,
+                     const struct selection *folding, struct error *err);
 
 /* Takes over the screen, and gives it back. */
 void top_show(struct top *top);

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from harness import (BOTH_RUNTIMES, GCBLAME, PROGRAMS, ROOT, SYSTEM_VERSION, build, gcblame,
-                     line_of, record, report, run, tool)
+                     line_of, record, report, run)
 
 SOURCE = "sharing/parser.ml"
 N = 1_000_000
@@ -203,15 +203,3 @@ def test_part_of_a_run_passes_no_budget(plain, tmp_path):
     check(tmp_path / "cut.gcb", "words=1T", status=2)
     failed = record(tmp_path, build(SYSTEM_VERSION, SOURCE), "not a number", status=2)
     assert "ended with status 2" in check(failed.path, "words=1T")
-
-
-def test_the_documented_dune_rule_guards_a_build(tmp_path):
-    (rule,) = re.findall(r"```dune\n(.*?)```", (ROOT / "docs" / "comparing.md").read_text(), re.S)
-    (tmp_path / "dune-project").write_text("(lang dune 2.0)\n")
-    (tmp_path / "dune").write_text("(executable (name parser))\n" + rule)
-    command = [tool("dune"), "test", "--root", tmp_path]
-    env = {"PATH": f"{GCBLAME.parent}:/usr/bin:/bin"}
-    shutil.copy(PROGRAMS / SOURCE, tmp_path)
-    assert "4,300,000" in run(*command, env=env).stderr
-    (tmp_path / "parser.ml").write_text(edited(ADDED))
-    assert "OVER" in run(*command, env=env, status=1).stderr

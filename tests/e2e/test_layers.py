@@ -43,7 +43,7 @@ MAY_INCLUDE = {
     "serve": "profile analysis monitor output output/export",
     "top": "profile analysis monitor output output/text",
     "tune": "record profile analysis",
-    "cli": "record heap snapshot profile analysis monitor serve top tune "
+    "cli": "symbols record heap snapshot profile analysis monitor serve top tune "
            "output output/text output/json output/html output/export",
 }
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)', re.MULTILINE)

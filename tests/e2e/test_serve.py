@@ -221,7 +221,8 @@ def test_an_attached_server_counts_from_then_on_and_leaves_the_program_running()
 @pytest.mark.parametrize("flags, cause", [
     ([], "needs a port"), (["--listen", "http"], "takes a port"), (["--listen", "65536"], "65535"),
     (["--listen", ":9464"], "0.0.0.0:9464"), (["--listen", "127.0.0.1:"], "takes a port"),
-    (["--listen", "0", "--seed", "1"], "--lines")])
+    (["--listen", "0", "--seed", "1"], "--lines"), (["--listen", "0", "--exact"], "--lines"),
+    (["--listen", "0", "--sampled"], "--lines")])
 def test_bad_options_are_refused_before_the_program_starts(flags, cause):
     result = gcblame("serve", *flags, "--", "echo", "started", status=125)
     assert cause in result.stderr and not result.stdout

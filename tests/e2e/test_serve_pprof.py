@@ -34,7 +34,7 @@ def top(tmp_path_factory):
 
 @pytest.fixture(params=BOTH_RUNTIMES)
 def served(request):
-    with serving(steady_service(request.param), flags=["--lines", "--seed", 1]) as pair:
+    with serving(steady_service(request.param), flags=["--lines", "--exact", "--seed", 1]) as pair:
         yield pair
 
 
@@ -58,7 +58,7 @@ def test_allocs_adds_up_exact_bytes_since_the_start(served, top):
         for _ in range(5):
             program.ask()
         eventually(lambda: has_counted(rounds))
-    assert next(iter(top(server, "allocs", "-sample_index=promoted_space"))) == "remember"
+    assert next(iter(top(server, "promoted"))) == "remember"
 
 
 def test_seconds_leaves_out_the_past_and_gc_blames_what_survives(served, top):
@@ -103,7 +103,7 @@ def test_profile_names_the_function_that_computes(served, top):
 
 def test_endless_new_stacks_lose_no_words_and_stay_within_64_mb(top):
     service = build(SYSTEM_VERSION, "endless_stacks.ml", libraries=("unix",))
-    with serving(service, flags=["--lines", "--sample-words", 100]) as (program, server):
+    with serving(service, flags=["--lines", "--exact", "--sample-words", 100]) as (program, server):
         rounds = 0
         while b"distinct stacks" not in gzip.decompress(
                 eventually(lambda: server.get("/debug/pprof/gc"))):

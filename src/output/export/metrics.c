@@ -27,7 +27,11 @@ struct export_metric export_metric_of(const struct profile *profile, enum metric
     const char *event = profile->strings[profile->session.cpu_event];
     if (metric == METRIC_CPU && *event)
         return (struct export_metric){event, "count", 1, "CpuEvent", event};
-    return table[metric];
+    struct export_metric names = table[metric];
+    arreach (process, profile->processes)
+        if (metric == METRIC_WORDS && process->is_sampled)
+            names.description = "Words allocated (estimate)";
+    return names;
 }
 
 size_t export_metrics_measured(enum metric out[METRIC_COUNT], const struct analysis *analysis)

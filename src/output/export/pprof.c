@@ -12,6 +12,7 @@
 #include <zlib.h>
 
 enum { MAPPING_ID = 1, PENDING_BYTES = 1 << 16 };
+static const uint64_t end_address = 1ULL << 62;
 
 struct function_key {
     int64_t name;
@@ -36,6 +37,7 @@ struct writer {
         char *key; /* the functions and lines, spelled out */
         uint64_t value;
     } * locations;
+    uint64_t *hash_of_function;  /* stb_ds array, by id less 1 */
     uint32_t *location_of_stack; /* of its innermost frame and those that it is inlined into */
     uint32_t *location_of_frame; /* the same, for a frame that is not inlined */
 };
@@ -81,6 +83,26 @@ static int64_t string_index(struct writer *writer, const char *text)
     return shget(writer->strings, text);
 }
 
+/* FNV-1a, which gives the same in every run. */
+static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size_bytes)
+{
+    for (size_t i = 0; i < size_bytes; i++)
+        hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3;
+    return hash;
+}
+
+/* Collectors tell stacks apart by their addresses alone, from one profile to the next. */
+static uint64_t address_of(const struct writer *writer, const Pprof__Line *lines, size_t count)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t place[] = {writer->hash_of_function[lines[i].function - 1],
+                            (uint64_t)lines[i].line};
+        hash = hash_bytes(hash, place, sizeof place);
+    }
+    return 1 + hash % (end_address - 1);
+}
+
 static Pprof__Line line_of(struct writer *writer, const char *name, const char *file,
                            uint64_t number)
 {
@@ -92,6 +114,8 @@ static Pprof__Line line_of(struct writer *writer, const char *name, const char *
         function.name = key.name;
         function.file = key.file;
         hmput(writer->functions, key, function.id);
+        uint64_t hash = hash_bytes(0xcbf29ce484222325, name, strlen(name) + 1);
+        arrput(writer->hash_of_function, hash_bytes(hash, file, strlen(file)));
         WRITE_ITEM(writer, functions, &function);
     }
     Pprof__Line line = PPROF__LINE__INIT;
@@ -110,6 +134,7 @@ static uint64_t location_id(struct writer *writer, Pprof__Line *lines, size_t co
         Pprof__Location location = PPROF__LOCATION__INIT;
         location.id = id = shlenu(writer->locations) + 1;
         location.mapping = MAPPING_ID;
+        location.address = address_of(writer, lines, count);
         for (; location.n_lines < count; location.n_lines++)
             arrput(location.lines, &lines[location.n_lines]);
         shput(writer->locations, key, id);
@@ -187,6 +212,7 @@ static void write_mapping(struct writer *writer, uint64_t program)
 {
     Pprof__Mapping mapping = PPROF__MAPPING__INIT;
     mapping.id = MAPPING_ID;
+    mapping.end_address = end_address;
     mapping.file = string_index(writer, name_of_file(writer->profile->strings[program]));
     mapping.has_functions = mapping.has_files = mapping.has_lines = true;
     mapping.has_inlined_frames = true;
@@ -194,7 +220,7 @@ static void write_mapping(struct writer *writer, uint64_t program)
 }
 
 static void write_header(struct writer *writer, const struct analysis *analysis,
-                         enum metric default_metric, bool has_command)
+                         enum metric default_metric, const struct pprof_options *options)
 {
     const struct session *session = &writer->profile->session;
     const struct summary *summary = &analysis->summary;
@@ -202,6 +228,10 @@ static void write_header(struct writer *writer, const struct analysis *analysis,
     header.started_unix_ns =
         (int64_t)(session->started_unix_ns + (summary->is_whole ? 0 : summary->from_ns));
     header.duration_ns = (int64_t)summary_wall_ns(summary, writer->profile);
+    if (options->ended_unix_ns) {
+        header.duration_ns = options->is_running_total ? 0 : header.duration_ns;
+        header.started_unix_ns = (int64_t)options->ended_unix_ns - header.duration_ns;
+    }
     header.default_sample_type = value_type(writer, default_metric).type;
 
     Pprof__ValueType period_type = value_type(writer, METRIC_CPU);
@@ -215,7 +245,7 @@ static void write_header(struct writer *writer, const struct analysis *analysis,
     }
     header.period_type = &period_type;
 
-    if (has_command)
+    if (options->has_command)
         arrput(header.comments, string_index(writer, writer->profile->strings[session->command]));
     char **notes = notes_missing(analysis);
     arreach (note, notes)
@@ -255,6 +285,7 @@ static void close_writer(struct writer *writer)
     deflateEnd(&writer->gzip);
     shfree(writer->strings);
     hmfree(writer->functions);
+    arrfree(writer->hash_of_function);
     shfree(writer->locations);
     free(writer->location_of_stack);
     free(writer->location_of_frame);
@@ -273,7 +304,7 @@ void pprof_write(FILE *out, const struct analysis *analysis, const struct pprof_
         WRITE_ITEM(&writer, sample_types, &type);
     }
     write_mapping(&writer, analysis->summary.programs ? analysis->summary.programs->program : 0);
-    write_header(&writer, analysis, metrics[0], options->has_command);
+    write_header(&writer, analysis, metrics[0], options);
     write_samples(&writer, analysis, metrics, count, 1);
     if (options->minus)
         write_samples(&writer, options->minus, metrics, count, -1);

@@ -16,6 +16,11 @@ struct pprof_options {
     size_t metric_count;
     bool has_command;             /* as a comment; a command line can hold secrets */
     const struct analysis *minus; /* of the same profile, written as negative samples; or NULL */
+
+    /* For a live profile, which a collector files by its time; else 0. A running total is dated by
+     * its end, and has no duration, or it would be taken for what that time added. */
+    uint64_t ended_unix_ns;
+    bool is_running_total;
 };
 
 /* A failure to write is left in ferror(out). */

@@ -173,7 +173,7 @@ void metrics_write(FILE *out, const struct metrics *metrics, const struct profil
     write_count(out, "processes", "gauge", "OCaml processes being watched.", metrics->processes);
     write_count(out, "gaps_total", "counter",
                 "Warnings of something lost or not measured. gcblame prints each one.",
-                arrlenu(profile->gaps));
+                metrics->earlier_gaps + arrlenu(profile->gaps));
     if (!process)
         return;
     write_times(out, &metrics->totals);

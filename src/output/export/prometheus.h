@@ -17,6 +17,7 @@ struct metrics {
     uint64_t pauses_by_length[METRICS_PAUSE_BUCKETS];
     uint64_t pauses_by_reason[REASON_COUNT];
     uint64_t pause_wall_ns;
+    uint64_t earlier_gaps; /* than those of the profile */
 
     /* Levels, for the caller to set before writing. */
     uint64_t processes;

@@ -108,6 +108,7 @@ static void write_pause(struct tracer *tracer, const struct pause *pause)
                              json_whole((double)pause->major_slices), "promoted_words",
                              json_whole((double)pause->promoted_words), "cpu_ns",
                              json_phases(pause->phase_cpu_ns, json_whole));
+    json_object_set_new(args, "time", json_wall_clock(profile, pause->start_ns));
     if (pause->stack) {
         const struct frame *frame =
             profile_top_frame(profile, callers_find(&tracer->callers, pause->stack).stack);
@@ -180,7 +181,8 @@ static json_t *other_data(const struct analysis *analysis)
     arreach (note, notes)
         json_array_append_new(sentences, json_string(*note));
     notes_free(notes);
-    return json_pack("{ss so}", "version", "gcblame " GCBLAME_VERSION, "notes", sentences);
+    return json_pack("{ss so so}", "version", "gcblame " GCBLAME_VERSION, "start_time",
+                     json_wall_clock(analysis->profile, 0), "notes", sentences);
 }
 
 uint64_t trace_write(FILE *out, const struct analysis *analysis)

@@ -1,6 +1,7 @@
 #include "output/json/diff.h"
 
 #include "base/containers.h"
+#include "base/text.h"
 #include "output/json/report.h"
 #include "output/json/summary.h"
 #include "output/json/values.h"
@@ -46,17 +47,47 @@ static json_t *row_of(const struct diff_row *row, enum grouping grouping)
     return object;
 }
 
-static json_t *changes_of(const struct diff_report *report, enum grouping grouping)
+static void set_changes(json_t *root, const char *key, const struct diff_report *report,
+                        enum grouping grouping)
 {
-    if (!diff_report_has_places(report))
-        return json_null();
+    if (!diff_report_has_places(report)) {
+        json_object_set_new(root, key, json_null());
+        return;
+    }
     struct diff diff;
     diff_compute(&diff, report->before.analysis, report->after.analysis, grouping, report->metric);
     json_t *rows = json_array();
     for (size_t i = 0; i < diff.real_count && i < report->top; i++)
         json_array_append_new(rows, row_of(&diff.rows[i], grouping));
+    json_object_set_new(root, key, rows);
+    json_object_set_new(
+        json_object_get(root, "unseen"), key,
+        json_pack("{so sb}", "change", json_whole(diff.unseen), "is_small", diff.is_sure));
     diff_free(&diff);
-    return rows;
+}
+
+static json_t *typed(const char *text)
+{
+    char *printable = text ? text_printable(text) : NULL;
+    json_t *value = text ? json_string(printable) : json_null();
+    free(printable);
+    return value;
+}
+
+static json_t *patterns_of(const char *const *patterns)
+{
+    json_t *list = json_array();
+    arreach (pattern, patterns)
+        json_array_append_new(list, typed(*pattern));
+    return list;
+}
+
+static json_t *selection_of(const struct selection *selection)
+{
+    return json_pack("{so so so so so}", "focus", typed(selection->focus), "library",
+                     patterns_of(selection->libraries), "own", patterns_of(selection->own),
+                     "from_s", json_seconds((double)selection->from_ns), "to_s",
+                     json_seconds(selection->to_ns ? (double)selection->to_ns : NAN));
 }
 
 void diff_json_write(FILE *out, const struct diff_report *report)
@@ -64,10 +95,12 @@ void diff_json_write(FILE *out, const struct diff_report *report)
     const char *metric = label_metric(report->after.analysis->profile, report->metric);
     json_t *root = json_pack("{si ss so so}", "schema", SCHEMA, "metric", metric, "before",
                              side_of(report->before), "after", side_of(report->after));
-    json_object_set_new(root, "callers", changes_of(report, GROUP_BY_CALLER));
-    json_object_set_new(root, "lines", changes_of(report, GROUP_BY_LINE));
-    json_object_set_new(root, "functions", changes_of(report, GROUP_BY_FUNCTION));
-    json_object_set_new(root, "modules", changes_of(report, GROUP_BY_MODULE));
+    json_object_set_new(root, "selection", selection_of(&report->after.analysis->selection));
+    json_object_set_new(root, "unseen", json_object());
+    set_changes(root, "callers", report, GROUP_BY_CALLER);
+    set_changes(root, "lines", report, GROUP_BY_LINE);
+    set_changes(root, "functions", report, GROUP_BY_FUNCTION);
+    set_changes(root, "modules", report, GROUP_BY_MODULE);
     json_dumpf(root, out, JSON_INDENT(1) | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS));
     fputc('\n', out);
     json_decref(root);

@@ -1,6 +1,7 @@
 #include "output/json/report.h"
 
 #include "analysis/call_tree.h"
+#include "analysis/folded.h"
 #include "analysis/pauses.h"
 #include "analysis/triggers.h"
 #include "base/containers.h"
@@ -150,8 +151,9 @@ static json_t *functions_of(const struct analysis *analysis, const struct report
 static json_t *tree_of(const struct analysis *analysis, const struct report_options *options)
 {
     enum metric metric = analysis->focused.value[METRIC_GC_NS] > 0 ? METRIC_GC_NS : METRIC_WORDS;
-    struct call_node *nodes =
-        call_tree_compute(analysis, options->has_sort ? options->sort : metric, MIN_NODE_SHARE);
+    struct call_node *nodes = call_tree_compute_shaped(
+        analysis, options->has_sort ? options->sort : metric, MIN_NODE_SHARE,
+        (struct tree_shape){.is_inverted = options->is_inverted});
     const struct profile *profile = analysis->profile;
     json_t *rows = json_array();
     arreach (node, nodes) {
@@ -179,8 +181,9 @@ static json_t *pauses_of(const struct analysis *analysis, const struct report_op
             json_array_append_new(stack, frame_of(profile, profile->stacks[at].frame));
         json_array_append_new(
             rows,
-            json_pack("{so so so so ss so so}", "start_s", json_seconds((double)pause->start_ns),
-                      "wall_s", json_seconds((double)pause->wall_ns), "pid",
+            json_pack("{so so so so so ss so so}", "start_s", json_seconds((double)pause->start_ns),
+                      "start_time", json_wall_clock(profile, pause->start_ns), "wall_s",
+                      json_seconds((double)pause->wall_ns), "pid",
                       json_whole((double)profile->processes[entry->process].pid), "domain",
                       json_whole((double)pause->domain), "reason", gc_reason_name(pause->reason),
                       "phases_s", json_phases(pause->phase_cpu_ns, json_seconds), "stack", stack));
@@ -283,6 +286,7 @@ json_t *report_json(const struct analysis *analysis, const struct report_options
         analysis_measures(analysis, METRIC_TRUE_COST_NS)
             ? groups_of(analysis, options, GROUP_BY_CALLING_FUNCTION, METRIC_TRUE_COST_NS)
             : json_null());
+    json_object_set_new(root, "dependencies", json_notes(folded_dependencies(analysis)));
     json_object_set_new(root, "call_tree", tree_of(analysis, options));
     json_object_set_new(root, "longest_pauses", pauses_of(analysis, options));
     json_object_update_new(root, report_json_holders(analysis, options));

@@ -161,6 +161,8 @@ json_t *report_json_summary(const struct summary *summary, const struct profile 
     set_seconds(root, "agent_cpu_s", totals->agent_cpu_ns);
     set_seconds(root, "from_s", summary->from_ns);
     set_seconds(root, "to_s", summary->to_ns);
+    json_object_set_new(root, "from_time", json_wall_clock(profile, summary->from_ns));
+    json_object_set_new(root, "to_time", json_wall_clock(profile, summary->to_ns));
     json_object_set_new(root, "gc", gc);
     json_object_set_new(root, "totals", words_of(totals, summary));
     if (!totals->processes) {

@@ -3,6 +3,7 @@
 #include "base/containers.h"
 #include "base/macros.h"
 #include "output/notes.h"
+#include "output/wall_clock.h"
 
 #include <math.h>
 
@@ -19,6 +20,12 @@ json_t *json_whole(double value)
 json_t *json_seconds(double ns)
 {
     return json_number(round(ns) / NS_PER_S);
+}
+
+json_t *json_wall_clock(const struct profile *profile, uint64_t at_ns)
+{
+    return wall_clock_is_known(profile) ? json_string(wall_clock_utc(profile, at_ns).text)
+                                        : json_null();
 }
 
 json_t *json_profile_string(const struct profile *profile, uint64_t index)

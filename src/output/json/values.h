@@ -9,6 +9,9 @@ json_t *json_number(double value);
 json_t *json_whole(double value); /* rounded */
 json_t *json_seconds(double ns);
 
+/* A time in the recording as a time of day in UTC, or null. */
+json_t *json_wall_clock(const struct profile *profile, uint64_t at_ns);
+
 /* Null for string 0. */
 json_t *json_profile_string(const struct profile *profile, uint64_t index);
 

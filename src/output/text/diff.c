@@ -3,8 +3,10 @@
 #include "analysis/names.h"
 #include "base/containers.h"
 #include "base/macros.h"
+#include "base/text.h"
 #include "output/notes.h"
-#include "output/text/view.h"
+#include "output/text/views.h"
+#include "output/wall_clock.h"
 
 #include <math.h>
 
@@ -143,19 +145,35 @@ static void print_changes(const struct view *view, const struct diff_report *rep
     }
 
     const char *metric = view_metric_name(view, report->metric);
+    struct figure unseen = format_of(view, &(struct change){.error = diff.unseen})(diff.unseen);
     if (diff.real_count)
         view_heading(view, "Changes in %s, by %s", metric, groupings[grouping]);
+    else if (!diff.is_sure)
+        view_heading(view, "Cannot tell what changed in %s, by %s.", metric, groupings[grouping]);
     else
-        view_heading(view, "No change in %s, by %s.", metric, groupings[grouping]);
+        view_heading(view, "No change in %s%s%s, by %s.", metric,
+                     diff.unseen > 0 ? " of over " : "", diff.unseen > 0 ? unseen.text : "",
+                     groupings[grouping]);
     print_rows(view, &diff, grouping);
+    bool is_sampled = before->summary.is_sampled || after->summary.is_sampled;
     size_t noisy = 0;
     arreach (row, diff.rows)
         noisy += !row->change.is_real && row->change.before != row->change.after;
     if (noisy)
         view_print(view, "Left out: %s within noise.%s", figure_plural(noisy, "estimate").text,
-                   grouping == GROUP_BY_CALLER && report->metric == METRIC_WORDS
+                   grouping == GROUP_BY_CALLER && report->metric == METRIC_WORDS && !is_sampled
                        ? " Exact words: --by line"
                        : "");
+    if (!diff.is_sure) {
+        char *advice = is_sampled && report->metric == METRIC_WORDS
+                           ? memory_format("Record both with --exact.")
+                           : notes_more_samples(after);
+        view_print(view, "A change of up to %s in one place would not show. %s", unseen.text,
+                   advice);
+        free(advice);
+    }
+    if (grouping == GROUP_BY_CALLER)
+        view_folding(view);
     diff_free(&diff);
 }
 
@@ -163,10 +181,44 @@ static void print_side(const struct view *view, const char *label, struct diff_s
 {
     const struct profile *profile = side.analysis->profile;
     view_print(view, "%s  %s    %s", label, side.name, profile->strings[profile->session.command]);
+    const struct summary *summary = &side.analysis->summary;
+    const struct selection *selection = &side.analysis->selection;
+    if (selection->from_ns || selection->to_ns)
+        view_print(view, "        Only from %.3f s to %.3f s%s",
+                   (double)summary->from_ns / NS_PER_S, (double)summary->to_ns / NS_PER_S,
+                   wall_clock_range(profile, summary->from_ns, summary->to_ns).text);
     char **notes = notes_missing(side.analysis);
     arreach (note, notes)
         view_print(view, "        %s", *note);
     notes_free(notes);
+}
+
+static void add_flag(const char ***words, const char *flag, const char *value)
+{
+    arrput(*words, flag);
+    arrput(*words, value);
+}
+
+static void print_selection(const struct view *view)
+{
+    const struct selection *selection = &view->analysis->selection;
+    const char **words = NULL;
+    if (selection->focus)
+        add_flag(&words, "--focus", selection->focus);
+    arreach (pattern, selection->libraries)
+        add_flag(&words, "--library", *pattern);
+    arreach (pattern, selection->own)
+        add_flag(&words, "--own", *pattern);
+    if (!words)
+        return;
+    arrput(words, NULL);
+    char *line = text_command_line((char *const *)words), *text = text_printable(line);
+    view_print(view, "with    %s%s", text,
+               view->analysis->is_stack_in_focus ? " (but not for the whole program's totals)"
+                                                 : "");
+    free(text);
+    free(line);
+    arrfree(words);
 }
 
 void diff_text_write(FILE *out, size_t columns, const struct diff_report *report)
@@ -178,6 +230,7 @@ void diff_text_write(FILE *out, size_t columns, const struct diff_report *report
                         .top = report->top};
     print_side(&view, "before", report->before);
     print_side(&view, "after ", report->after);
+    print_selection(&view);
     print_totals(out, columns, report);
     if (diff_report_has_places(report))
         print_changes(&view, report);

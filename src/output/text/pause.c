@@ -6,8 +6,11 @@
 #include "analysis/pauses.h"
 #include "base/containers.h"
 #include "base/macros.h"
+#include "output/wall_clock.h"
 
-enum { MAX_NAMED_CALLERS = 8 };
+#include <string.h>
+
+enum { MAX_NAMED_CALLERS = 8, MAX_STACK_BYTES = 72 };
 
 static const char *main_phase(const struct pause *pause)
 {
@@ -17,23 +20,31 @@ static const char *main_phase(const struct pause *pause)
     return gc_phase_name(longest);
 }
 
-/* "Index.add < Indexer.main": innermost first, naming a recursive function once. */
-static void add_stack_cell(struct table *table, const struct profile *profile, uint64_t stack)
+/* "Index.add < Indexer.main": the user's functions, innermost first, each named once. */
+static void add_stack_cell(struct table *table, const struct callers *callers, uint64_t stack)
 {
+    const struct profile *profile = callers->profile;
+    bool folds = !callers->is_library[profile->stacks[stack].frame];
     char *text;
     size_t size;
     FILE *out = open_memstream(&text, &size);
-    uint64_t previous = 0;
-    for (int named = 0; stack && named <= MAX_NAMED_CALLERS;
-         stack = profile->stacks[stack].caller) {
-        uint64_t function = profile_top_frame(profile, stack)->function;
-        if (function != previous) {
-            fprintf(out, "%s%s", named ? " < " : "",
-                    named < MAX_NAMED_CALLERS ? name_without_stdlib(profile->strings[function])
-                                              : "...");
-            named++;
+    uint64_t named[MAX_NAMED_CALLERS];
+    for (size_t count = 0; stack; stack = profile->stacks[stack].caller) {
+        const struct frame *frame = profile_top_frame(profile, stack);
+        bool is_left_out =
+            folds && frame->kind != FRAME_CUT && callers->is_library[profile->stacks[stack].frame];
+        for (size_t i = 0; i < count; i++)
+            is_left_out |= named[i] == frame->function;
+        if (is_left_out)
+            continue;
+        const char *name = name_without_stdlib(profile->strings[frame->function]);
+        if (count == MAX_NAMED_CALLERS ||
+            (count && (size_t)ftell(out) + strlen(name) > MAX_STACK_BYTES)) {
+            fputs(" < ...", out);
+            break;
         }
-        previous = function;
+        fprintf(out, "%s%s", count ? " < " : "", name);
+        named[count++] = frame->function;
     }
     fclose(out);
     table_add(table, text);
@@ -49,10 +60,13 @@ void view_pauses(const struct view *view)
         view_heading(view, "No pauses here.");
         return;
     }
-    view_heading(view, "The longest pauses, with the stack that was running");
+    struct figure day = wall_clock_day(profile, analysis->summary.from_ns);
+    view_heading(view, "The longest pauses, with the stack that was running%s%s%s",
+                 *day.text ? " (from " : "", day.text, *day.text ? ")" : "");
     struct table table = {0};
     table_add_column(&table, COLUMN_NUMBER, "pause");
     table_add_column(&table, COLUMN_NUMBER, "at");
+    table_add_column(&table, COLUMN_NUMBER, "clock");
     table_add_column(&table, COLUMN_NUMBER, "pid");
     table_add_column(&table, COLUMN_NUMBER, "domain");
     table_add_column(&table, COLUMN_LABEL, "mostly");
@@ -68,13 +82,14 @@ void view_pauses(const struct view *view)
         const struct frame *frame = profile_top_frame(profile, stack);
         table_add(&table, figure_duration((double)pause->wall_ns).text);
         table_add_format(&table, "%.3f s", (double)pause->start_ns / NS_PER_S);
+        table_add(&table, wall_clock_time(profile, pause->start_ns).text);
         table_add_format(&table, analysis->summary.totals.processes > 1 ? "%lu" : "",
                          profile->processes[entry->process].pid);
         table_add_format(&table, arrlen(analysis->summary.domains) > 1 ? "%lu" : "", pause->domain);
         table_add(&table, main_phase(pause));
         table_add(&table, gc_reason_name(pause->reason));
         view_add_place(&table, profile->strings[frame->file], frame->line);
-        add_stack_cell(&table, profile, stack);
+        add_stack_cell(&table, &callers, stack);
     }
     table_finish(&table, view->out, view->columns);
     callers_free(&callers);

@@ -108,6 +108,11 @@ static bool write_view(struct view *view, struct error *err)
     else
         view_parameters(view);
     view_explain_unsure(view);
+    if (kind == &kinds[VIEW_CALLER] && analysis->summary.has_lines)
+        view_helpers(view);
+    if (kind->editor_grouping == GROUP_BY_CALLER || options->view == VIEW_PAUSE ||
+        options->view == VIEW_COST || options->is_inverted)
+        view_folding(view);
     print_notes(view);
     return true;
 }

@@ -77,7 +77,9 @@ static struct row *lay_out(const struct view *view, const struct call_node *node
     size_t *shown_depth = memory_zeroed(arrlenu(nodes) + 1, sizeof *shown_depth);
     struct row *rows = NULL;
     for (size_t i = 0, calls; i < arrlenu(nodes); i += calls) {
-        bool continues_run = i > 0 && has_one_callee(nodes, callees, i - 1);
+        /* The direct caller of a root is what an inverted tree is asked for. */
+        bool continues_run = i > 0 && has_one_callee(nodes, callees, i - 1) &&
+                             !(view->options->is_inverted && nodes[i].depth == 1);
         for (calls = 0; shortens && continues_run && has_one_callee(nodes, callees, i + calls) &&
                         passes_on(view, nodes, i + calls);)
             calls++;
@@ -96,7 +98,8 @@ static void add_row(const struct view *view, struct table *table, const struct r
 {
     const struct profile *profile = view->analysis->profile;
     const struct call_node *node = row->node;
-    bool shows_self = row->calls == 1 && cost_value(&node->self, view->sort) > 0;
+    bool shows_self =
+        !view->options->is_inverted && row->calls == 1 && cost_value(&node->self, view->sort) > 0;
     table_add(table, view_share(view, &node->total, view->sort).text);
     table_add(table, shows_self ? view_share(view, &node->self, view->sort).text : "");
     table_add(table, view_amount(view, &node->total, view->sort).text);
@@ -105,7 +108,8 @@ static void add_row(const struct view *view, struct table *table, const struct r
     if (row->calls > 1)
         table_add_format(table, "%*s(%zu calls)", indent, "", row->calls);
     else
-        table_add_format(table, "%*s%s", indent, "",
+        table_add_format(table, "%*s%s%s", indent, "",
+                         view->options->is_inverted && node->depth ? "< " : "",
                          profile->strings[profile->frames[node->frame].function]);
 }
 
@@ -113,8 +117,11 @@ void view_stacks(const struct view *view)
 {
     enum { MAX_INDENT = 400 };
     bool shows_all = view->top >= UINT32_MAX;
+    bool is_inverted = view->options->is_inverted;
+    struct tree_shape shape = {
+        .joins_ladders = !shows_all, .is_inverted = is_inverted, .folds_libraries = !shows_all};
     struct call_node *nodes =
-        call_tree_compute(view->analysis, view->sort, shows_all ? 0 : MIN_SHARE);
+        call_tree_compute_shaped(view->analysis, view->sort, shows_all ? 0 : MIN_SHARE, shape);
     keep_largest(view, nodes);
     struct row *rows = lay_out(view, nodes, !shows_all);
     size_t max_depth = 0;
@@ -123,7 +130,7 @@ void view_stacks(const struct view *view)
     size_t step = max_depth > MAX_WIDELY_INDENTED_DEPTH ? 1 : 2;
 
     const char *metric = view_metric_name(view, view->sort);
-    view_heading(view, "Call tree by %s (estimated%s)", metric,
+    view_heading(view, "%s by %s (estimated%s)", is_inverted ? "Callers" : "Call tree", metric,
                  shows_all ? "" : "; --top 0 shows every call");
     struct table table = {0};
     table_add_column(&table, COLUMN_NUMBER, "total");

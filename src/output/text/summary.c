@@ -6,6 +6,7 @@
 #include "base/macros.h"
 #include "output/facts.h"
 #include "output/memory_labels.h"
+#include "output/wall_clock.h"
 
 #include <math.h>
 #include <string.h>
@@ -84,8 +85,9 @@ static void print_banner(const struct view *view)
     fputc('\n', view->out);
 
     if (!summary->is_whole)
-        view_print(view, "Only from %.3f s to %.3f s of the recording",
-                   (double)summary->from_ns / NS_PER_S, (double)summary->to_ns / NS_PER_S);
+        view_print(view, "Only from %.3f s to %.3f s of the recording%s",
+                   (double)summary->from_ns / NS_PER_S, (double)summary->to_ns / NS_PER_S,
+                   wall_clock_range(profile, summary->from_ns, summary->to_ns).text);
     if (process && selection_names_program(&view->analysis->selection, profile))
         view_print(view, "Only the program %s", profile->strings[process->program]);
 }

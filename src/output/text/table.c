@@ -218,6 +218,11 @@ void table_finish(struct table *table, FILE *out, size_t columns)
         for (size_t at = 0; at + count <= arrlenu(table->cells); at += count)
             print_row(out, table, table->cells + at, widths, columns);
     free(widths);
+    table_free(table);
+}
+
+void table_free(struct table *table)
+{
     arreach (cell, table->cells)
         free(*cell);
     arrfree(table->cells);

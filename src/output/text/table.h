@@ -30,6 +30,7 @@ void table_add_format(struct table *table, const char *format, ...)
 
 /* Prints the table within `columns`, or uncut for 0, and frees it. */
 void table_finish(struct table *table, FILE *out, size_t columns);
+void table_free(struct table *table);
 
 /* The width of the terminal that `out` is, or 0 if it is none. */
 size_t terminal_columns(FILE *out);

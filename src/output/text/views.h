@@ -9,6 +9,8 @@ void view_parameters(const struct view *view);
 void view_findings(const struct view *view);
 void view_memory_findings(const struct view *view);
 void view_callers(const struct view *view);
+void view_helpers(const struct view *view);
+void view_folding(const struct view *view);
 void view_lines(const struct view *view);
 void view_functions(const struct view *view);
 void view_modules(const struct view *view);
