@@ -73,13 +73,7 @@ uint32_t path_finder_step(struct path_finder *finder, uint32_t caller, uint64_t 
     return step(finder->paths, caller, finder->name_of_frame[frame], frame);
 }
 
-static bool is_rare(const struct path_finder *finder, uint64_t stack)
-{
-    return finder->is_rare && finder->is_rare[stack];
-}
-
-/* The path that the stack's callees continue. */
-static uint32_t find_as_caller(struct path_finder *finder, uint64_t stack)
+uint32_t path_finder_find(struct path_finder *finder, uint64_t stack)
 {
     const struct stack *stacks = finder->profile->stacks;
     const bool *is_in_focus = finder->is_in_focus;
@@ -89,19 +83,9 @@ static uint32_t find_as_caller(struct path_finder *finder, uint64_t stack)
     uint32_t path = finder->path_of_stack[stack];
     while (arrlen(finder->pending) > 0) {
         stack = arrpop(finder->pending);
-        path = is_rare(finder, stack) ? (uint32_t)paths_step(finder->paths, path, "(rare calls)")
-                                      : path_finder_step(finder, path, stacks[stack].frame);
-        finder->path_of_stack[stack] = path;
+        path = finder->path_of_stack[stack] = path_finder_step(finder, path, stacks[stack].frame);
     }
     return path;
-}
-
-uint32_t path_finder_find(struct path_finder *finder, uint64_t stack)
-{
-    const struct stack *top = &finder->profile->stacks[stack];
-    if (is_rare(finder, stack))
-        return path_finder_step(finder, find_as_caller(finder, top->caller), top->frame);
-    return find_as_caller(finder, stack);
 }
 
 uint32_t *paths_of_stacks(struct paths *paths, const struct profile *profile)

@@ -26,9 +26,9 @@ struct path_finder {
     struct paths *paths;
     const struct profile *profile;
 
-    /* For the caller to set: each NULL, or one for each stack. */
-    const bool *is_in_focus; /* a path begins where its stack enters the focus */
-    const bool *is_rare; /* these become one step, "(rare calls)", but for a stack's last frame */
+    /* For the caller to set: NULL, or one for each stack. A path begins where it enters the focus.
+     */
+    const bool *is_in_focus;
 
     uint32_t *path_of_stack, *name_of_frame, *pending; /* private */
 };

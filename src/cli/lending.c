@@ -12,6 +12,8 @@
 /* It counts against serve's own limit of memory. */
 enum { MAX_PROFILE_MB = 64 };
 
+enum { MOST_TRIES_TO_RETURN = 3 };
+
 static struct tap_reply reply_of(enum tap_answer answer, const char *text)
 {
     struct tap_reply reply = {.answer = answer};
@@ -162,7 +164,15 @@ bool lending_goes_on(struct lending *lending, bool has_profiled)
         lending->stage = LENDING_RETURNING;
         return true;
     }
-    return lending->stage == LENDING_RETURNING && has_profiled;
+    if (lending->stage != LENDING_RETURNING)
+        return false;
+    /* Another command may be tracing the program for a moment. */
+    lending->failed_returns = has_profiled ? 0 : lending->failed_returns + 1;
+    if (lending->failed_returns >= MOST_TRIES_TO_RETURN)
+        return false;
+    if (lending->failed_returns)
+        sleep(1);
+    return true;
 }
 
 void lending_prepare(const struct lending *lending, struct recording *recording)

@@ -18,6 +18,7 @@ struct lending {
         LENDING_REJOINED,  /* the recording is the client's */
         LENDING_RETURNING, /* that has ended, and serve's own is to begin again */
     } stage;
+    int failed_returns;
     int file; /* in memory: the client's profile */
     char path[32];
     struct tap_reply last_reply;
