@@ -45,6 +45,7 @@ static uint64_t new_stack(struct profile *profile)
     frame.function = new_string(profile);
     frame.file = below(arrlenu(profile->strings));
     frame.kind %= FRAME_KIND_COUNT;
+    frame.origin %= ORIGIN_COUNT;
     return profile_intern_stack(profile, profile_intern_frame(profile, frame),
                                 below(arrlenu(profile->stacks)));
 }

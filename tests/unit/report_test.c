@@ -195,7 +195,8 @@ static void make_random_profile(struct profile *profile, unsigned *random)
     for (int i = 0; i < 12; i++) {
         struct frame frame = {1 + below(random, strings - 1), below(random, strings),
                               below(random, 3),
-                              .kind = below(random, 2) * below(random, FRAME_KIND_COUNT)};
+                              .kind = below(random, 2) * below(random, FRAME_KIND_COUNT),
+                              .origin = (uint64_t)i % ORIGIN_COUNT};
         profile_intern_stack(profile, profile_intern_frame(profile, frame),
                              below(random, arrlenu(profile->stacks)));
     }
@@ -262,6 +263,7 @@ static void any_valid_profile_gives_clean_text_and_json(void **state)
         struct report_options options = {.selection.focus = seed % 4 ? NULL : "A",
                                          .selection.from_ns = seed % 5 ? 0 : 50,
                                          .has_sort = seed % 3 == 0,
+                                         .is_inverted = seed % 7 < 2,
                                          .sort = below(&random, METRIC_COUNT),
                                          .top = (uint64_t[]){0, 1, UINT32_MAX}[below(&random, 3)]};
         for (options.view = 0; options.view < VIEW_COUNT; options.view++) {

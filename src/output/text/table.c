@@ -251,8 +251,10 @@ void paragraph_print(FILE *out, size_t columns, const char *format, ...)
             used = GUTTER;
             spaces = word;
         }
-        fwrite(spaces, 1, (size_t)(end - spaces), out);
-        used += width_of(spaces, end);
+        char *piece = memory_format("%.*s", (int)(end - spaces), spaces);
+        used += print_cut(out, piece, COLUMN_NAME,
+                          columns > used + MIN_TEXT_WIDTH ? columns - used : SIZE_MAX);
+        free(piece);
         spaces = end;
     }
     fputc('\n', out);

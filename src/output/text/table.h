@@ -35,6 +35,7 @@ void table_free(struct table *table);
 /* The width of the terminal that `out` is, or 0 if it is none. */
 size_t terminal_columns(FILE *out);
 
-/* Prints a sentence and a newline, broken between words to fit `columns` unless that is 0. */
+/* Prints a sentence and a newline, broken between words to fit `columns` unless that is 0. A word
+ * that is wider still is cut as a name is. */
 void paragraph_print(FILE *out, size_t columns, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
