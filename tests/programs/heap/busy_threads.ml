@@ -1,0 +1,1 @@
+let () = Busy.main (fun work -> ignore (Thread.create work ()))
