@@ -156,7 +156,7 @@ static const struct held **heavy_chain(const struct interval *snapshot, const ui
     for (uint32_t next = first; next; next = heaviest[next]) {
         const struct held *held = &snapshot->held[next - 1];
         uint64_t whole_bytes = retained_bytes(&snapshot->holders[held->holder].retained);
-        if (retained_bytes(&held->retained) < whole_bytes / 3 || held->kind == HELD_BUFFER ||
+        if (retained_bytes(&held->retained) < whole_bytes / 3 ||
             (has_met_closures && fans_out(arrlast(chain), held)))
             break;
         has_met_closures |=

@@ -22,8 +22,13 @@ struct initialiser_reader {
     struct value_origin (*stored_at)(void *context, uint64_t address);
     void (*store)(void *context, uint64_t address, struct value_origin origin);
     void *context;
+    /* May be NULL. Hears of each constant that is stored into what was allocated. */
+    void (*fill)(void *context, struct value_origin block, uint64_t constant);
 };
 
 /* `address` is as linked. */
 void initialiser_read(const struct span *code, uint64_t address, size_t size,
                       const struct initialiser_reader *reader);
+
+/* The nearest instruction that seems to take the address `target`, or 0. Both are as linked. */
+uint64_t initialiser_find_reference(const struct span *code, uint64_t target, size_t most_distance);

@@ -23,6 +23,7 @@
     X(ENTER_BLOCKING_NO_PENDING, "caml_enter_blocking_section_no_pending", NULL)                   \
     X(PREEMPT, "caml_process_external_interrupt", "caml_poll_gc_work")                             \
     X(ALLOC_CUSTOM_MEM, "caml_alloc_custom_mem", NULL)                                             \
+    X(RAISE_UNHANDLED, "caml_raise_unhandled_effect", NULL)                                        \
     X(FINALISE_BIGARRAY, "caml_ba_finalize", NULL)                                                 \
     X(ALLOC_MAJOR, "caml_alloc_shr", NULL)                                                         \
     X(TRACK_MAJOR_BLOCK, "caml_memprof_track_alloc_shr", NULL)                                     \

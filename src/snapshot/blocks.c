@@ -3,6 +3,7 @@
 #include "base/containers.h"
 #include "base/macros.h"
 #include "runtime/names.h"
+#include "snapshot/closures.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -105,7 +106,7 @@ static uint32_t class_of(struct blocks *blocks, struct shape_key key)
                               0};
     if (hmgeti(blocks->classes, alike) < 0) {
         if (class.kind == HELD_CLOSURE)
-            class.place = code_function(blocks->code, key.identity);
+            class.place = closure_place(blocks->code, key.identity);
         else if (class.kind == HELD_CUSTOM)
             class.place.function = custom_identifier(blocks, key.identity);
         else if (class.kind == HELD_FIBER && key.identity)

@@ -117,6 +117,26 @@ struct heap_place code_outer_place(struct code *code, uint64_t return_address, u
     return place.file ? place_of(code, &place) : (struct heap_place){0};
 }
 
+enum call_kind code_call_kind(struct code *code, uint64_t return_address)
+{
+    struct descriptor descriptor;
+    if (!code_descriptor(code, return_address, &descriptor))
+        return CALL_WITHOUT_DESCRIPTOR;
+    return descriptor.block_count ? CALL_ALLOCATOR : CALL_FUNCTION;
+}
+
+unsigned code_block_of(struct code *code, struct value_origin origin)
+{
+    struct descriptor descriptor;
+    unsigned block = 0;
+    if (code_descriptor(code, origin.return_address, &descriptor))
+        for (int64_t end = 0; block + 1 < descriptor.block_count; block++)
+            if ((end += descriptor_block_words(&descriptor, block) * (int64_t)sizeof end) >=
+                origin.offset_bytes)
+                break;
+    return block;
+}
+
 const char *code_symbol(const struct code *code, uint64_t address)
 {
     struct loaded_file *mapped = address_space_file_at(code->subject->space, address);

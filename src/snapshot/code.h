@@ -1,6 +1,7 @@
 /* What the code of a process says of addresses in it: frames, and places in source. */
 #pragma once
 
+#include "arch/initialisers.h"
 #include "heap/graph.h"
 #include "snapshot/subject.h"
 #include "symbols/ocaml_code.h"
@@ -33,6 +34,11 @@ const struct code_frame *code_frame(struct code *code, uint64_t return_address);
 
 /* Of a call, or of one block of an allocation, in the function that it was inlined into. */
 struct heap_place code_outer_place(struct code *code, uint64_t return_address, unsigned block);
+
+enum call_kind code_call_kind(struct code *code, uint64_t return_address);
+
+/* Which block of its allocation a value is. */
+unsigned code_block_of(struct code *code, struct value_origin origin);
 
 /* The exported function that holds the address, or NULL. */
 const char *code_symbol(const struct code *code, uint64_t address);

@@ -26,10 +26,7 @@ struct naming {
 
 static enum call_kind call_at(void *context, uint64_t return_address)
 {
-    struct descriptor descriptor;
-    if (!code_descriptor(((struct naming *)context)->code, return_address, &descriptor))
-        return CALL_WITHOUT_DESCRIPTOR;
-    return descriptor.block_count ? CALL_ALLOCATOR : CALL_FUNCTION;
+    return code_call_kind(((struct naming *)context)->code, return_address);
 }
 
 static uint64_t constant_at(void *context, uint64_t address)
@@ -49,18 +46,6 @@ static void store(void *context, uint64_t address, struct value_origin origin)
 {
     struct naming *naming = context;
     hmput(naming->origins, address, origin);
-}
-
-static unsigned block_at(struct code *code, struct value_origin origin)
-{
-    struct descriptor descriptor;
-    unsigned block = 0;
-    if (code_descriptor(code, origin.return_address, &descriptor))
-        for (int64_t end = 0; block + 1 < descriptor.block_count; block++)
-            if ((end += descriptor_block_words(&descriptor, block) * (int64_t)sizeof end) >=
-                origin.offset_bytes)
-                break;
-    return block;
 }
 
 static uint64_t *slots_with_pointers(struct naming *naming, const struct unit *unit)
@@ -95,10 +80,10 @@ static void add_unit(struct naming *naming, const struct unit *unit)
         initialiser_read(&unit->file->file.code, unit->initialiser->st_value,
                          unit->initialiser->st_size,
                          &(struct initialiser_reader){unit->file->bias, call_at, constant_at,
-                                                      stored_at, store, naming});
+                                                      stored_at, store, naming, NULL});
     arreach (slot, slots) {
         struct value_origin origin = hmget(naming->origins, *slot);
-        unsigned block = block_at(naming->code, origin);
+        unsigned block = code_block_of(naming->code, origin);
         struct heap_root root = {HOLDER_GLOBAL, module,
                                  .place =
                                      code_outer_place(naming->code, origin.return_address, block)};

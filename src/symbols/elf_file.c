@@ -134,7 +134,7 @@ struct elf_symbol elf_file_find(struct elf_file *file, const char *name)
     return (struct elf_symbol){symbol->st_value, symbol->st_size};
 }
 
-const char *elf_file_function_at(struct elf_file *file, uint64_t address)
+const Elf64_Sym *elf_file_function_around(struct elf_file *file, uint64_t address)
 {
     if (!file->by_address) {
         arrsetcap(file->by_address, file->symbol_count + 1);
@@ -151,7 +151,13 @@ const char *elf_file_function_at(struct elf_file *file, uint64_t address)
         address_order_find(file->by_address, arrlenu(file->by_address), address);
     if (!found || address - found->address >= file->symbols[found->item].st_size)
         return NULL;
-    const char *name = elf_file_symbol_name(file, &file->symbols[found->item]);
+    return &file->symbols[found->item];
+}
+
+const char *elf_file_function_at(struct elf_file *file, uint64_t address)
+{
+    const Elf64_Sym *symbol = elf_file_function_around(file, address);
+    const char *name = symbol ? elf_file_symbol_name(file, symbol) : "";
     return *name ? name : NULL;
 }
 

@@ -46,7 +46,8 @@ const char *elf_file_symbol_name(const struct elf_file *file, const Elf64_Sym *s
 /* Zeros if it is not defined here. Does not find the symbols of OCaml units. */
 struct elf_symbol elf_file_find(struct elf_file *file, const char *name);
 
-/* The name of the exported function that holds `address`, or NULL. */
+/* The exported function that holds `address`, and its name; or NULL. */
+const Elf64_Sym *elf_file_function_around(struct elf_file *file, uint64_t address);
 const char *elf_file_function_at(struct elf_file *file, uint64_t address);
 
 /* Of the initialised data; NULL if there is none. */

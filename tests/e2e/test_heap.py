@@ -60,14 +60,16 @@ def test_each_kind_of_root_retains_what_the_runtime_counts(version):
         assert top_level(figures, name)["retained_words"] == sizes[name], name
     for name in "hold_in_main", "hold_in_thread":
         row = largest(figures, kind="stack", function=f"Holdings.{name}")
-        assert row["retained_words"] == sizes[name]
+        # input_line has a closure on the stack.
+        assert 0 <= row["retained_words"] - sizes[name] <= (6 if name == "hold_in_main" else 0)
     assert largest(figures, kind="c_root")["retained_words"] == sizes["c_root"]
     # The rest of each is a closure, or the key.
     assert 0 < largest(figures, kind="finaliser")["retained_words"] - sizes["finaliser"] <= 5
     assert 0 < top_level(figures, "infix")["retained_words"] - 700 * CELL_WORDS <= 8
     assert 0 <= top_level(figures, "key")["retained_words"] - 17_000 * CELL_WORDS <= 2
 
-    assert top_level(figures, "slices")["retained_off_heap_bytes"] == 3_000_000
+    # A sliced buffer's size is malloc's, which rounds it up.
+    assert 0 <= top_level(figures, "slices")["retained_off_heap_bytes"] - 3_000_000 < 4096
     shared = largest(figures, kind="shared")
     assert shared["retained_words"] == 9000 * CELL_WORDS
     assert {row["line"] for row in shared["sharers"]} == {
@@ -102,7 +104,8 @@ def test_no_output_holds_the_programs_data_and_exports_add_up(tmp_path):
     assert "Holdings.table" in text and "--duration" in text
     assert text == gcblame("report", "--by", "holder", profile).stdout
     folded = gcblame("export", "--by", "holder", "--format", "folded", "-o", "-", profile).stdout
-    unpacked = run(tool("zstd"), "-dc", input=None, stdin=open(profile), status=None).stdout
+    unpacked = run(tool("zstd"), "-dcf", profile).stdout
+    assert "Holdings.table" in unpacked
     for output in text, folded, unpacked, graph.read_text(), json.dumps(report(profile)):
         assert "s3cr" not in output
     rows = [line.rsplit(" ", 1) for line in folded.splitlines()]

@@ -16,6 +16,7 @@ struct watch {
     bool is_born_marked; /* it came after the cycle began, so its colour says nothing yet */
     bool has_been_judged;
     bool is_bigarray;
+    bool is_unhandled; /* a continuation that no handler got */
 };
 
 struct fates {
@@ -50,10 +51,10 @@ static uint64_t present_weight(const struct watch *watch)
 }
 
 /* For a dead block. Resuming a continuation takes its fiber out, and nothing else frees that. */
-static bool is_dropped_fiber(const uintptr_t *value)
+static bool is_dropped_fiber(const struct watch *watch)
 {
-    return this_runtime()->layout.has_fibers && (uint8_t)block_header(value) == TAG_CONTINUATION &&
-           value[0] > 1;
+    return this_runtime()->layout.has_fibers && watch->value && !watch->is_unhandled &&
+           (uint8_t)block_header(watch->value) == TAG_CONTINUATION && watch->value[0] > 1;
 }
 
 /* Drops half of the lighter old blocks at random; the others then weigh double. */
@@ -115,6 +116,17 @@ bool fates_await_minor_collection(struct domain *domain)
     return fates_of(domain)->young_count > 0;
 }
 
+void fates_note_unhandled_effect(struct domain *domain)
+{
+    enum { LATEST_SAMPLES = 4 }; /* handlers on the way may allocate a little */
+    struct fates *fates = fates_of(domain);
+    uintptr_t running = STATE_FIELD(this_runtime(), domain->state, current_stack) + 1;
+    for (uint32_t age = 1; age <= MIN(fates->young_count, LATEST_SAMPLES); age++) {
+        struct watch *watch = &fates->watches[fates->young[fates->young_count - age]];
+        watch->is_unhandled |= watch->value[0] == running;
+    }
+}
+
 void fates_before_minor_collection(struct domain *domain)
 {
     struct fates *fates = fates_of(domain);
@@ -137,7 +149,7 @@ void fates_after_minor_collection(struct domain *domain)
             watch->value = promoted;
         fates->outgoing.fates[i] = (struct fate_item){
             position, promoted ? FATE_MAJOR : FATE_DIED_YOUNG,
-            block_shape(this_runtime(), watch->value), !promoted && is_dropped_fiber(watch->value)};
+            block_shape(this_runtime(), watch->value), !promoted && is_dropped_fiber(watch)};
         rates_note_fate(domain, watch->counter, promoted);
         watch->value = promoted;
         if (promoted || pins_is_held(watch->pin))
@@ -204,7 +216,7 @@ static void take_census(struct domain *domain, uint64_t now_ns)
             watch->is_born_marked = false;
             continue;
         }
-        if (is_live || (watch->value && is_dropped_fiber(watch->value)))
+        if (is_live || is_dropped_fiber(watch))
             fates->outgoing.census[record.header.item_count++] =
                 (struct census_item){position, watch->halvings,
                                      !is_live       ? CENSUS_DROPPED_FIBER

@@ -17,6 +17,9 @@ void fates_watch(struct domain *domain, struct followed_block block, bool is_you
 
 bool fates_await_minor_collection(struct domain *domain);
 
+/* Its continuation still names the fiber, which runs on. */
+void fates_note_unhandled_effect(struct domain *domain);
+
 void fates_before_minor_collection(struct domain *domain);
 
 /* Once every domain has finished promoting, and before this one allocates again. */

@@ -110,6 +110,14 @@ WRAPPER(alloc_custom_mem)
     return result;
 }
 
+WRAPPER(raise_unhandled)
+{
+    struct domain *domain = domain_current();
+    if (domain)
+        fates_note_unhandled_effect(domain);
+    return CALL_ORIGINAL(SYMBOL_RAISE_UNHANDLED);
+}
+
 WRAPPER(finalise_bigarray)
 {
     pins_note_finalised((uintptr_t *)arg1);
@@ -139,6 +147,7 @@ void wrappers_for_c_boundary(void *table[SYMBOL_WRAPPED_COUNT])
     table[SYMBOL_ALLOC_CUSTOM_MEM] = alloc_custom_mem;
     table[SYMBOL_FINALISE_BIGARRAY] = finalise_bigarray;
     if (this_runtime()->layout.has_fibers) {
+        table[SYMBOL_RAISE_UNHANDLED] = raise_unhandled;
         table[SYMBOL_CALLBACK] = callback;
         table[SYMBOL_CALLBACK2] = callback2;
         table[SYMBOL_CALLBACK3] = callback3;

@@ -90,8 +90,7 @@ static void add_lines(struct finding **found, const struct subject *subject,
     }
 }
 
-/* An effect that nobody handles leaves a continuation that only looks dropped, so the memory that
- * the fibers would take has to be there too. */
+/* Samples do not tell the size of a fiber, so the growth of all other memory stands for it. */
 static void add_dropped_fibers(struct finding **found, const struct subject *subject,
                                struct callers *callers)
 {

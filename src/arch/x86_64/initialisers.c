@@ -72,6 +72,8 @@ static void store(const struct machine *machine, struct known address, struct kn
 {
     if (address.constant && value.origin.return_address)
         machine->reader->store(machine->reader->context, address.constant, value.origin);
+    if (address.origin.return_address && value.constant && machine->reader->fill)
+        machine->reader->fill(machine->reader->context, address.origin, value.constant);
 }
 
 static void assign(struct machine *machine, const ZydisDecodedOperand *operand, struct known value)
@@ -169,4 +171,27 @@ void initialiser_read(const struct span *code, uint64_t address, size_t size,
         follow(&machine, &instruction, operands);
     }
     hmfree(machine.stack);
+}
+
+/* lea target(%rip), to which the linker relaxes a load from the table of offsets. */
+static bool is_reference(const struct span *code, uint64_t at, uint64_t target)
+{
+    enum { LEA = 0x8d, MODE_MASK = 0xc7, FROM_RIP = 5, LENGTH = 6 };
+    const uint8_t *bytes = span_at(code, at, LENGTH);
+    int32_t distance;
+    if (!bytes || bytes[0] != LEA || (bytes[1] & MODE_MASK) != FROM_RIP)
+        return false;
+    memcpy(&distance, bytes + 2, sizeof distance);
+    return at + LENGTH + (uint64_t)(int64_t)distance == target;
+}
+
+uint64_t initialiser_find_reference(const struct span *code, uint64_t target, size_t most_distance)
+{
+    for (size_t distance = 1; distance <= most_distance; distance++) {
+        if (is_reference(code, target + distance, target))
+            return target + distance;
+        if (is_reference(code, target - distance, target))
+            return target - distance;
+    }
+    return 0;
 }

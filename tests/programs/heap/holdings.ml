@@ -24,7 +24,7 @@ let[@inline never] make_ring () =
   first.next <- Some !last;
   first
 
-let[@inline never] make_callback list = fun () -> List.length list (* @callback *)
+let[@inline never] make_callback list = Sys.opaque_identity (fun () -> List.length list) (* @callback *)
 
 let[@inline never] make_recursive list =
   let rec even n = if n = 0 then list else odd (n - 1) and odd n = if n = 0 then [] else even (n - 1) in
@@ -71,14 +71,14 @@ let[@inline never] hold_in_thread () =
   tell "hold_in_thread" local;
   Event.sync (Event.send ready ());
   Mutex.lock lock;
-  ignore (Sys.opaque_identity local)
+  assert (List.length local > 0)
 
 let[@inline never] hold_in_main () =
   let local = numbers (3 * size) in
   tell "hold_in_main" local;
   print_endline "ready";
   ignore (input_line stdin);
-  ignore (Sys.opaque_identity local)
+  assert (List.length local > 0)
 
 let () =
   Mutex.lock lock;
