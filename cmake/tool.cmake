@@ -21,7 +21,7 @@ foreach(schema ${schemas})
   list(APPEND core_sources ${stem}.c)
 endforeach()
 
-add_library(core STATIC ${core_sources})
+add_library(core STATIC ${core_sources} $<TARGET_OBJECTS:build-digest>)
 target_include_directories(core SYSTEM PUBLIC ${generated})
 target_compile_definitions(core PUBLIC GCBLAME_VERSION="${PROJECT_VERSION}")
 target_link_libraries(core PUBLIC PkgConfig::LIBRARIES ${arch_tool_libraries} m)

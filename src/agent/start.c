@@ -10,16 +10,23 @@
 #include "agent/hooks/lifetime.h"
 #include "agent/hooks/memprof.h"
 #include "agent/hooks/variables.h"
+#include "agent/host/sandbox.h"
 #include "agent/patch/plugins.h"
 #include "agent/session/link.h"
 
+#include <errno.h>
 #include <string.h>
 
 /* The child would otherwise count into its parent's shared memory. */
 static void after_fork_in_child(void)
 {
-    if (session_is_active() && !link_send_forked())
+    sandbox_look_again();
+    if (session_is_active() && !link_send_forked()) {
+        struct domain *first = domain_after(NULL);
+        if (first)
+            first->shared->silent_children++;
         session_stand_down();
+    }
     trigger_give_all_back();
     domains_let_go();
     struct domain *domain = domain_current();
@@ -39,8 +46,17 @@ static void before_fork(void)
 static void on_stop(bool has_given_up)
 {
     for (struct domain *domain = NULL; has_given_up && (domain = domain_after(domain));)
-        domain->shared->has_given_up = true;
+        domain->shared->silent_reason = sandbox_has_refused() ? SILENT_SANDBOX : SILENT_RESOURCES;
     watch_stop();
+}
+
+static void on_filter(bool is_stifling)
+{
+    if (!is_stifling)
+        link_send_sandboxed();
+    else if (session_is_active())
+        session_give_up(
+            "it installed a seccomp filter that forbids reading its CPU time or signal mask");
 }
 
 static bool prepare_patches(struct module *module)
@@ -57,7 +73,10 @@ static bool prepare_patches(struct module *module)
     if (session_counts_lines() && session_settings()->cpu.hz)
         wrappers_for_cpu(wrappers);
     if (!patching_prepare(module, wrappers))
-        return session_give_up_on_error("no executable memory could be mapped near its code");
+        return session_give_up_on_error(
+            host_error == EACCES || host_error == EPERM
+                ? "a security policy, such as systemd's MemoryDenyWriteExecute, forbids it new code"
+                : "no executable memory could be mapped near its code");
     if (session_counts_lines())
         plugins_prepare(host_object_at(host_find_symbol(RUNTIME_PROGRAM_MARKER)), NULL);
     return true;
@@ -65,6 +84,7 @@ static bool prepare_patches(struct module *module)
 
 bool start_prepare(const struct recorder_key *recorder, bool is_attached)
 {
+    sandbox_watch(on_filter);
     link_open(recorder);
     session_open(is_attached, on_stop);
     struct host_object holder = host_object_at(host_find_symbol(RUNTIME_ANY_MARKER));
@@ -91,6 +111,9 @@ bool start_prepare(const struct recorder_key *recorder, bool is_attached)
 
 bool start_activate(void)
 {
+    if (!runtime_passes_self_check(this_runtime()))
+        return session_give_up("its runtime looks like OCaml %s, but counts words differently",
+                               this_runtime()->layout.version);
     /* Threads inherit this until they enter OCaml, so patched code has somewhere to count. */
     if (session_is_exact() && !stubs_bound())
         stubs_bind(domain_of_nobody());
@@ -111,6 +134,10 @@ __attribute__((constructor)) static void start(void)
     struct recorder_key recorder;
     if (!preloaded || !strstr(preloaded, AGENT_FILE) || !key || !recorder_key_parse(&recorder, key))
         return;
+    /* A filter from before the exec cannot be read, and might kill for the first message. */
+    const char *harmless = host_variable(FILTERS_VARIABLE);
+    if (sandbox_adopt(NULL) > (harmless ? (long)strlen(harmless) : 0))
+        return;
     uint64_t start_cpu_ns = host_thread_cpu_ns();
     if (start_prepare(&recorder, false) && start_activate())
         totals_note_start_up(host_thread_cpu_ns() - start_cpu_ns);
@@ -118,5 +145,6 @@ __attribute__((constructor)) static void start(void)
 
 __attribute__((destructor)) static void finish(void)
 {
+    sandbox_look_again();
     lifetime_exit();
 }

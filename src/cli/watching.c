@@ -30,16 +30,19 @@ void watching_print_gaps(struct watching *watching)
 /* Other commands say this when the program ends, which a service never does. */
 static void warn_of_nothing(struct watching *watching)
 {
-    if (watching->has_warned_of_nothing || monitor_main_process(&watching->monitor) ||
-        clock_now_ns() - watching->started_ns < patience_ns)
+    if (watching->has_warned_of_nothing || monitor_main_process(&watching->monitor))
         return;
-    watching->has_warned_of_nothing = true;
     const struct profile *profile = &watching->recording.profile;
-    const char *reason = "the command has started no OCaml program that is linked dynamically";
+    const char *reason = NULL;
     arreach (process, profile->processes)
         if (process->reason && strcmp(profile->strings[process->reason], RECORDER_NOT_OCAML) != 0)
             reason = profile->strings[process->reason];
-    fprintf(stderr, "gcblame: nothing is being profiled yet: %s\n", reason);
+    if (!reason && clock_now_ns() - watching->started_ns < patience_ns)
+        return;
+    watching->has_warned_of_nothing = true;
+    fprintf(stderr, "gcblame: nothing is being profiled yet: %s\n",
+            reason ? reason
+                   : "the command has started no OCaml program that is linked dynamically");
 }
 
 static void flush(void *context)

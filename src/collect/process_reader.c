@@ -213,10 +213,20 @@ static void fill_events(const struct reader_context *context, struct process_rea
 static void deliver(struct reader_context *context, struct process_reader *reader, bool is_end)
 {
     process_reader_drain(context, reader);
-    for (ptrdiff_t i = 0; i < arrlen(reader->domains); i++)
-        if (reader->domains[i]->shared->has_given_up)
-            process_reader_give_up(context, reader,
-                                   "it ran out of descriptors or memory for gcblame's use");
+    for (ptrdiff_t i = 0; i < arrlen(reader->domains); i++) {
+        uint64_t reason = reader->domains[i]->shared->silent_reason;
+        if (reason)
+            process_reader_give_up(
+                context, reader,
+                reason == SILENT_SANDBOX
+                    ? "it installed a seccomp filter that forbids what gcblame needs"
+                    : "it ran out of descriptors or memory for gcblame's use");
+        else if (reader->domains[i]->shared->silent_children)
+            profile_add_gap(context->builder.profile,
+                            "Children that %s forked were not profiled: a seccomp filter, or a "
+                            "lack of descriptors, kept them from reaching gcblame.",
+                            process_reader_name(context, reader));
+    }
     if (!reader->domains)
         return;
     /* The slack covers what happens while we read, and a start that came before ours. */
@@ -256,8 +266,14 @@ uint64_t process_reader_forks(const struct process_reader *reader)
 {
     uint64_t forks = 0;
     arreach (domain, reader->domains)
-        forks += (*domain)->shared->totals.forks;
+        forks += (*domain)->shared->totals.forks - (*domain)->shared->silent_children;
     return forks;
+}
+
+void process_reader_dismiss(struct process_reader *reader)
+{
+    arreach (domain, reader->domains)
+        (*domain)->shared->is_dismissed = true;
 }
 
 static void note_missing_totals(struct reader_context *context, const struct process_reader *reader)

@@ -71,3 +71,6 @@ uint64_t process_reader_forks(const struct process_reader *reader);
 
 /* Delivers the last interval, and frees the reader. */
 void process_reader_finish(struct reader_context *context, struct process_reader *reader);
+
+/* Tells its agent to make no more system calls. */
+void process_reader_dismiss(struct process_reader *reader);

@@ -25,7 +25,8 @@ static bool code_agrees(struct elf_file *file, const struct runtime_layout *layo
     bool agrees = uses_offset(file, minor_words, state->minor_words) &&
                   uses_offset(file, minor_words, state->young_end) &&
                   uses_offset(file, RUNTIME_COUNTERS_FUNCTION, state->promoted_words) &&
-                  uses_offset(file, RUNTIME_COUNTERS_FUNCTION, state->major_words);
+                  uses_offset(file, RUNTIME_COUNTERS_FUNCTION, state->major_words) &&
+                  uses_offset(file, RUNTIME_WRITE_BARRIER, state->remembered_set);
     if (state->memprof_trigger &&
         !uses_offset(file, runtime_symbol_name(SYMBOL_RENEW_TRIGGER, 1), state->memprof_trigger))
         return false;

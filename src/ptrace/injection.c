@@ -28,8 +28,8 @@ bool injection_check(const struct address_space *space, const char *path, struct
 {
     if (!loaded_file_find(c_library(space), "dlopen"))
         return error_set(err,
-                         "its C library is not glibc 2.34 or later, or has been replaced since "
-                         "it started; in that case restart it, or run gcblame as root");
+                         "its C library is not glibc 2.34 or later, or is not to be found: the program is just becoming another program, or the library has been replaced since "
+                         "it started. Try again, as root");
     return obstacles_check_file(space->pid, path, err);
 }
 

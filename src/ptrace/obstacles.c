@@ -2,6 +2,7 @@
 
 #include "base/containers.h"
 #include "ptrace/procfs.h"
+#include "ptrace/sandbox.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -41,12 +42,10 @@ static bool check_state(pid_t pid, const struct procfs_text *status, struct erro
 
 bool obstacles_check_remote_calls(pid_t pid, struct error *err)
 {
-    struct procfs_text status = procfs_status(pid), own = procfs_status(getpid());
+    struct procfs_text status = procfs_status(pid);
     if (!check_state(pid, &status, err))
         return false;
-    /* A filter that we have too is the container's, and has let gcblame come this far. */
-    if (procfs_number(&status, "Seccomp") > procfs_number(&own, "Seccomp") ||
-        procfs_number(&status, "Seccomp_filters") > procfs_number(&own, "Seccomp_filters"))
+    if (sandbox_is_stricter(pid))
         return error_set(err, "its seccomp filter might kill it for a system call of gcblame's "
                               "agent; run it without the filter, or start it under gcblame");
     return true;
@@ -60,7 +59,8 @@ bool obstacles_check(pid_t pid, struct error *err)
                          "gcblame in its container, or with: nsenter --target %d --%s gcblame ...",
                          has_own_namespace(pid, "net") ? "network" : "user", pid,
                          has_own_namespace(pid, "user") ? "all" : "net");
-    return obstacles_check_remote_calls(pid, err);
+    struct procfs_text status = procfs_status(pid);
+    return check_state(pid, &status, err);
 }
 
 bool obstacles_check_file(pid_t pid, const char *path, struct error *err)
@@ -119,10 +119,14 @@ bool obstacles_explain_failure(const struct tracee *tracee, struct error *err)
 
 bool obstacles_explain_no_runtime(const struct address_space *space, struct error *err)
 {
-    bool is_dynamic = false;
-    arreach (mapped, space->files)
+    bool is_dynamic = false, has_code = false;
+    arreach (mapped, space->files) {
         is_dynamic |= mapped->file.is_dynamic;
-    if (!is_dynamic && arrlen(space->files))
+        has_code |= mapped->descriptor >= 0;
+    }
+    if (!has_code || !address_space_exists(space))
+        return error_set(err, "it was ending, or becoming another program; try again");
+    if (!is_dynamic)
         return error_set(err, "it is statically linked; link it dynamically");
     return error_set(err, "it is not an OCaml program, or does not export the runtime's symbols. "
                           "If it is a wrapper, give the pid of the program that it started");

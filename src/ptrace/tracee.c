@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/containers.h"
+#include "base/macros.h"
 #include "ptrace/procfs.h"
 
 #include <dirent.h>
@@ -84,6 +85,18 @@ static bool set_mask(const struct traced_thread *thread, uint64_t mask)
     return ptrace(PTRACE_SETSIGMASK, thread->id, sizeof mask, &mask) == 0;
 }
 
+/* The stop can come between a fault and its signal, as when OCaml 4 overflows its stack. */
+static bool has_pending_fault(const struct traced_thread *thread)
+{
+    siginfo_t pending[8];
+    long count = ptrace(PTRACE_PEEKSIGINFO, thread->id,
+                        &(struct __ptrace_peeksiginfo_args){.nr = COUNT_OF(pending)}, pending);
+    for (long i = 0; i < count; i++)
+        if (SIGNAL_BIT(pending[i].si_signo) & FAULTS & ~thread->signal_mask)
+            return true;
+    return false;
+}
+
 static void note_stop(struct traced_thread *thread, int status)
 {
     if (!stopped_read_registers(thread->id, &thread->registers) ||
@@ -91,10 +104,13 @@ static void note_stop(struct traced_thread *thread, int status)
         return;
     if (stopped_hide_interruption(&thread->registers))
         tracee_commit(thread);
-    thread->is_stopped = !is_signal_stop(status);
-    if (!thread->is_stopped) {
+    if (is_signal_stop(status)) {
         ptrace(PTRACE_INTERRUPT, thread->id, NULL, NULL);
         resume(thread, status);
+    } else if (has_pending_fault(thread)) {
+        resume(thread, 0); /* it stops again at once, with that signal */
+    } else {
+        thread->is_stopped = true;
     }
 }
 

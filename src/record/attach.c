@@ -6,13 +6,17 @@
 #include "ptrace/injection.h"
 #include "ptrace/obstacles.h"
 #include "ptrace/safe_point.h"
+#include "ptrace/sandbox.h"
 #include "record/agent_path.h"
+#include "record/limits.h"
 #include "record/options.h"
 #include "runtime/symbols.h"
 #include "wire/attach.h"
 
 #include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 
 struct attachment {
     struct processes *processes;
@@ -21,7 +25,10 @@ struct attachment {
     struct safe_point_search search;
     struct safe_point point;
     char *agent_path;
-    uint64_t request, entry;       /* 0 until the agent is loaded */
+    uint64_t request_pointer, entry; /* 0 until the agent is loaded */
+    uint64_t request;
+    struct filters filters;
+    bool is_joining;
     struct attach_plugin *plugins; /* stb_ds array */
     sigset_t signal_mask;
 };
@@ -48,6 +55,8 @@ static void serve(void *context)
 static bool plan_runtime(struct attachment *attachment, struct error *err)
 {
     struct address_space *space = &attachment->tracee.space;
+    if (attachment->is_joining && !limits_leave_room(space->pid, err))
+        return false;
     struct binaries *binaries = &attachment->processes->binaries;
     bool wants_lines = attachment->processes->settings.wants_lines;
     struct loaded_file *holder = address_space_file_with(space, RUNTIME_ANY_MARKER);
@@ -86,7 +95,7 @@ static void plan_plugins(struct attachment *attachment)
 static bool find_agent(struct attachment *attachment, struct error *err)
 {
     struct loaded_file *agent = address_space_agent(&attachment->tracee.space);
-    attachment->request = loaded_file_find(agent, ATTACH_REQUEST_SYMBOL);
+    attachment->request_pointer = loaded_file_find(agent, ATTACH_REQUEST_SYMBOL);
     attachment->entry = loaded_file_find(agent, ATTACH_ENTRY_SYMBOL);
     return !agent || attachment->entry ||
            error_set(err,
@@ -133,8 +142,10 @@ static bool stop(struct attachment *attachment, bool needs_all_threads, struct e
     attachment->search.needs_all_threads = needs_all_threads;
     if (!safe_point_reach(&attachment->search, &attachment->point))
         return obstacles_explain_failure(&attachment->tracee, err);
-    return arrlen(attachment->tracee.threads) <= ATTACH_MAX_THREADS ||
-           error_set(err, "it has over the limit of %d threads", ATTACH_MAX_THREADS);
+    if (arrlen(attachment->tracee.threads) > ATTACH_MAX_THREADS)
+        return error_set(err, "it has over the limit of %d threads", ATTACH_MAX_THREADS);
+    return sandbox_read(&attachment->tracee, attachment->point.borrowable, attachment->is_joining,
+                        &attachment->filters, err);
 }
 
 static bool post(struct attachment *attachment, uint64_t address, const void *bytes,
@@ -186,9 +197,35 @@ static bool explain_outcome(struct attachment *attachment, enum step_outcome out
     return error_set(err, "its code could not be changed just now; try again");
 }
 
+static bool find_request(struct attachment *attachment, struct error *err)
+{
+    struct tracee *tracee = &attachment->tracee;
+    uint64_t *request = &attachment->request;
+    if (address_space_read(&tracee->space, attachment->request_pointer, request, sizeof *request) &&
+        *request)
+        return true;
+    const uint64_t mapping[6] = {ATTACH_REQUEST_ADDRESS, sizeof(struct attach_request),
+                                 PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, UINT64_MAX};
+    if (!tracee_system_call(tracee, attachment->point.borrowable, SYS_mmap, mapping, request))
+        return obstacles_explain_failure(tracee, err);
+    if ((int64_t)*request < 0)
+        return error_set(err, "it has no memory to spare");
+    return post(attachment, attachment->request_pointer, request, sizeof *request) ||
+           obstacles_explain_failure(tracee, err);
+}
+
+static bool post_filters(struct attachment *attachment)
+{
+    const struct filters *filters = &attachment->filters;
+    return post(attachment, REQUEST(attachment, filters), filters,
+                filters->count ? sizeof *filters : offsetof(struct filters, ends));
+}
+
 /* Anything but OUTCOME_DONE fills in `err`. */
 static enum step_outcome take_step(struct attachment *attachment, enum step step, struct error *err)
 {
+    if (!find_request(attachment, err))
+        return OUTCOME_FAILED;
     struct remote_call call = {.function = attachment->entry,
                                .arguments = {step},
                                .stack_end = REQUEST(attachment, stack) + ATTACH_STACK_BYTES};
@@ -200,6 +237,7 @@ static enum step_outcome take_step(struct attachment *attachment, enum step step
     const struct recorder_key *key = &attachment->listener->key;
     uint64_t result;
     if (!post(attachment, REQUEST(attachment, recorder), key, sizeof *key) ||
+        !post_filters(attachment) ||
         !(step == STEP_PREPARE ? post_plugins(attachment) : post_threads(attachment)) ||
         !tracee_call(&attachment->tracee, attachment->point.borrowable, &call, &result)) {
         obstacles_explain_failure(&attachment->tracee, err);
@@ -246,7 +284,7 @@ static bool load_agent(struct attachment *attachment, struct error *err)
                         &ours, err))
         return attachment->tracee.failure ? obstacles_explain_failure(&attachment->tracee, err)
                                           : false;
-    attachment->request = loaded_file_find(&ours, ATTACH_REQUEST_SYMBOL);
+    attachment->request_pointer = loaded_file_find(&ours, ATTACH_REQUEST_SYMBOL);
     attachment->entry = loaded_file_find(&ours, ATTACH_ENTRY_SYMBOL);
     loaded_file_close(&ours);
     return true;
@@ -326,8 +364,12 @@ bool attach_join(struct processes *processes, struct listener *listener, pid_t p
     struct error cause;
     bool ok = obstacles_check(pid, &cause);
     if (ok) {
-        struct attachment attachment = {.processes = processes, .listener = listener};
+        struct attachment attachment = {
+            .processes = processes, .listener = listener, .is_joining = true};
         ok = begin_attachment(&attachment, pid, &cause) && join(&attachment, &cause);
+        const struct address_space *space = &attachment.tracee.space;
+        if (!ok && space->memory >= 0 && !address_space_exists(space))
+            error_set(&cause, "it ended, or became another program");
         end_attachment(&attachment);
     }
     return ok || error_set(err, "cannot attach to %d: %.900s", pid, cause.message);
@@ -340,7 +382,12 @@ static void leave_process(struct processes *processes, struct listener *listener
     struct attachment attachment = {.processes = processes, .listener = listener};
     struct error err;
     bool is_there = begin_attachment(&attachment, pid, &err) && attachment.entry;
-    if (is_there && !leave(&attachment, &err) && attachment.tracee.failure != ESRCH)
+    bool has_failed = is_there && !leave(&attachment, &err) && attachment.tracee.failure != ESRCH;
+    if (has_failed && sandbox_is_stricter(pid) && (reader = processes_find(processes, pid))) {
+        process_reader_dismiss(reader);
+        error_set(&err, "it has installed a seccomp filter, which might kill it for that");
+    }
+    if (has_failed)
         profile_add_gap(profile_of(&attachment),
                         "gcblame could not restore the code of process %d, whose agent will stand "
                         "down by itself: %s.",

@@ -1,6 +1,8 @@
 #include "record/launch.h"
 
 #include "base/containers.h"
+#include "base/macros.h"
+#include "ptrace/procfs.h"
 #include "record/agent_path.h"
 #include "symbols/elf_file.h"
 
@@ -9,6 +11,7 @@
 #include <spawn.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 /* Takes over `setting`: "NAME=value", or "NAME" to unset. */
@@ -98,6 +101,11 @@ pid_t launch_command(const struct recorder_options *options, const struct record
         put_variable(&variables, memory_format("%s", *setting));
     put_variable(&variables,
                  memory_format(RECORDER_VARIABLE "=" RECORDER_KEY_FORMAT, key->name, key->secret));
+    struct procfs_text own = procfs_status(getpid());
+    int filters =
+        (int)MAX(procfs_number(&own, "Seccomp_filters"), procfs_number(&own, "Seccomp") > 0);
+    put_variable(&variables, filters ? memory_format(FILTERS_VARIABLE "=%0*d", filters, 0)
+                                     : memory_format(FILTERS_VARIABLE));
 
     pid_t pid = 0;
     if (add_preload(&variables, err)) {
@@ -135,6 +143,7 @@ const char *launch_explain_silence(const char *command)
     char *path = find_on_path(command);
     struct stat status = {0};
     stat(path, &status);
+    bool has_capabilities = getxattr(path, "security.capability", NULL, 0) > 0;
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     free(path);
     struct elf_file file = {0};
@@ -147,5 +156,7 @@ const char *launch_explain_silence(const char *command)
         return "it is statically linked; link it dynamically";
     if (status.st_mode & (S_ISUID | S_ISGID))
         return "it is setuid or setgid; profile a copy that is not";
+    if (has_capabilities)
+        return "it has file capabilities; profile a copy, which has none";
     return "it did not load gcblame's agent, or could not reach gcblame";
 }

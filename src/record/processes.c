@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/containers.h"
 #include "base/text.h"
+#include "record/limits.h"
 #include "record/options.h"
 
 #include <stdio.h>
@@ -239,8 +240,11 @@ static void handle_hello(struct processes *processes, const struct received *rec
     if (received->message.is_ocaml && !reader->cpu_before_ns)
         event_reader_note_start(&reader->events, &processes->settings.cpu, reader->pid);
     const struct binary *binary = NULL;
-    const char *reason = received->message.is_ocaml ? answer(processes, received, NULL, &binary)
-                                                    : RECORDER_NOT_OCAML;
+    struct error err;
+    const char *reason = !received->message.is_ocaml ? RECORDER_NOT_OCAML
+                         : !limits_leave_room(reader->pid, &err)
+                             ? err.message
+                             : answer(processes, received, NULL, &binary);
     if (!reason) {
         reader->runtime = binary;
         process->ocaml_version = profile_intern_string(profile, binary->layout->version);
@@ -300,15 +304,37 @@ static void handle_forked(struct processes *processes, const struct received *re
     process->reason = from->is_bytecode ? from->reason : 0;
 }
 
+static void note_sandbox(struct processes *processes, const struct process_reader *reader)
+{
+    struct profile *profile = profile_of(processes);
+    struct process *process = process_reader_row(&processes->context, reader);
+    profile_add_gap(
+        profile,
+        "%s installed a seccomp filter, so any program that it then started was not profiled.",
+        process_reader_name(&processes->context, reader));
+    if (strcmp(profile->strings[process->reason], RECORDER_NOT_OCAML) == 0)
+        process->reason = profile_intern_string(
+            profile, "it installed a seccomp filter, which might kill what it starts for a call of "
+                     "gcblame's; run gcblame inside that sandbox");
+}
+
 void processes_handle(void *context, const struct received *received)
 {
     struct processes *processes = context;
     const struct message *message = &received->message;
+    if (message->build != gcblame_build) {
+        profile_add_gap(profile_of(processes),
+                        "A process was not profiled: gcblame's agent was replaced by that of "
+                        "another build during the recording.");
+        return;
+    }
     if (message->type == MESSAGE_HELLO)
         handle_hello(processes, received);
     if (message->type == MESSAGE_FORKED)
         handle_forked(processes, received);
     struct process_reader *reader = find_by_token(processes, message->token);
+    if (reader && message->type == MESSAGE_SANDBOXED)
+        note_sandbox(processes, reader);
     if (!reader || !reader->runtime)
         return;
 

@@ -38,8 +38,11 @@ static _Noreturn void be_witness(int socket)
 
 bool signals_open(struct signals *out, bool has_program, struct error *err)
 {
-    static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
-    sigset_t taken = set_of(passed_on, COUNT_OF(passed_on)), held = taken;
+    static const int usual[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+    sigset_t taken = set_of(usual, COUNT_OF(usual));
+    if (has_program)
+        sigfillset(&taken); /* a fault of gcblame's own still ends it */
+    sigset_t held = taken;
     /* A profile that cannot be written must be an error, not the end of gcblame. */
     sigaddset(&held, SIGPIPE);
     sigaddset(&held, SIGXFSZ);
@@ -63,11 +66,47 @@ bool signals_open(struct signals *out, bool has_program, struct error *err)
     return out->witness > 0 || error_set(err, "cannot start a process: %s", strerror(errno));
 }
 
-static bool group_had(const struct signals *signals, int number)
+static bool ask_witness(const struct signals *signals, int number)
 {
     char answer = 0;
     return send(signals->witness_socket, &(char){(char)number}, 1, MSG_NOSIGNAL) == 1 &&
            read(signals->witness_socket, &answer, 1) == 1 && answer;
+}
+
+static bool group_had(const struct signals *signals, int number)
+{
+    /* The group may have been stopped, and gcblame alone continued. */
+    siginfo_t stop = {0};
+    if (waitid(P_PID, (id_t)signals->witness, &stop, WSTOPPED | WNOHANG) == 0 && stop.si_pid) {
+        kill(signals->witness, SIGCONT);
+        ask_witness(signals, SIGCONT);
+    }
+    return ask_witness(signals, number);
+}
+
+/* What the kernel has to say about gcblame's own children, files and CPU time. */
+static bool is_about_gcblame(const struct signalfd_siginfo *info)
+{
+    return info->ssi_signo == SIGCHLD || info->ssi_signo == SIGXCPU
+               ? info->ssi_code > 0
+               : info->ssi_pid == (uint32_t)getpid();
+}
+
+static void pass_on(const struct signalfd_siginfo *info, pid_t program)
+{
+    if (info->ssi_code == SI_QUEUE)
+        sigqueue(program, (int)info->ssi_signo, (union sigval){.sival_ptr = (void *)info->ssi_ptr});
+    else
+        kill(program, (int)info->ssi_signo);
+}
+
+/* To stop along with the program, or to redraw a live view. */
+static void take_effect_here(int number)
+{
+    sigset_t one = set_of(&number, 1);
+    raise(number);
+    sigprocmask(SIG_UNBLOCK, &one, NULL);
+    sigprocmask(SIG_BLOCK, &one, NULL);
 }
 
 int signals_take(struct signals *signals, pid_t program)
@@ -76,9 +115,16 @@ int signals_take(struct signals *signals, pid_t program)
     for (struct signalfd_siginfo info;
          read(signals->descriptor, &info, sizeof info) == sizeof info;) {
         int number = (int)info.ssi_signo;
-        if (program && !(group_had(signals, number) && getpgid(program) == getpgrp()))
-            kill(program, number);
-        if (number != SIGUSR1 && number != SIGUSR2 && number != SIGALRM)
+        if (is_about_gcblame(&info))
+            continue;
+        bool had_it = program && group_had(signals, number) && getpgid(program) == getpgrp();
+        if (program && !had_it)
+            pass_on(&info, program);
+        /* A program may use the last two as it likes; from a terminal they come to the group. */
+        if (number == SIGWINCH || number == SIGTSTP ||
+            (had_it && (number == SIGTTIN || number == SIGTTOU)))
+            take_effect_here(number);
+        if (number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM)
             last_to_end = number;
     }
     return last_to_end;

@@ -16,7 +16,8 @@ struct signals {
     pid_t witness;
 };
 
-/* Holds back the signals that would end gcblame. On failure, signals_close still applies. */
+/* Holds back all signals, or with no program those that ask gcblame to end. On failure,
+ * signals_close still applies. */
 bool signals_open(struct signals *out, bool has_program, struct error *err);
 
 /* Takes those that have come, and passes them to `program` if it is not 0. Returns the last one

@@ -43,7 +43,7 @@ bool frametable_has_name(const char *symbol)
 {
     static const char suffix[] = "frametable";
     size_t length = strlen(symbol);
-    if (length < sizeof "caml__" + sizeof suffix - 1 || strncmp(symbol, "caml", 4) != 0)
+    if (length < strlen("camlA.") + strlen(suffix) || strncmp(symbol, "caml", 4) != 0)
         return false;
     const char *end = symbol + length - (sizeof suffix - 1);
     return strcmp(end, suffix) == 0 &&

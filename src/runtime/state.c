@@ -1,5 +1,7 @@
 #include "runtime/state.h"
 
+#include "base/macros.h"
+
 #include <string.h>
 
 /* caml/major_gc.h, 4.x */
@@ -39,10 +41,25 @@ struct word_counts runtime_word_counts(const struct runtime *runtime, struct cam
     };
 }
 
-bool runtime_passes_self_check(const struct runtime *runtime, struct caml_state *state)
+bool runtime_passes_self_check(const struct runtime *runtime)
 {
+    /* No two sums or differences of these words are the same. */
+    uint64_t words[128];
+    for (uint64_t i = 0; i < COUNT_OF(words); i++)
+        words[i] = (i + 1) * (i + 1) * (i + 1) * 4096;
+    struct caml_state *mock = (struct caml_state *)words;
+    double counted = (double)STATE_FIELD(runtime, mock, minor_words);
+    if (runtime->layout.has_float_counters)
+        memcpy((char *)words + runtime->layout.state.minor_words, &counted, sizeof counted);
+
+    struct caml_state *volatile *variable =
+        runtime_state_variable(runtime, __builtin_thread_pointer());
+    struct caml_state *own = *variable;
     double (*minor_words)(void) = runtime->symbols[SYMBOL_MINOR_WORDS];
-    return (uint64_t)minor_words() == runtime_word_counts(runtime, state).minor;
+    *variable = mock;
+    double theirs = minor_words();
+    *variable = own;
+    return theirs == (double)runtime_word_counts(runtime, mock).minor;
 }
 
 struct collection_counts runtime_collections(const struct runtime *runtime,

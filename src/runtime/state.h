@@ -15,13 +15,19 @@ struct runtime {
     uint8_t fiber_top_bytes; /* between a suspended fiber's saved sp and its first frame */
 };
 
+static inline struct caml_state **runtime_state_variable(const struct runtime *runtime,
+                                                         char *thread)
+{
+    return (struct caml_state **)(runtime->layout.has_thread_local_state
+                                      ? thread + runtime->thread_state_offset
+                                      : runtime->symbols[SYMBOL_STATE]);
+}
+
 /* For the thread whose thread pointer is given. NULL before the runtime starts, and on 5.x for a
  * thread outside OCaml. */
 static inline struct caml_state *runtime_state_of(const struct runtime *runtime, char *thread)
 {
-    return *(struct caml_state **)(runtime->layout.has_thread_local_state
-                                       ? thread + runtime->thread_state_offset
-                                       : runtime->symbols[SYMBOL_STATE]);
+    return *runtime_state_variable(runtime, thread);
 }
 
 static inline struct caml_state *runtime_state(const struct runtime *runtime)
@@ -44,8 +50,9 @@ struct word_counts runtime_word_counts(const struct runtime *runtime, struct cam
 const uintptr_t *runtime_recent_major_words(const struct runtime *runtime,
                                             struct caml_state *state);
 
-/* Whether the runtime's own count of minor words equals ours. */
-bool runtime_passes_self_check(const struct runtime *runtime, struct caml_state *state);
+/* Whether the runtime's own count of minor words equals ours, on a state made up for the purpose.
+ * So the runtime need not have started; no other thread may be running it. */
+bool runtime_passes_self_check(const struct runtime *runtime);
 
 struct collection_counts {
     uint64_t minor, major_cycles, compactions;

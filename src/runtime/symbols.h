@@ -138,6 +138,12 @@ bool runtime_needs_symbol(const struct runtime_layout *layout, bool is_bytecode,
 /* Reads each of the counters of words. */
 #define RUNTIME_COUNTERS_FUNCTION "caml_gc_counters"
 
+/* Reads the pointer that leads to the remembered set. */
+#define RUNTIME_WRITE_BARRIER "caml_initialize"
+
+/* The addresses of the program's frame tables, and then 0. */
+#define RUNTIME_FRAME_TABLES "caml_frametable"
+
 /* Every OCaml runtime of any version exports this, and only native code the second. */
 #define RUNTIME_ANY_MARKER "caml_gc_minor"
 #define RUNTIME_NATIVE_MARKER "caml_call_gc"

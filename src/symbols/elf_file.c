@@ -57,11 +57,89 @@ static void *copy_with_end(const void *bytes, size_t size)
     return size ? memcpy(copy, bytes, size) : copy;
 }
 
-static void *copy_section(Elf_Scn *section, size_t *size)
+const void *elf_file_bytes_at(const struct elf_file *file, uint64_t address, uint64_t size)
 {
-    const Elf_Data *data = elf_getdata(section, NULL);
-    *size = data && data->d_buf ? data->d_size : 0;
-    return copy_with_end(*size ? data->d_buf : NULL, *size);
+    size_t count;
+    for (const Elf64_Phdr *segment = segments(file, &count); count > 0; count--, segment++) {
+        uint64_t offset = address - segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && offset <= segment->p_filesz &&
+            size <= segment->p_filesz - offset)
+            return segment_bytes(file, segment) + offset;
+    }
+    return NULL;
+}
+
+static uint64_t number_at(const struct elf_file *file, uint64_t address, size_t size)
+{
+    uint64_t number = 0;
+    const void *bytes = elf_file_bytes_at(file, address, size);
+    if (bytes)
+        memcpy(&number, bytes, size);
+    return number;
+}
+
+const Elf64_Phdr *elf_file_segment(const struct elf_file *file, uint32_t type)
+{
+    size_t count;
+    for (const Elf64_Phdr *segment = segments(file, &count); count > 0; count--, segment++)
+        if (segment->p_type == type)
+            return segment;
+    return NULL;
+}
+
+/* 0 if absent. These are what the loader goes by, so they outlast the section headers. */
+static uint64_t dynamic_entry(const struct elf_file *file, uint64_t wanted)
+{
+    const Elf64_Phdr *table = elf_file_segment(file, PT_DYNAMIC);
+    uint64_t tag = DT_NULL;
+    for (uint64_t at = table ? table->p_vaddr : 0; at && (tag = number_at(file, at, 8));
+         at += sizeof(Elf64_Dyn))
+        if (tag == wanted)
+            return number_at(file, at + 8, 8);
+    return 0;
+}
+
+/* Only the hash table tells: the last symbol ends the last chain. */
+static uint64_t count_exported(const struct elf_file *file)
+{
+    uint64_t table = dynamic_entry(file, DT_GNU_HASH), old_table = dynamic_entry(file, DT_HASH);
+    if (!table)
+        return old_table ? number_at(file, old_table + 4, 4) : 0;
+    uint64_t bucket_count = number_at(file, table, 4), first = number_at(file, table + 4, 4);
+    uint64_t buckets = table + 16 + 8 * number_at(file, table + 8, 4), last = 0;
+    const uint8_t *bucket = elf_file_bytes_at(file, buckets, 4 * bucket_count);
+    for (uint64_t i = 0; bucket && i < bucket_count; i++) {
+        uint32_t start;
+        memcpy(&start, bucket + 4 * i, sizeof start);
+        last = MAX(last, start);
+    }
+    if (last < first)
+        return first;
+    for (const uint8_t *link;
+         (link = elf_file_bytes_at(file, buckets + 4 * (bucket_count + last - first), 4)); last++)
+        if (*link & 1)
+            return last + 1;
+    return 0;
+}
+
+static void keep_symbols(struct elf_file *file, const void *symbols, size_t count,
+                         const void *names, size_t names_bytes)
+{
+    if (!symbols || !names)
+        return;
+    file->symbols = copy_with_end(symbols, count * sizeof *file->symbols);
+    file->symbol_count = count;
+    file->names = copy_with_end(names, names_bytes);
+    file->names_bytes = names_bytes;
+}
+
+static void read_exported_symbols(struct elf_file *file)
+{
+    uint64_t count = count_exported(file), names_bytes = dynamic_entry(file, DT_STRSZ);
+    keep_symbols(
+        file,
+        elf_file_bytes_at(file, dynamic_entry(file, DT_SYMTAB), count * sizeof *file->symbols),
+        count, elf_file_bytes_at(file, dynamic_entry(file, DT_STRTAB), names_bytes), names_bytes);
 }
 
 static bool is_of_ocaml_unit(const char *name)
@@ -71,14 +149,7 @@ static bool is_of_ocaml_unit(const char *name)
 
 static void read_symbols(struct elf_file *file)
 {
-    for (Elf_Scn *section = NULL; !file->symbols && (section = elf_nextscn(file->elf, section));) {
-        const Elf64_Shdr *header = elf64_getshdr(section);
-        if (!header || header->sh_type != SHT_DYNSYM)
-            continue;
-        file->symbols = copy_section(section, &file->symbol_count);
-        file->symbol_count /= sizeof *file->symbols;
-        file->names = copy_section(elf_getscn(file->elf, header->sh_link), &file->names_bytes);
-    }
+    read_exported_symbols(file);
     for (size_t i = 0; i < file->symbol_count; i++) {
         const char *name = elf_file_symbol_name(file, &file->symbols[i]);
         if (file->symbols[i].st_shndx != SHN_UNDEF && !is_of_ocaml_unit(name))
@@ -161,21 +232,22 @@ const char *elf_file_function_at(struct elf_file *file, uint64_t address)
     return *name ? name : NULL;
 }
 
+static const Elf64_Rela *relocations(const struct elf_file *file, size_t *count)
+{
+    uint64_t size = dynamic_entry(file, DT_RELASZ);
+    const Elf64_Rela *first = elf_file_bytes_at(file, dynamic_entry(file, DT_RELA), size);
+    *count = first && (uintptr_t)first % _Alignof(Elf64_Rela) == 0 ? size / sizeof *first : 0;
+    return *count ? first : NULL;
+}
+
 static void apply_relocations(const struct elf_file *file, uint8_t *bytes, const struct span *data)
 {
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-        const Elf64_Shdr *header = elf64_getshdr(section);
-        const Elf_Data *table =
-            header && header->sh_type == SHT_RELA ? elf_getdata(section, NULL) : NULL;
-        if (!table || !table->d_buf)
-            continue;
-        const Elf64_Rela *entry = table->d_buf;
-        for (size_t left = table->d_size / sizeof *entry; left > 0; left--, entry++) {
-            uint64_t offset = entry->r_offset - data->address;
-            if (ELF64_R_TYPE(entry->r_info) == ARCH_RELATIVE_RELOCATION && offset < data->size &&
-                data->size - offset >= sizeof entry->r_addend)
-                memcpy(bytes + offset, &entry->r_addend, sizeof entry->r_addend);
-        }
+    size_t left;
+    for (const Elf64_Rela *entry = relocations(file, &left); left > 0; left--, entry++) {
+        uint64_t offset = entry->r_offset - data->address;
+        if (ELF64_R_TYPE(entry->r_info) == ARCH_RELATIVE_RELOCATION && offset < data->size &&
+            data->size - offset >= sizeof entry->r_addend)
+            memcpy(bytes + offset, &entry->r_addend, sizeof entry->r_addend);
     }
 }
 
@@ -195,16 +267,11 @@ bool elf_file_holds_pointers_in_place(const struct elf_file *file)
 {
     const Elf64_Phdr *segment = elf_file_data_segment(file);
     struct span data = {segment_bytes(file, segment), segment->p_vaddr, segment->p_filesz, NULL};
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-        const Elf64_Shdr *header = elf64_getshdr(section);
-        const Elf_Data *table =
-            header && header->sh_type == SHT_RELA ? elf_getdata(section, NULL) : NULL;
-        const Elf64_Rela *entry = table ? table->d_buf : NULL;
-        for (size_t left = entry ? table->d_size / sizeof *entry : 0; left > 0; left--, entry++) {
-            const uint8_t *stored = span_at(&data, entry->r_offset, sizeof entry->r_addend);
-            if (stored && ELF64_R_TYPE(entry->r_info) == ARCH_RELATIVE_RELOCATION)
-                return memcmp(stored, &entry->r_addend, sizeof entry->r_addend) == 0;
-        }
+    size_t left;
+    for (const Elf64_Rela *entry = relocations(file, &left); left > 0; left--, entry++) {
+        const uint8_t *stored = span_at(&data, entry->r_offset, sizeof entry->r_addend);
+        if (stored && ELF64_R_TYPE(entry->r_info) == ARCH_RELATIVE_RELOCATION)
+            return memcmp(stored, &entry->r_addend, sizeof entry->r_addend) == 0;
     }
     return true;
 }

@@ -50,6 +50,10 @@ struct elf_symbol elf_file_find(struct elf_file *file, const char *name);
 const Elf64_Sym *elf_file_function_around(struct elf_file *file, uint64_t address);
 const char *elf_file_function_at(struct elf_file *file, uint64_t address);
 
+/* These two are NULL if the file has none such. */
+const void *elf_file_bytes_at(const struct elf_file *file, uint64_t address, uint64_t size);
+const Elf64_Phdr *elf_file_segment(const struct elf_file *file, uint32_t type);
+
 /* Of the initialised data; NULL if there is none. */
 const Elf64_Phdr *elf_file_data_segment(const struct elf_file *file);
 

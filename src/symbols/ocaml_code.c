@@ -2,14 +2,15 @@
 
 #include "base/containers.h"
 #include "runtime/names.h"
+#include "runtime/symbols.h"
 
 #include <string.h>
 
-static bool read_table(struct ocaml_code *code, uint64_t table, const char *name, struct error *err)
+static bool read_table(struct ocaml_code *code, uint64_t table, struct error *err)
 {
     uint64_t count, address;
     if (!frametable_open(&code->data, table, &count, &address))
-        return error_set(err, "its frame table %s is damaged", name);
+        return error_set(err, "its frame table at %#lx is damaged", table);
     if (count > OCAML_CODE_MAX_DESCRIPTORS - arrlenu(code->descriptors))
         return error_set(err, "it has over the limit of %d calls and allocation points",
                          OCAML_CODE_MAX_DESCRIPTORS);
@@ -17,7 +18,8 @@ static bool read_table(struct ocaml_code *code, uint64_t table, const char *name
         struct descriptor descriptor;
         if (!descriptor_read(&code->data, address, &descriptor) ||
             descriptor.return_address - code->file->code.address > code->file->code.size)
-            return error_set(err, "its frame table %s is damaged, or of an unknown form", name);
+            return error_set(err, "its frame table at %#lx is damaged, or of an unknown form",
+                             table);
         /* The runtime's own table has the entry from C, and then the base of a fiber. */
         if (descriptor.is_boundary && i == 1)
             code->fiber_base = descriptor.return_address;
@@ -28,22 +30,47 @@ static bool read_table(struct ocaml_code *code, uint64_t table, const char *name
     return true;
 }
 
+/* The runtime's own list has every table of a program, whatever its name and even if it is not
+ * exported. A plugin has no list, and in a library the loader fills it in. */
+static struct addressed *find_tables(const struct ocaml_code *code)
+{
+    struct addressed *tables = NULL;
+    struct elf_file *file = code->file;
+    for (size_t i = 0; i < file->symbol_count; i++) {
+        const Elf64_Sym *symbol = &file->symbols[i];
+        if (symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) != STT_FUNC &&
+            frametable_has_name(elf_file_symbol_name(file, symbol)))
+            arrput(tables, (struct addressed){.address = (uint32_t)symbol->st_value});
+    }
+    uint64_t entry = elf_file_find(file, RUNTIME_FRAME_TABLES).address, table;
+    for (const uint8_t *bytes; entry && (bytes = span_at(&code->data, entry, sizeof table));
+         entry += sizeof table) {
+        memcpy(&table, bytes, sizeof table);
+        if (!table)
+            break;
+        if (span_at(&code->data, table, sizeof table))
+            arrput(tables, (struct addressed){.address = (uint32_t)table});
+    }
+    address_order_sort(tables, arrlenu(tables));
+    return tables;
+}
+
 bool ocaml_code_load(struct ocaml_code *out, struct elf_file *file, bool has_wide_locations,
                      struct error *err)
 {
     *out = (struct ocaml_code){
         .file = file, .has_wide_locations = has_wide_locations, .data = elf_file_load_data(file)};
-    for (size_t i = 0; i < file->symbol_count; i++) {
-        const Elf64_Sym *symbol = &file->symbols[i];
-        const char *name = elf_file_symbol_name(file, symbol);
-        if (symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) != STT_FUNC &&
-            frametable_has_name(name) && !read_table(out, symbol->st_value, name, err)) {
-            ocaml_code_free(out);
-            return false;
-        }
-    }
-    address_order_sort(out->descriptors, arrlenu(out->descriptors));
-    return true;
+    struct addressed *tables = find_tables(out);
+    bool ok = tables || error_set(err, "it exports no frame table");
+    arreach (table, tables)
+        ok = ok && ((table > tables && table[-1].address == table->address) ||
+                    read_table(out, table->address, err));
+    arrfree(tables);
+    if (ok)
+        address_order_sort(out->descriptors, arrlenu(out->descriptors));
+    else
+        ocaml_code_free(out);
+    return ok;
 }
 
 void ocaml_code_open(struct ocaml_code *out, struct elf_file *file, int descriptor,

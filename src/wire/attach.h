@@ -4,10 +4,12 @@
 #pragma once
 
 #include "arch/arch.h"
+#include "wire/filters.h"
 #include "wire/message.h"
 
 #include <stdatomic.h>
 
+/* A pointer. The first recorder to attach maps what it points to, so others do not pay for it. */
 #define ATTACH_REQUEST_SYMBOL "gcblame_attach_request"
 #define ATTACH_ENTRY_SYMBOL "gcblame_take_step"
 
@@ -15,8 +17,10 @@ enum {
     ATTACH_MAX_THREADS = 4096,
     ATTACH_MAX_PLUGINS = 500,
     ATTACH_STACK_BYTES = 256 << 10,
-
 };
+
+/* Only a hint. As all the agent's memory, it lies far from the program's. */
+#define ATTACH_REQUEST_ADDRESS 0x2ff000000000
 
 /* In all but the first, the other threads stay stopped, so the agent may take no lock. */
 enum step { STEP_PREPARE, STEP_CHOOSE_STUB_STATES, STEP_ACTIVATE, STEP_LEAVE };
@@ -42,6 +46,7 @@ struct attach_plugin {
 
 struct attach_request {
     struct recorder_key recorder;
+    struct filters filters; /* those that the recorder does not have itself */
 
     /* If the recorder dies, the kernel sets all threads going. So before a step that changes code,
      * the recorder sets `is_holding`, sends the other threads to a loop that waits on that, and

@@ -13,9 +13,21 @@
 
 #define AGENT_FILE "libgcblame-agent.so"
 
+/* Nobody can know how much of its `ulimit -v` or `-d` a program will need, so the agent takes at
+ * most one part in so many. It needs this much for a program with one domain. */
+enum { AGENT_SHARE_OF_LIMIT = 50, AGENT_LEAST_BYTES = 120 * 1000 * 1000 };
+
+/* A digest of the agent's sources, which the agent exports under that name. The two sides share
+ * their structures as they lie in memory, so each works only with its own build of the other. */
+#define AGENT_BUILD_SYMBOL "gcblame_build"
+extern const uint64_t gcblame_build;
+
 /* Holds a struct recorder_key. */
 #define RECORDER_VARIABLE "GCBLAME_RECORDER"
 #define RECORDER_KEY_FORMAT "%016lx-%016lx"
+
+/* Has a character for each seccomp filter that the recorder has itself; unset if there is none. */
+#define FILTERS_VARIABLE "GCBLAME_FILTERS"
 
 struct recorder_key {
     uint64_t name;
@@ -23,19 +35,21 @@ struct recorder_key {
 };
 
 enum message_type {
-    MESSAGE_HELLO,   /* a program has started; if it is OCaml, its runtime's file comes along */
-    MESSAGE_FORKED,  /* a profiled program has forked, and this is the child */
-    MESSAGE_PLUGIN,  /* more OCaml code was loaded; its file comes along */
-    MESSAGE_DOMAIN,  /* a domain's shared memory comes along */
-    MESSAGE_GAP,     /* `text` says what will be missing */
-    MESSAGE_GAVE_UP, /* `text` says why this process is not profiled */
-    MESSAGE_COUNTER, /* a counter of the whole process comes along; `domain` is its event */
-    MESSAGE_NOTE,    /* `text` says what CPU samples or events will lack */
-    MESSAGE_EXITING, /* it waits for a heap snapshot, until the connection is closed */
+    MESSAGE_HELLO,     /* a program has started; if it is OCaml, its runtime's file comes along */
+    MESSAGE_FORKED,    /* a profiled program has forked, and this is the child */
+    MESSAGE_PLUGIN,    /* more OCaml code was loaded; its file comes along */
+    MESSAGE_DOMAIN,    /* a domain's shared memory comes along */
+    MESSAGE_GAP,       /* `text` says what will be missing */
+    MESSAGE_GAVE_UP,   /* `text` says why this process is not profiled */
+    MESSAGE_COUNTER,   /* a counter of the whole process comes along; `domain` is its event */
+    MESSAGE_NOTE,      /* `text` says what CPU samples or events will lack */
+    MESSAGE_EXITING,   /* it waits for a heap snapshot, until the connection is closed */
+    MESSAGE_SANDBOXED, /* it is about to install a seccomp filter */
 };
 
 struct message {
     uint64_t secret;
+    uint64_t build;        /* as far as here, and in its size, a message never changes */
     uint64_t token;        /* random, and new at each start or fork */
     uint64_t parent_token; /* MESSAGE_FORKED */
     uint64_t now_ns;

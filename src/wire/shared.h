@@ -63,11 +63,16 @@ struct site_counter {
     uint64_t off_heap_bytes;
 };
 
+/* Why an agent gave up, for when it could not even send the reason. */
+enum silent_reason { SILENT_NONE, SILENT_RESOURCES, SILENT_SANDBOX };
+
 struct shared_domain {
     uint64_t magic;
-    uint64_t is_final;     /* the totals include every word: the domain or the program has ended */
-    uint64_t is_leaving;   /* with is_final: the program is about to exit or exec */
-    uint64_t has_given_up; /* for when the agent could not even send the reason */
+    uint64_t is_final;   /* the totals include every word: the domain or the program has ended */
+    uint64_t is_leaving; /* with is_final: the program is about to exit or exec */
+    uint64_t silent_reason;
+    _Atomic uint64_t silent_children; /* that were forked, and could not reach the recorder */
+    uint64_t is_dismissed; /* by a recorder that found a new seccomp filter, and cannot leave */
     struct domain_totals totals;
     struct process_view process;
     uint64_t stack_bytes; /* of the thread or fiber that ran at a recent collection */

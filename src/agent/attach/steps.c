@@ -4,18 +4,17 @@
 #include "agent/domain/domain.h"
 #include "agent/gc/totals.h"
 #include "agent/hooks/lifetime.h"
+#include "agent/host/sandbox.h"
 #include "agent/patch/patching.h"
 #include "agent/patch/plugins.h"
 #include "agent/session/link.h"
 #include "agent/start.h"
 #include "wire/attach.h"
 
-#define EXPORTED __attribute__((visibility("default")))
+HOST_EXPORTED struct attach_request *gcblame_attach_request;
+HOST_EXPORTED enum step_outcome gcblame_take_step(enum step step);
 
-EXPORTED struct attach_request gcblame_attach_request;
-EXPORTED enum step_outcome gcblame_take_step(enum step step);
-
-static struct attach_request *const request = &gcblame_attach_request;
+static struct attach_request *request;
 
 static long prepared_in; /* 0 while no recorder is attached; a forked child has its parent's */
 static struct heap_size heap_on_arrival;
@@ -133,6 +132,8 @@ static enum step_outcome take_step(enum step step)
 
 enum step_outcome gcblame_take_step(enum step step)
 {
+    request = gcblame_attach_request;
+    sandbox_adopt(&request->filters);
     enum step_outcome outcome = take_step(step);
     request->are_all_parked = false;
     request->is_holding = false;

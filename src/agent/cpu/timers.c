@@ -70,7 +70,8 @@ void timers_start(void)
         link_report_note("it has no CPU samples, which need glibc 2.35 or later");
         return;
     }
-    host_signal_action(SIGURG, NULL, &former_action);
+    if (host_signal_action(SIGURG, NULL, &former_action))
+        return;
     if (former_action.sa_handler != SIG_DFL && former_action.sa_handler != SIG_IGN) {
         link_report_note("it has no CPU samples, because it handles SIGURG itself");
         return;
@@ -78,9 +79,11 @@ void timers_start(void)
     /* A fiber has no room for a signal's frame, and neither has a stack about to overflow. */
     struct sigaction action = {.sa_sigaction = on_signal,
                                .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
-    /* OCaml 4.11 may run OCaml code, and raise, from a handler: not on top of this one. Otherwise
-     * nothing is blocked, which would send the program's own signals to another thread. */
-    if (this_runtime()->symbols[SYMBOL_RUNS_HANDLERS_AT_ONCE])
+    /* OCaml 4.11 may run OCaml code, and raise, from a handler: not on top of this one. The stack
+     * of 4.14 has no room for another signal. Otherwise nothing is blocked, which would send the
+     * program's own signals to another thread. */
+    if (this_runtime()->symbols[SYMBOL_RUNS_HANDLERS_AT_ONCE] ||
+        this_runtime()->symbols[SYMBOL_FREE_SIGNAL_STACK])
         host_fill_signal_set(&action.sa_mask);
     is_sampling = host_signal_action(SIGURG, &action, NULL) == 0;
 }

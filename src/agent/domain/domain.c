@@ -40,6 +40,7 @@ static void start_measuring(struct domain *domain)
     host_clear(domain->locals, locals_bytes);
     host_clear(domain->stubs.known_callers, sizeof domain->stubs.known_callers);
     domain->stubs.major_words_seen = UINTPTR_MAX;
+    domain->stubs.slow_stack = domain->slow_stack + sizeof domain->slow_stack;
     domain->generation = generation;
     domain->is_in_pause = false;
     domain->ring_written_bytes = 0;
@@ -137,13 +138,23 @@ struct domain *domain_of(struct caml_state *state)
     return session_is_active() ? domain : NULL;
 }
 
+/* For when a thread has to stay with the stub state of another domain. */
+static void stop_slow_paths(void)
+{
+    session_give_up_on_error("gcblame could not follow it into a new thread");
+    for (unsigned i = 0, count = MIN(domain_count, PROCESS_MAX_DOMAINS); i < count; i++)
+        if (domain_numbered(i))
+            domain_numbered(i)->stubs.slow_stack = NULL;
+}
+
 void domain_bind_thread(struct domain *domain)
 {
     /* A new thread starts with its creator's stub state, which two domains must never share. */
     const struct stub_state *stubs = domain ? &domain->stubs : &nobody->stubs;
     if (session_is_exact() && bound_stubs != stubs && (domain || !bound_stubs)) {
         bound_stubs = stubs;
-        stubs_bind(stubs);
+        if (!stubs_bind(stubs) && domain_count > 1)
+            stop_slow_paths();
     }
 }
 
@@ -168,6 +179,7 @@ struct domain *domain_after(const struct domain *previous)
 void domains_let_go(void)
 {
     for (struct domain *domain = NULL; (domain = domain_after(domain));)
-        host_map_in_place(domain->shared, sizeof domain->shared, -1);
+        if (!host_map_in_place(domain->shared, sizeof domain->shared, -1) && session_is_exact())
+            domain->shared->silent_reason = SILENT_SANDBOX; /* patched code may yet count there */
     generation++;
 }

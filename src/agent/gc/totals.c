@@ -1,5 +1,6 @@
 #include "agent/gc/totals.h"
 
+#include "agent/host/sandbox.h"
 #include "agent/session/link.h"
 #include "runtime/stack.h"
 
@@ -10,7 +11,7 @@ struct totals {
     uint64_t slow_figures_ns; /* when those that cost a system call or a lock were last read */
     uint64_t ring_read_bytes, ring_read_ns; /* the recorder's last sign of life */
     uint64_t own_minors_before;             /* where each domain counts them for itself */
-    bool is_self_checked, has_ended;
+    bool has_ended;
 };
 
 DOMAIN_LOCAL(struct totals, totals_of)
@@ -93,21 +94,17 @@ static void check_on_recorder(struct domain *domain, uint64_t now_ns)
         return;
     totals->ring_read_bytes = read_bytes;
     totals->ring_read_ns = now_ns;
+    if (domain->shared->is_dismissed)
+        sandbox_assume_the_worst();
     if (is_silent && link_is_recorder_gone())
-        session_stand_down();
+        session_give_up("it could not reach gcblame for a while");
 }
 
 void totals_publish(struct domain *domain, uint64_t now_ns)
 {
     struct totals *totals = totals_of(domain);
     domain->shared->is_final = domain->shared->is_leaving = totals->has_ended = false;
-    struct word_counts words = publish_words(domain);
-    if (!totals->is_self_checked && words.promoted) {
-        totals->is_self_checked = true;
-        if (!runtime_passes_self_check(this_runtime(), domain->state))
-            session_give_up("its runtime looks like OCaml %s, but counts words differently",
-                            this_runtime()->layout.version);
-    }
+    publish_words(domain);
     bool is_due = now_ns - totals->slow_figures_ns >= slow_figures_period_ns;
     publish_process(domain, now_ns, is_due);
     if (is_due && domain->is_running && !this_runtime()->is_bytecode)

@@ -17,7 +17,12 @@ struct hook_notes {
 
 DOMAIN_LOCAL(struct hook_notes, notes_of)
 
-static timing_hook *next_hooks[HOOK_COUNT];
+/* Each time that the agent goes in front of a different hook, it does so with another function. So
+ * a program that puts back the value that it once found is rid of its own hook, as it expects. */
+enum { LEVEL_COUNT = 4 };
+
+static timing_hook *next_hooks[HOOK_COUNT][LEVEL_COUNT];
+static unsigned used_levels[HOOK_COUNT];
 static void (*next_scan_roots_hook)(uintptr_t, uintptr_t, uintptr_t, uintptr_t);
 
 /* Never 0, which stands for a hook that has not been looked at yet. */
@@ -26,15 +31,8 @@ static uint64_t collection_number(const struct domain *domain)
     return runtime_collections(this_runtime(), domain->state).minor + 1;
 }
 
-static void pass_on(int hook)
-{
-    if (next_hooks[hook])
-        next_hooks[hook]();
-}
-
 static void on_minor_begin(void)
 {
-    pass_on(MINOR_BEGIN);
     struct domain *domain = domain_current();
     if (!domain)
         return;
@@ -61,13 +59,11 @@ static void on_minor_end(void)
         c_words_mark(domain, 0);
         timing_leave_hook(domain, BY_MINOR_HOOK);
     }
-    pass_on(MINOR_END);
 }
 
 /* For the slices that 5.x does inside other work, where no wrapper sees them. */
 static void on_slice_begin(void)
 {
-    pass_on(SLICE_BEGIN);
     struct domain *domain = domain_current();
     if (domain)
         timing_enter(domain, PHASE_MARK, BY_SLICE_HOOK);
@@ -78,12 +74,10 @@ static void on_slice_end(void)
     struct domain *domain = domain_current();
     if (domain)
         timing_leave_hook(domain, BY_SLICE_HOOK);
-    pass_on(SLICE_END);
 }
 
 static void on_finalise_begin(void)
 {
-    pass_on(FINALISE_BEGIN);
     finalisers_begin_batch();
 }
 
@@ -111,16 +105,45 @@ static void on_scan_roots(uintptr_t action, uintptr_t flags, uintptr_t data, uin
         next_scan_roots_hook(action, flags, data, state);
 }
 
-static void chain(int hook)
+/* The agent's part lies within the next hook's. */
+static void run_hook(int hook, int level)
 {
     static timing_hook *const ours[HOOK_COUNT] = {on_minor_begin, on_minor_end, on_slice_begin,
                                                   on_slice_end, on_finalise_begin};
+    bool is_end = hook == MINOR_END || hook == SLICE_END;
+    if (is_end)
+        ours[hook]();
+    if (next_hooks[hook][level])
+        next_hooks[hook][level]();
+    if (!is_end)
+        ours[hook]();
+}
+
+#define EACH_LEVEL(X, hook) X(hook, 0) X(hook, 1) X(hook, 2) X(hook, 3)
+#define EACH_ENTRY(X)                                                                              \
+    EACH_LEVEL(X, 0) EACH_LEVEL(X, 1) EACH_LEVEL(X, 2) EACH_LEVEL(X, 3) EACH_LEVEL(X, 4)
+#define DEFINE_ENTRY(hook, level)                                                                  \
+    static void entry_##hook##_##level(void)                                                       \
+    {                                                                                              \
+        run_hook(hook, level);                                                                     \
+    }
+#define LIST_ENTRY(hook, level) [hook][level] = entry_##hook##_##level,
+EACH_ENTRY(DEFINE_ENTRY)
+static timing_hook *const entries[HOOK_COUNT][LEVEL_COUNT] = {EACH_ENTRY(LIST_ENTRY)};
+
+static void chain(int hook)
+{
     timing_hook *_Atomic *variable = this_runtime()->symbols[SYMBOL_MINOR_BEGIN_HOOK + hook];
     timing_hook *found = *variable;
-    if (found != ours[hook]) {
-        next_hooks[hook] = found;
-        *variable = ours[hook];
-    }
+    unsigned level = 0;
+    while (level < used_levels[hook] && found != next_hooks[hook][level] &&
+           found != entries[hook][level])
+        level++;
+    if (level == LEVEL_COUNT || found == entries[hook][level])
+        return;
+    used_levels[hook] = MAX(used_levels[hook], level + 1);
+    next_hooks[hook][level] = found;
+    *variable = entries[hook][level];
 }
 
 /* Only once: if the program has since chained a hook to ours, a second time would make a loop. */

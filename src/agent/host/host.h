@@ -21,6 +21,14 @@
 /* Why the calling thread's last system call failed: the agent's own errno. */
 extern THREAD_LOCAL int host_error;
 
+#define HOST_EXPORTED __attribute__((visibility("default")))
+
+/* For the result of a system call. */
+static inline bool host_is_error(long result)
+{
+    return result < 0 && result >= -4095;
+}
+
 /* Clocks and limits */
 
 uint64_t host_now_ns(void);

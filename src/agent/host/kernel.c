@@ -1,8 +1,10 @@
 /* The one way into the kernel, and clocks and files. */
 #include "agent/host/host.h"
+#include "agent/host/sandbox.h"
 #include "arch/stubs.h"
 #include "base/clock.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/resource.h>
 
@@ -10,15 +12,14 @@ THREAD_LOCAL int host_error;
 
 long system_call(long number, ...)
 {
-    enum { LARGEST_ERROR = 4095 };
     long words[6];
     va_list arguments;
     va_start(arguments, number);
     for (int i = 0; i < 6; i++)
         words[i] = va_arg(arguments, long);
     va_end(arguments);
-    long result = stub_system_call(number, words);
-    if (result < 0 && result >= -LARGEST_ERROR)
+    long result = sandbox_allows(number, words) ? stub_system_call(number, words) : -EPERM;
+    if (host_is_error(result))
         host_error = (int)-result;
     return result;
 }

@@ -1,5 +1,7 @@
 #include "agent/host/host.h"
 
+#include "agent/host/sandbox.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -28,6 +30,8 @@ void host_program_path(char *out, size_t size_bytes)
 
 int host_signal_action(int number, const struct sigaction *action, struct sigaction *former)
 {
+    if (!sandbox_allows(SYS_rt_sigaction, (long[6]){number, (long)action, (long)former, 8}))
+        return -1;
     int saved_errno = errno;
     int result = sigaction(number, action, former);
     errno = saved_errno;

@@ -3,6 +3,7 @@
  * the same reason the agent's own data stays under the 2 MB at which the kernel begins to align. */
 #include "agent/host/host.h"
 #include "arch/arch.h"
+#include "wire/message.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,6 +18,8 @@ enum { READ_WRITE = PROT_READ | PROT_WRITE, ZEROS = MAP_PRIVATE | MAP_ANONYMOUS 
 /* Only a hint: if something is there, the kernel chooses. */
 static _Atomic uintptr_t next_address = 0x300000000000;
 
+static _Atomic uint64_t zeroed_bytes;
+
 static void *map(uintptr_t address, size_t size_bytes, long protection, long flags, long descriptor)
 {
     long memory = system_call(SYS_mmap, address, size_bytes, protection, flags, descriptor, 0L);
@@ -28,8 +31,20 @@ static uintptr_t far_address(size_t size_bytes)
     return atomic_fetch_add(&next_address, roundup(size_bytes, 1 << 16));
 }
 
+static bool is_within_share(int resource, uint64_t size_bytes)
+{
+    uint64_t limit = host_limit(resource);
+    return size_bytes <= limit / AGENT_SHARE_OF_LIMIT || !limit;
+}
+
 void *host_map_zeroed(size_t size_bytes)
 {
+    uint64_t total_bytes = zeroed_bytes + size_bytes;
+    if (!is_within_share(RLIMIT_AS, total_bytes) || !is_within_share(RLIMIT_DATA, total_bytes)) {
+        host_error = ENOMEM;
+        return NULL;
+    }
+    zeroed_bytes += size_bytes;
     void *memory = map(far_address(size_bytes), size_bytes, READ_WRITE, ZEROS | MAP_NORESERVE, -1);
     if (memory)
         system_call(SYS_madvise, memory, size_bytes, MADV_NOHUGEPAGE); /* it is used sparsely */
@@ -101,8 +116,9 @@ bool host_pages_are_unwritten(uintptr_t start, size_t size_bytes)
 int host_create_shared_memory(size_t size_bytes)
 {
     /* A memfd obeys the limit on file sizes, on pain of SIGXFSZ. */
+    uint64_t limit = host_limit(RLIMIT_FSIZE);
     host_error = EFBIG;
-    if (host_limit(RLIMIT_FSIZE) < size_bytes)
+    if (limit < size_bytes)
         return -1;
     long memory = system_call(SYS_memfd_create, "gcblame", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     long seals = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL;

@@ -94,8 +94,12 @@ bool patching_prepare(struct module *module, void *const *wrappers)
         loop_copy_write(&context, module->loops + i * LOOP_COPY_BYTES, &plan_loops(plan)[i],
                         plan_loop_countdown(plan, i));
     if ((wrappers && !write_entry_slots(module, wrappers, module->entry_slots)) ||
-        !host_protect_code(area, size, false))
+        !host_protect_code(area, size, false)) {
+        int cause = host_error;
+        host_unmap(area, size);
+        host_error = cause;
         return false;
+    }
     module->common = area;
     return true;
 }

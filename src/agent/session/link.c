@@ -58,6 +58,7 @@ static int connect_to_recorder(void)
 static int send_message(struct message *message, int descriptor)
 {
     message->secret = recorder.secret;
+    message->build = gcblame_build;
     message->token = token;
     message->now_ns = host_now_ns();
     message->cpu_ns = host_process_cpu_ns();
@@ -128,6 +129,11 @@ bool link_send_forked(void)
     return notify(&message, -1);
 }
 
+void link_send_sandboxed(void)
+{
+    notify(&(struct message){.type = MESSAGE_SANDBOXED}, -1);
+}
+
 bool link_send_domain(uint32_t number, int memory)
 {
     return notify(&(struct message){.type = MESSAGE_DOMAIN, .domain = number}, memory);
@@ -172,5 +178,5 @@ bool link_is_recorder_gone(void)
 {
     int connection = connect_to_recorder();
     host_close(connection);
-    return connection == -ECONNREFUSED;
+    return connection == -ECONNREFUSED || connection == -EPERM;
 }

@@ -22,6 +22,7 @@ void link_announce_exit(void);
 /* In a forked child, which gets a token of its own. */
 bool link_send_forked(void);
 
+void link_send_sandboxed(void);
 bool link_send_domain(uint32_t number, int memory);
 bool link_send_counter(uint32_t event, int counter);
 
@@ -37,4 +38,5 @@ void link_send_formatted(enum message_type type, const char *format, va_list arg
 /* Sends `text`, to be followed by what host_error says. */
 void link_send_error(enum message_type type, const char *text);
 
+/* True too if a seccomp filter forbids asking. */
 bool link_is_recorder_gone(void);

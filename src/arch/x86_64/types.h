@@ -2,10 +2,12 @@
 #pragma once
 
 #include <elf.h>
+#include <linux/audit.h>
 #include <stdint.h>
 #include <sys/user.h>
 
 #define ARCH_NAME "x86-64"
+#define ARCH_SECCOMP_MACHINE AUDIT_ARCH_X86_64
 
 /* Completes "it uses ": what a program must leave free for stubs_bind. */
 #define ARCH_STUB_BINDING "the gs register"
