@@ -1,7 +1,7 @@
 # What `cmake --install` installs, and the .deb and tarball that `cpack` makes of it.
 # The folders are fixed, not those of GNUInstallDirs: gcblame looks for ../lib/gcblame from itself.
 install(TARGETS gcblame DESTINATION bin)
-install(TARGETS gcblame-agent DESTINATION lib/gcblame)
+install(TARGETS gcblame-agent gcblame-bare DESTINATION lib/gcblame)
 install(DIRECTORY ${manual}/ DESTINATION share/man/man1 FILES_MATCHING PATTERN *.1)
 install(FILES ${manual}/gcblame.bash DESTINATION share/bash-completion/completions RENAME gcblame)
 # Under /usr, Debian's zsh looks only in the second.

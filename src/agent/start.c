@@ -85,6 +85,7 @@ static bool prepare_patches(struct module *module)
 bool start_prepare(const struct recorder_key *recorder, bool is_attached)
 {
     sandbox_watch(on_filter);
+    host_survey_code();
     link_open(recorder);
     session_open(is_attached, on_stop);
     struct host_object holder = host_object_at(host_find_symbol(RUNTIME_ANY_MARKER));
@@ -127,6 +128,15 @@ bool start_activate(void)
     return true;
 }
 
+bool start_launched(const struct recorder_key *recorder)
+{
+    uint64_t start_cpu_ns = host_thread_cpu_ns();
+    if (!start_prepare(recorder, false) || !start_activate())
+        return false;
+    totals_note_start_up(host_thread_cpu_ns() - start_cpu_ns);
+    return true;
+}
+
 __attribute__((constructor)) static void start(void)
 {
     /* A program that is attached to may have inherited the recorder's variable alone. */
@@ -138,9 +148,7 @@ __attribute__((constructor)) static void start(void)
     const char *harmless = host_variable(FILTERS_VARIABLE);
     if (sandbox_adopt(NULL) > (harmless ? (long)strlen(harmless) : 0))
         return;
-    uint64_t start_cpu_ns = host_thread_cpu_ns();
-    if (start_prepare(&recorder, false) && start_activate())
-        totals_note_start_up(host_thread_cpu_ns() - start_cpu_ns);
+    start_launched(&recorder);
 }
 
 __attribute__((destructor)) static void finish(void)

@@ -17,6 +17,7 @@
 
 #include "arch/arch.h"
 
+#include <signal.h>
 #include <stdbool.h>
 
 /* A call to C that has allocated before, which the stubs can charge by themselves. */
@@ -81,6 +82,9 @@ extern void *stub_original_c_call_stack_args;
 /* Sets the mark as a callback ends. One that began before gcblame attached has no wrapper to. */
 void stub_return_to_c(void);
 extern void *stub_original_return_to_c;
+
+/* As sigaction, by system_call. */
+long stub_signal_action(int number, const struct sigaction *action, struct sigaction *former);
 
 /* Enters the kernel without the C library. Returns minus the error number on failure. */
 long stub_system_call(long number, const long arguments[6]);

@@ -17,6 +17,18 @@ uint64_t stopped_pc(const struct thread_registers *registers);
 void stopped_set_pc(struct thread_registers *registers, uint64_t pc);
 uint64_t stopped_thread_pointer(const struct thread_registers *registers);
 
+/* From the thread pointer to the executable's thread-local variables, given their segment. */
+int64_t thread_locals_offset(const Elf64_Phdr *segment);
+
+/* From the thread pointer to where glibc, and each age of musl, keeps the thread's id. Ends in 0.
+ */
+extern const int64_t thread_id_offsets[];
+
+/* An instruction that raises SIGTRAP, and by how much the pc has then passed its start. */
+extern const struct trap {
+    uint8_t bytes[4], size_bytes, passed_bytes;
+} trap_instruction;
+
 /* Only in native OCaml code. */
 uint64_t stopped_allocation_pointer(const struct thread_registers *registers);
 

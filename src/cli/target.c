@@ -126,8 +126,8 @@ int target_exit_status(const struct arguments *arguments, const struct profile *
     struct error err;
     error_set(&err, "nothing was profiled. %s: %s%s", profile->strings[process->program], reason,
               strcmp(reason, RECORDER_NOT_OCAML) == 0
-                  ? ", and it started none. An OCaml program must be linked dynamically, with its "
-                    "symbols exported, as ocamlopt does by default"
+                  ? ", and it started none. An OCaml program must export its symbols, as ocamlopt "
+                    "makes it by default; a static one must be the command itself"
                   : "");
     int own_status = command_fail(arguments, &err);
     return result->exit_status ? result->exit_status : own_status;

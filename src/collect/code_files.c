@@ -16,7 +16,8 @@ static bool is_described_by(const struct stat *status, const struct cpu_object_r
 /* As the process sees it or, if that has ended, as we do. Another file would give wrong names. */
 static int open_object(pid_t pid, const struct cpu_object_record *object, const char *path)
 {
-    char *inside = memory_format("/proc/%d/%s/%s", pid, *path == '/' ? "root" : "cwd", path);
+    char *inside = *path ? memory_format("/proc/%d/%s/%s", pid, *path == '/' ? "root" : "cwd", path)
+                         : memory_format("/proc/%d/exe", pid);
     const char *candidates[] = {inside, path};
     int descriptor = -1;
     for (size_t i = 0; descriptor < 0 && i < COUNT_OF(candidates); i++) {
@@ -32,6 +33,15 @@ struct code_file *code_files_get(struct code_files *files, const struct binaries
                                  pid_t pid, const struct cpu_object_record *object,
                                  const char *path)
 {
+    /* A program without /proc cannot name its own file, which was the first to be planned. */
+    struct cpu_object_record executable = *object;
+    if (!*path && !object->inode && binaries->all) {
+        const struct stat *identity = &binaries->all[0]->identity;
+        executable.device = identity->st_dev;
+        executable.inode = identity->st_ino;
+        executable.modified_ns = cpu_modified_ns(identity);
+        object = &executable;
+    }
     arreach (each, files->all) {
         const struct code_file *known = *each;
         if (known->device == object->device && known->inode == object->inode &&

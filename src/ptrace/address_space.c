@@ -94,6 +94,7 @@ static void open_file(const struct address_space *space, struct loaded_file *map
     if (!mapped->is_replaced)
         try_file(space, mapped, memory_format("/proc/%d/root%s", space->pid, mapped->path));
     try_file(space, mapped, memory_format("/proc/%d/exe", space->pid));
+    try_file(space, mapped, memory_format("%s", mapped->path)); /* as after a mere chroot */
     try_file(space, mapped,
              memory_format("/proc/%d/map_files/%lx-%lx", space->pid, mapped->start, first_end));
 }
@@ -205,8 +206,8 @@ uint64_t address_space_find_slack(const struct address_space *space, size_t size
         const struct span *code = &mapped->file.code;
         uint64_t end = mapped->bias + code->address + code->size, start = roundup(end, 16);
         /* The executable, libc, the loader and libm are never unloaded. */
-        bool stays = mapped->file.is_dynamic || loaded_file_find(mapped, "_r_debug") ||
-                     loaded_file_find(mapped, "fmod");
+        bool stays = mapped->file.is_dynamic || mapped->file.is_static ||
+                     loaded_file_find(mapped, "_r_debug") || loaded_file_find(mapped, "fmod");
         if (code->size && stays && start + size_bytes <= roundup(end, PAGE_BYTES))
             return start;
     }

@@ -1,6 +1,7 @@
 #include "ptrace/injection.h"
 
-#include "ptrace/obstacles.h"
+#include "ptrace/namespaces.h"
+#include "ptrace/sandbox.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -24,13 +25,11 @@ static struct loaded_file *c_library(const struct address_space *space)
     return address_space_file_with(space, "gnu_get_libc_version");
 }
 
-bool injection_check(const struct address_space *space, const char *path, struct error *err)
+bool injection_is_possible(const struct address_space *space, const char *path)
 {
-    if (!loaded_file_find(c_library(space), "dlopen"))
-        return error_set(err,
-                         "its C library is not glibc 2.34 or later, or is not to be found: the program is just becoming another program, or the library has been replaced since "
-                         "it started. Try again, as root");
-    return obstacles_check_file(space->pid, path, err);
+    struct loaded_file *library = c_library(space);
+    return loaded_file_find(library, "dlopen") && !library->file.is_static &&
+           !sandbox_is_stricter(space->pid) && namespaces_share_file(space->pid, path);
 }
 
 static bool call(const struct loader *loader, const char *function, uint64_t first, uint64_t second,
@@ -52,7 +51,7 @@ static bool explain(const struct loader *loader, struct error *err)
     address_space_read(&loader->tracee->space, address, text, sizeof text - 1);
     return error_set(err,
                      "it cannot load gcblame's agent (%s); install gcblame where its user can "
-                     "read it, and built for its C library",
+                     "read it",
                      text);
 }
 

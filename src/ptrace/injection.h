@@ -3,8 +3,8 @@
 
 #include "ptrace/tracee.h"
 
-/* Finds what would make injection_load fail, without touching the process. */
-bool injection_check(const struct address_space *space, const char *path, struct error *err);
+/* Whether its C library, root and sandbox let it. If not, see bare_injection.h. */
+bool injection_is_possible(const struct address_space *space, const char *path);
 
 /* Describes the loaded library in `out`, for loaded_file_close. On failure either
  * `tracee->failure` is set, or it is 0 and `err` is. */

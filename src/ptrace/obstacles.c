@@ -7,24 +7,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-static bool is_same_file(const char *ours, const char *theirs)
-{
-    struct stat a, b;
-    return stat(ours, &a) == 0 && stat(theirs, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
-/* False too if it cannot be seen: tracing will then be refused, with a better reason. */
-static bool has_own_namespace(pid_t pid, const char *kind)
-{
-    char ours[32], theirs[32];
-    snprintf(ours, sizeof ours, "/proc/self/ns/%s", kind);
-    snprintf(theirs, sizeof theirs, "/proc/%d/ns/%s", pid, kind);
-    return is_same_file(theirs, theirs) && !is_same_file(ours, theirs);
-}
 
 static bool check_state(pid_t pid, const struct procfs_text *status, struct error *err)
 {
@@ -53,26 +36,16 @@ bool obstacles_check_remote_calls(pid_t pid, struct error *err)
 
 bool obstacles_check(pid_t pid, struct error *err)
 {
-    if (has_own_namespace(pid, "net") || has_own_namespace(pid, "user"))
-        return error_set(err,
-                         "it is in another %s namespace, where it could not reach gcblame; run "
-                         "gcblame in its container, or with: nsenter --target %d --%s gcblame ...",
-                         has_own_namespace(pid, "net") ? "network" : "user", pid,
-                         has_own_namespace(pid, "user") ? "all" : "net");
     struct procfs_text status = procfs_status(pid);
-    return check_state(pid, &status, err);
-}
-
-bool obstacles_check_file(pid_t pid, const char *path, struct error *err)
-{
-    char *theirs = memory_format("/proc/%d/root%s", pid, path);
-    bool is_same = is_same_file(path, theirs);
-    free(theirs);
-    return is_same ||
+    struct procfs_text clocks = procfs_read("/proc/%d/timens_offsets", pid);
+    if (!check_state(pid, &status, err))
+        return false;
+    return !*clocks.text ||
+           strcmp(clocks.text, procfs_read("/proc/self/timens_offsets").text) == 0 ||
            error_set(err,
-                     "it is in another mount namespace or root directory, which lacks %s; run "
-                     "gcblame in its container, or mount that file there under the same path",
-                     path);
+                     "it has a time namespace, whose clocks differ from gcblame's; use: nsenter "
+                     "--target %d --time gcblame ...",
+                     pid);
 }
 
 bool obstacles_explain_refusal(pid_t pid, int cause, struct error *err)
@@ -119,15 +92,15 @@ bool obstacles_explain_failure(const struct tracee *tracee, struct error *err)
 
 bool obstacles_explain_no_runtime(const struct address_space *space, struct error *err)
 {
-    bool is_dynamic = false, has_code = false;
+    bool is_static = false, has_code = false;
     arreach (mapped, space->files) {
-        is_dynamic |= mapped->file.is_dynamic;
+        is_static |= mapped->file.is_static;
         has_code |= mapped->descriptor >= 0;
     }
     if (!has_code || !address_space_exists(space))
         return error_set(err, "it was ending, or becoming another program; try again");
-    if (!is_dynamic)
-        return error_set(err, "it is statically linked; link it dynamically");
+    if (is_static)
+        return error_set(err, OBSTACLE_STATIC);
     return error_set(err, "it is not an OCaml program, or does not export the runtime's symbols. "
                           "If it is a wrapper, give the pid of the program that it started");
 }

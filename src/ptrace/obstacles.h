@@ -4,14 +4,15 @@
 
 #include "ptrace/tracee.h"
 
+#define OBSTACLE_STATIC                                                                            \
+    "it is statically linked, and is stripped or not an OCaml program; profile a build that has "  \
+    "its symbols"
+
 /* Returns false if there is one. Does not touch the process. */
 bool obstacles_check(pid_t pid, struct error *err);
 
 /* Those that remain if it need not load the agent, or reach gcblame. */
 bool obstacles_check_remote_calls(pid_t pid, struct error *err);
-
-/* Whether the process would find the same file at `path` as we do. */
-bool obstacles_check_file(pid_t pid, const char *path, struct error *err);
 
 /* After the kernel has refused to trace it with `cause`, an errno. Returns false. */
 bool obstacles_explain_refusal(pid_t pid, int cause, struct error *err);

@@ -24,7 +24,7 @@ static bool is_of_this_build(const char *path)
     return is_same;
 }
 
-char *agent_path_find(struct error *err)
+char *agent_path_find(const char *name, struct error *err)
 {
     static const char *const places[] = {"", "../lib/gcblame/"};
     char *folder = realpath("/proc/self/exe", NULL), *found = NULL;
@@ -34,13 +34,13 @@ char *agent_path_find(struct error *err)
     }
     *strrchr(folder, '/') = '\0';
     for (size_t i = 0; !found && i < COUNT_OF(places); i++) {
-        char *path = memory_format("%s/%s" AGENT_FILE, folder, places[i]);
+        char *path = memory_format("%s/%s%s", folder, places[i], name);
         found = realpath(path, NULL);
         free(path);
     }
     if (!found) {
-        error_set(err, "cannot find " AGENT_FILE " in %s or %s/%s; install gcblame again", folder,
-                  folder, places[1]);
+        error_set(err, "cannot find %s in %s or %s/%s; install gcblame again", name, folder, folder,
+                  places[1]);
     } else if (!is_of_this_build(found)) {
         error_set(err, "%s is of another build than this gcblame; install gcblame again", found);
         free(found);

@@ -3,15 +3,18 @@
 #include "arch/tracing.h"
 #include "base/clock.h"
 #include "base/containers.h"
+#include "ptrace/bare_injection.h"
 #include "ptrace/injection.h"
 #include "ptrace/obstacles.h"
 #include "ptrace/safe_point.h"
 #include "ptrace/sandbox.h"
+#include "ptrace/traced_start.h"
 #include "record/agent_path.h"
 #include "record/limits.h"
 #include "record/options.h"
 #include "runtime/symbols.h"
 #include "wire/attach.h"
+#include "wire/bare.h"
 
 #include <errno.h>
 #include <string.h>
@@ -25,6 +28,8 @@ struct attachment {
     struct safe_point_search search;
     struct safe_point point;
     char *agent_path;
+    struct loaded_file bare; /* open if that is the agent to use */
+    bool is_bare;
     uint64_t request_pointer, entry; /* 0 until the agent is loaded */
     uint64_t request;
     struct filters filters;
@@ -92,16 +97,37 @@ static void plan_plugins(struct attachment *attachment)
     }
 }
 
-static bool find_agent(struct attachment *attachment, struct error *err)
+static void note_agent(struct attachment *attachment, struct loaded_file *agent)
 {
-    struct loaded_file *agent = address_space_agent(&attachment->tracee.space);
     attachment->request_pointer = loaded_file_find(agent, ATTACH_REQUEST_SYMBOL);
     attachment->entry = loaded_file_find(agent, ATTACH_ENTRY_SYMBOL);
-    return !agent || attachment->entry ||
-           error_set(err,
-                     "it holds the agent of another build of gcblame, %s; use that build, or "
-                     "restart the program",
-                     agent->path);
+}
+
+static bool refuse_other_build(struct error *err)
+{
+    return error_set(
+        err,
+        "it holds the agent of another build of gcblame; use that build, or restart the program");
+}
+
+/* Finds the agent that the program has, or else chooses the one that it will get. */
+static bool find_agent(struct attachment *attachment, struct error *err)
+{
+    const struct address_space *space = &attachment->tracee.space;
+    struct loaded_file *agent = address_space_agent(space);
+    note_agent(attachment, agent);
+    if (agent)
+        return attachment->entry || refuse_other_build(err);
+    if (!bare_is_in(space) && injection_is_possible(space, attachment->agent_path))
+        return true;
+    char *path = agent_path_find(BARE_AGENT_FILE, err);
+    attachment->is_bare = path != NULL;
+    bool ok = path && bare_open(path, &attachment->bare, err);
+    free(path);
+    if (!ok || !bare_is_in(space))
+        return ok;
+    note_agent(attachment, &attachment->bare);
+    return bare_matches(space, &attachment->bare) || refuse_other_build(err);
 }
 
 /* Looks, and changes nothing. end_attachment applies either way. */
@@ -117,7 +143,7 @@ static bool begin_attachment(struct attachment *attachment, pid_t pid, struct er
     *tracee = (struct tracee){.serve = serve, .context = attachment};
     if (!address_space_open(&tracee->space, pid))
         return obstacles_explain_refusal(pid, errno, err);
-    if (!(attachment->agent_path = agent_path_find(err)))
+    if (!(attachment->agent_path = agent_path_find(AGENT_FILE, err)))
         return false;
     address_space_survey(&tracee->space, attachment->agent_path);
     if (!plan_runtime(attachment, err) || !find_agent(attachment, err))
@@ -133,6 +159,8 @@ static void end_attachment(struct attachment *attachment)
     serve(attachment);
     address_space_close(&attachment->tracee.space);
     arrfree(attachment->plugins);
+    if (attachment->is_bare)
+        loaded_file_close(&attachment->bare);
     free(attachment->agent_path);
     sigprocmask(SIG_SETMASK, &attachment->signal_mask, NULL);
 }
@@ -238,7 +266,7 @@ static enum step_outcome take_step(struct attachment *attachment, enum step step
     uint64_t result;
     if (!post(attachment, REQUEST(attachment, recorder), key, sizeof *key) ||
         !post_filters(attachment) ||
-        !(step == STEP_PREPARE ? post_plugins(attachment) : post_threads(attachment)) ||
+        !(step <= STEP_PREPARE ? post_plugins(attachment) : post_threads(attachment)) ||
         !tracee_call(&attachment->tracee, attachment->point.borrowable, &call, &result)) {
         obstacles_explain_failure(&attachment->tracee, err);
         return OUTCOME_FAILED;
@@ -279,15 +307,24 @@ static bool leave(struct attachment *attachment, struct error *err)
 
 static bool load_agent(struct attachment *attachment, struct error *err)
 {
-    struct loaded_file ours;
-    if (!injection_load(&attachment->tracee, attachment->point.borrowable, attachment->agent_path,
-                        &ours, err))
-        return attachment->tracee.failure ? obstacles_explain_failure(&attachment->tracee, err)
-                                          : false;
-    attachment->request_pointer = loaded_file_find(&ours, ATTACH_REQUEST_SYMBOL);
-    attachment->entry = loaded_file_find(&ours, ATTACH_ENTRY_SYMBOL);
-    loaded_file_close(&ours);
+    struct tracee *tracee = &attachment->tracee;
+    struct traced_thread *thread = attachment->point.borrowable;
+    struct loaded_file usual;
+    if (attachment->is_bare ? !bare_load(tracee, thread, &attachment->bare, err)
+                            : !injection_load(tracee, thread, attachment->agent_path, &usual, err))
+        return tracee->failure ? obstacles_explain_failure(tracee, err) : false;
+    note_agent(attachment, attachment->is_bare ? &attachment->bare : &usual);
+    if (!attachment->is_bare)
+        loaded_file_close(&usual);
     return true;
+}
+
+static bool provide_agent(struct attachment *attachment, struct error *err)
+{
+    return (attachment->entry || load_agent(attachment, err)) &&
+           (!attachment->is_bare ||
+            bare_introduce(&attachment->tracee, attachment->point.borrowable, &attachment->bare,
+                           attachment->processes->settings.cpu.hz != 0, err));
 }
 
 /* The other threads run meanwhile, since they may hold locks that the loader needs. */
@@ -296,7 +333,7 @@ static enum step_outcome prepare(struct attachment *attachment, struct error *er
     enum step_outcome outcome = OUTCOME_FAILED;
     if (stop(attachment, false, err)) {
         tracee_release(&attachment->tracee, attachment->point.borrowable);
-        if (attachment->entry || load_agent(attachment, err))
+        if (provide_agent(attachment, err))
             outcome = take_step(attachment, STEP_PREPARE, err);
     }
     tracee_release(&attachment->tracee, NULL);
@@ -347,9 +384,6 @@ static bool activate(struct attachment *attachment, struct error *err)
 
 static bool join(struct attachment *attachment, struct error *err)
 {
-    if (!attachment->entry &&
-        !injection_check(&attachment->tracee.space, attachment->agent_path, err))
-        return false;
     if (attachment->processes->settings.wants_lines)
         plan_plugins(attachment);
     enum step_outcome outcome = prepare(attachment, err);
@@ -373,6 +407,28 @@ bool attach_join(struct processes *processes, struct listener *listener, pid_t p
         end_attachment(&attachment);
     }
     return ok || error_set(err, "cannot attach to %d: %.900s", pid, cause.message);
+}
+
+bool attach_at_start(struct processes *processes, struct listener *listener, pid_t pid,
+                     struct error *err)
+{
+    if (!traced_start_await_exec(pid))
+        return error_set(err, "it could not be started");
+    struct attachment attachment = {
+        .processes = processes, .listener = listener, .is_joining = true};
+    struct tracee *tracee = &attachment.tracee;
+    bool ok = begin_attachment(&attachment, pid, err);
+    uint64_t main =
+        ok ? loaded_file_find(address_space_file_with(&tracee->space, "main"), "main") : 0;
+    ok = ok && ((main && traced_start_run_to(tracee, main)) ||
+                error_set(err, "its main function was not found, or never reached"));
+    attachment.point.borrowable = tracee->threads;
+    ok = ok && provide_agent(&attachment, err) &&
+         take_step(&attachment, STEP_START, err) == OUTCOME_DONE;
+    if (!tracee->threads)
+        traced_start_let_go(pid);
+    end_attachment(&attachment);
+    return ok;
 }
 
 static void leave_process(struct processes *processes, struct listener *listener,

@@ -3,6 +3,11 @@
 
 #include "record/processes.h"
 
+/* For a static program that launch_command has left traced. It runs on either way. The message
+ * completes "Not profiled: ". */
+bool attach_at_start(struct processes *processes, struct listener *listener, pid_t pid,
+                     struct error *err);
+
 /* On success the program is among `processes`, whose time begins now. On failure it runs on, with
  * its code unchanged. */
 bool attach_join(struct processes *processes, struct listener *listener, pid_t pid,

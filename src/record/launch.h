@@ -1,4 +1,4 @@
-/* Starts a command with the agent preloaded. */
+/* Starts the command, with the agent preloaded. */
 #pragma once
 
 #include "base/error.h"
@@ -7,9 +7,13 @@
 
 #include <signal.h>
 
-/* Returns the pid, or 0 with `*failure_status` set as for recorder_start. */
-pid_t launch_command(const struct recorder_options *options, const struct recorder_key *key,
-                     const sigset_t *signal_mask, int *failure_status, struct error *err);
+struct launched {
+    pid_t pid;
+    bool is_traced;      /* it is static, and waits for attach_at_start */
+    const char *silence; /* why it is not profiled, should it never report */
+};
 
-/* Why a command ran without its agent ever being heard. Completes "Not profiled: ". */
-const char *launch_explain_silence(const char *command);
+/* On failure the pid is 0, and `*failure_status` is changed if the command is to blame. */
+struct launched launch_command(const struct recorder_options *options,
+                               const struct recorder_key *key, const sigset_t *signal_mask,
+                               int *failure_status, struct error *err);

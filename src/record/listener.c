@@ -1,6 +1,7 @@
 #include "record/listener.h"
 
 #include "base/containers.h"
+#include "ptrace/namespaces.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -18,15 +19,31 @@ static void watch(const struct listener *listener, int descriptor)
               &(struct epoll_event){.events = EPOLLIN});
 }
 
-bool listener_open(struct listener *out, int poller, struct error *err)
+static int open_socket(void *key)
 {
-    *out = (struct listener){.poller = poller,
-                             .socket =
-                                 socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
+    int opened = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     struct sockaddr_un address;
-    if (out->socket < 0 || getrandom(&out->key, sizeof out->key, 0) != sizeof out->key ||
-        bind(out->socket, (struct sockaddr *)&address, message_address(&address, &out->key)) ||
-        listen(out->socket, MAX_ACCEPTED_AT_ONCE))
+    if (opened < 0 ||
+        (bind(opened, (struct sockaddr *)&address, message_address(&address, key)) == 0 &&
+         listen(opened, MAX_ACCEPTED_AT_ONCE) == 0))
+        return opened;
+    close(opened);
+    return -1;
+}
+
+bool listener_open(struct listener *out, int poller, pid_t beside, struct error *err)
+{
+    *out = (struct listener){.poller = poller, .socket = -1};
+    bool is_apart = beside && !namespaces_share_sockets(beside);
+    if (getrandom(&out->key, sizeof out->key, 0) == sizeof out->key)
+        out->socket = is_apart ? namespaces_open_within(beside, open_socket, &out->key)
+                               : open_socket(&out->key);
+    if (out->socket < 0 && is_apart)
+        return error_set(err,
+                         "cannot attach to %d: gcblame may not enter its network namespace (%s); "
+                         "run gcblame as root",
+                         beside, strerror(errno));
+    if (out->socket < 0)
         return error_set(err, "cannot open a local socket for the agent: %s", strerror(errno));
     watch(out, out->socket);
     return true;

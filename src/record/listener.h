@@ -20,7 +20,8 @@ struct received {
     int connection; /* for a reply */
 };
 
-bool listener_open(struct listener *out, int poller, struct error *err);
+/* Listens where the process `beside` can reach it; with 0, where gcblame's children can. */
+bool listener_open(struct listener *out, int poller, pid_t beside, struct error *err);
 void listener_close(struct listener *listener);
 
 /* Passes on every waiting message, each agent's in the order sent, then closes its descriptors. */

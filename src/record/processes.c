@@ -3,13 +3,16 @@
 #include "base/clock.h"
 #include "base/containers.h"
 #include "base/text.h"
+#include "ptrace/procfs.h"
 #include "record/limits.h"
 #include "record/options.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/pidfd.h>
+#include <unistd.h>
 
 /* How long a process may take to be heard from after a fork or exec, before it never will be. */
 static const uint64_t patience_ns = 2 * NS_PER_S;
@@ -229,7 +232,27 @@ static const char *answer(struct processes *processes, const struct received *re
                : "it ended, or gave up waiting, before gcblame could answer it";
 }
 
-static void handle_hello(struct processes *processes, const struct received *received)
+/* A process may have no /proc, or be forbidden to open files, and in a container it has another
+ * name for its parent. The caller closes the descriptor, if it is a new one. */
+static void complete_from_outside(struct received *received)
+{
+    struct message *hello = &received->message;
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/exe", received->pid);
+    if (received->descriptor < 0)
+        received->descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (!*hello->program && readlink(path, hello->program, sizeof hello->program - 1) < 0)
+        strcpy(hello->program, "?");
+    snprintf(path, sizeof path, "/proc/%d/cmdline", received->pid);
+    FILE *arguments = hello->text_bytes ? NULL : fopen(path, "re");
+    if (arguments) {
+        hello->text_bytes = (uint32_t)fread(hello->text, 1, sizeof hello->text - 1, arguments);
+        fclose(arguments);
+    }
+    hello->parent_pid = (uint32_t)procfs_status_number(received->pid, "PPid");
+}
+
+static void introduce(struct processes *processes, const struct received *received)
 {
     struct process_reader *reader = add_reader(processes, received);
     if (!reader)
@@ -260,6 +283,16 @@ static void handle_hello(struct processes *processes, const struct received *rec
             reason = "it is bytecode, and lines need native code";
     }
     process->reason = reason ? profile_intern_string(profile, reason) : 0;
+}
+
+static void handle_hello(struct processes *processes, const struct received *received)
+{
+    struct received hello = *received;
+    if (hello.message.is_ocaml && (processes->is_attached || hello.descriptor < 0))
+        complete_from_outside(&hello);
+    introduce(processes, &hello);
+    if (hello.descriptor != received->descriptor)
+        close(hello.descriptor);
 }
 
 /* Counts the child as heard. The result has no runtime if the parent is not being profiled. */

@@ -32,6 +32,7 @@ struct recorder {
     struct processes processes;
     pid_t command; /* 0 once it has ended */
     int command_pidfd;
+    struct error silence; /* as in struct launched */
     struct rlimit descriptor_limit;
     uint64_t next_drain_ns, next_interval_ns;
     bool is_asked_to_stop;
@@ -118,13 +119,18 @@ static bool launch(struct recorder *recorder, int *failure_status, struct error 
     char *command = text_command_line(recorder->options.command);
     recorder->profile->session.command = profile_intern_string(recorder->profile, command);
     free(command);
-    recorder->command = launch_command(&recorder->options, &recorder->listener.key,
-                                       &recorder->signals.original_mask, failure_status, err);
-    if (!recorder->command)
+    struct launched launched =
+        launch_command(&recorder->options, &recorder->listener.key,
+                       &recorder->signals.original_mask, failure_status, err);
+    if (!(recorder->command = launched.pid))
         return false;
     recorder->processes.launched_pid = recorder->command;
     recorder->command_pidfd = pidfd_open(recorder->command, 0);
     watch(recorder, recorder->command_pidfd, recorder->command);
+    error_set(&recorder->silence, "%s", launched.silence);
+    if (launched.is_traced)
+        attach_at_start(&recorder->processes, &recorder->listener, launched.pid,
+                        &recorder->silence);
     return true;
 }
 
@@ -166,7 +172,8 @@ struct recorder *recorder_start(const struct recorder_options *options, struct p
     getrlimit(RLIMIT_NOFILE, &recorder->descriptor_limit);
     *failure_status = 125;
     bool ok = signals_open(&recorder->signals, options->command, err) && check_kernel(err) &&
-              listener_open(&recorder->listener, recorder->poller, err);
+              listener_open(&recorder->listener, recorder->poller,
+                            options->command ? 0 : options->pid, err);
     begin_session(recorder);
     if (!ok ||
         !(options->command ? launch(recorder, failure_status, err) : attach(recorder, err))) {
@@ -189,7 +196,7 @@ static struct process *last_row_of_command(struct recorder *recorder)
         if (rows[at].is_launched)
             return &rows[at];
     const char *program = recorder->options.command[0];
-    return processes_add_silent(&recorder->processes, program, launch_explain_silence(program));
+    return processes_add_silent(&recorder->processes, program, recorder->silence.message);
 }
 
 static uint64_t timeval_ns(struct timeval time)

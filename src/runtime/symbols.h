@@ -75,6 +75,8 @@
     X(UNIX_EXECV, "caml_unix_execv", "unix_execv")                                                 \
     X(UNIX_EXECVE, "caml_unix_execve", "unix_execve")                                              \
     X(UNIX_EXECVP, "caml_unix_execvp", "unix_execvp")                                              \
+    X(FORK, "fork", NULL) /* these two are only found in a static program */                       \
+    X(EXIT, "exit", NULL)                                                                          \
     X(UNIX_EXECVPE, "caml_unix_execvpe", "unix_execvpe")
 
 /* What it only reads, calls or chains. The parameters are in the order s, o, O, a, i, M, m, n. */

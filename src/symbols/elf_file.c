@@ -142,6 +142,20 @@ static void read_exported_symbols(struct elf_file *file)
         count, elf_file_bytes_at(file, dynamic_entry(file, DT_STRTAB), names_bytes), names_bytes);
 }
 
+static void read_symbol_table(struct elf_file *file)
+{
+    for (Elf_Scn *section = NULL; !file->symbols && (section = elf_nextscn(file->elf, section));) {
+        const Elf64_Shdr *header = elf64_getshdr(section);
+        if (!header || header->sh_type != SHT_SYMTAB)
+            continue;
+        const Elf_Data *symbols = elf_getdata(section, NULL);
+        const Elf_Data *names = elf_getdata(elf_getscn(file->elf, header->sh_link), NULL);
+        if (symbols && names)
+            keep_symbols(file, symbols->d_buf, symbols->d_size / sizeof *file->symbols,
+                         names->d_buf, names->d_size);
+    }
+}
+
 static bool is_of_ocaml_unit(const char *name)
 {
     return strncmp(name, "caml", 4) == 0 && isupper((unsigned char)name[4]);
@@ -149,15 +163,19 @@ static bool is_of_ocaml_unit(const char *name)
 
 static void read_symbols(struct elf_file *file)
 {
-    read_exported_symbols(file);
+    if (file->is_static)
+        read_symbol_table(file);
+    if (!file->symbols)
+        read_exported_symbols(file);
     for (size_t i = 0; i < file->symbol_count; i++) {
         const char *name = elf_file_symbol_name(file, &file->symbols[i]);
-        if (file->symbols[i].st_shndx != SHN_UNDEF && !is_of_ocaml_unit(name))
+        if (file->symbols[i].st_shndx != SHN_UNDEF &&
+            ELF64_ST_BIND(file->symbols[i].st_info) != STB_LOCAL && !is_of_ocaml_unit(name))
             shput(file->by_name, name, i);
     }
 }
 
-bool elf_file_open(struct elf_file *out, int descriptor, struct error *err)
+static bool open_segments(struct elf_file *out, int descriptor, struct error *err)
 {
     elf_version(EV_CURRENT);
     *out = (struct elf_file){.elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL)};
@@ -168,10 +186,27 @@ bool elf_file_open(struct elf_file *out, int descriptor, struct error *err)
                   ? read_segments(out, err)
                   : error_set(err, "it is not an " ARCH_NAME " ELF file");
     if (ok)
-        read_symbols(out);
+        out->is_static = !out->is_dynamic &&
+                         (header->e_type == ET_EXEC || dynamic_entry(out, DT_FLAGS_1) & DF_1_PIE);
     else
         elf_file_close(out);
     return ok;
+}
+
+bool elf_file_open(struct elf_file *out, int descriptor, struct error *err)
+{
+    if (!open_segments(out, descriptor, err))
+        return false;
+    read_symbols(out);
+    return true;
+}
+
+bool elf_file_is_static(int descriptor)
+{
+    struct elf_file file;
+    bool is_static = open_segments(&file, descriptor, &(struct error){0}) && file.is_static;
+    elf_file_close(&file);
+    return is_static;
 }
 
 void elf_file_detach(struct elf_file *file)
@@ -203,6 +238,14 @@ struct elf_symbol elf_file_find(struct elf_file *file, const char *name)
     if (!symbol || symbol->st_value > file->loaded_end || symbol->st_size > file->loaded_end)
         return (struct elf_symbol){0};
     return (struct elf_symbol){symbol->st_value, symbol->st_size};
+}
+
+bool elf_file_find_thread_local(struct elf_file *file, const char *name, uint64_t *offset)
+{
+    ptrdiff_t at = shgeti(file->by_name, name);
+    const Elf64_Sym *symbol = at < 0 ? NULL : &file->symbols[file->by_name[at].value];
+    *offset = symbol ? symbol->st_value : 0;
+    return symbol && ELF64_ST_TYPE(symbol->st_info) == STT_TLS;
 }
 
 const Elf64_Sym *elf_file_function_around(struct elf_file *file, uint64_t address)
@@ -240,14 +283,15 @@ static const Elf64_Rela *relocations(const struct elf_file *file, size_t *count)
     return *count ? first : NULL;
 }
 
-static void apply_relocations(const struct elf_file *file, uint8_t *bytes, const struct span *data)
+static void apply_relocations(const struct elf_file *file, uint8_t *bytes, const struct span *data,
+                              uint64_t bias)
 {
     size_t left;
     for (const Elf64_Rela *entry = relocations(file, &left); left > 0; left--, entry++) {
         uint64_t offset = entry->r_offset - data->address;
         if (ELF64_R_TYPE(entry->r_info) == ARCH_RELATIVE_RELOCATION && offset < data->size &&
             data->size - offset >= sizeof entry->r_addend)
-            memcpy(bytes + offset, &entry->r_addend, sizeof entry->r_addend);
+            memcpy(bytes + offset, &(uint64_t){bias + (uint64_t)entry->r_addend}, sizeof bias);
     }
 }
 
@@ -284,6 +328,21 @@ struct span elf_file_load_data(const struct elf_file *file)
 
     uint8_t *bytes = copy_with_end(segment_bytes(file, largest), largest->p_filesz);
     struct span data = {bytes, largest->p_vaddr, largest->p_filesz, NULL};
-    apply_relocations(file, bytes, &data);
+    apply_relocations(file, bytes, &data, 0);
     return data;
+}
+
+struct span elf_file_load(const struct elf_file *file, uint64_t bias)
+{
+    size_t count, size = 0;
+    uint8_t *bytes = memory_zeroed(file->loaded_end, 1);
+    for (const Elf64_Phdr *segment = segments(file, &count); count > 0; count--, segment++) {
+        if (segment->p_type == PT_LOAD) {
+            memcpy(bytes + segment->p_vaddr, segment_bytes(file, segment), segment->p_filesz);
+            size = MAX(size, segment->p_vaddr + segment->p_filesz);
+        }
+    }
+    struct span image = {bytes, 0, size, NULL};
+    apply_relocations(file, bytes, &image, bias);
+    return image;
 }

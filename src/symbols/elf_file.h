@@ -1,4 +1,5 @@
-/* An executable or shared object, as its exported symbols show it. Addresses are as linked. */
+/* An executable or shared object, as its exported symbols show it; a static one, as its symbol
+ * table does. Addresses are as linked. */
 #pragma once
 
 #include "base/error.h"
@@ -21,6 +22,7 @@ struct elf_file {
     uint64_t code_offset; /* in the file */
     uint64_t loaded_start, loaded_end;
     bool is_dynamic; /* it names a dynamic linker, which would load the agent */
+    bool is_static;  /* an executable that names none */
 
     Elf64_Sym *symbols;
     size_t symbol_count;
@@ -36,6 +38,9 @@ struct elf_file {
 /* The descriptor can be closed afterwards. */
 bool elf_file_open(struct elf_file *out, int descriptor, struct error *err);
 
+/* As `is_static`, without reading the symbols. */
+bool elf_file_is_static(int descriptor);
+
 /* Unmaps the file, and keeps the copies. */
 void elf_file_detach(struct elf_file *file);
 
@@ -45,6 +50,9 @@ const char *elf_file_symbol_name(const struct elf_file *file, const Elf64_Sym *s
 
 /* Zeros if it is not defined here. Does not find the symbols of OCaml units. */
 struct elf_symbol elf_file_find(struct elf_file *file, const char *name);
+
+/* Gives its offset in the file's block of such variables. */
+bool elf_file_find_thread_local(struct elf_file *file, const char *name, uint64_t *offset);
 
 /* The exported function that holds `address`, and its name; or NULL. */
 const Elf64_Sym *elf_file_function_around(struct elf_file *file, uint64_t address);
@@ -63,3 +71,7 @@ bool elf_file_holds_pointers_in_place(const struct elf_file *file);
 /* A copy of the initialised data, as it would be if loaded where it was linked. A 0 follows it. The
  * caller frees its bytes. */
 struct span elf_file_load_data(const struct elf_file *file);
+
+/* The same for all that the file gives of a library that needs no other, from address 0 on, as if
+ * loaded at `bias`. */
+struct span elf_file_load(const struct elf_file *file, uint64_t bias);

@@ -88,18 +88,19 @@ static uintptr_t search_index(uintptr_t index, uintptr_t pc, struct peek *peek)
         int32_t section;
         uint32_t count;
     } header;
-    if (!peek_bytes(peek, index, &header, sizeof header) || header.version != 1 ||
+    if (!peek_bytes(peek, index, &header, sizeof header) ||
+        (header.version != 1 && header.version != CFI_FAR_INDEX) ||
         header.count_encoding != DW_EH_PE_udata4 ||
         header.table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
         return 0;
-    uintptr_t found = 0;
+    uintptr_t found = 0, base = header.version == 1 ? index : peek_word(peek, index - sizeof base);
     for (size_t low = 0, high = header.count; low < high;) {
         size_t middle = (low + high) / 2;
         int32_t pair[2];
         if (!peek_bytes(peek, index + sizeof header + middle * sizeof pair, pair, sizeof pair))
             return 0;
-        if (index + (uintptr_t)pair[0] <= pc) {
-            found = index + (uintptr_t)pair[1];
+        if (base + (uintptr_t)pair[0] <= pc) {
+            found = base + (uintptr_t)pair[1];
             low = middle + 1;
         } else {
             high = middle;
@@ -159,7 +160,7 @@ struct machine {
     const struct entry *entry;
     struct cfi_scratch *scratch;
     struct cursor program;
-    uintptr_t index, location;
+    uintptr_t location;
     size_t remembered;
 };
 
@@ -177,7 +178,8 @@ static struct cfi_rule read_offset_rule(struct machine *machine, bool is_signed)
 
 static struct cfi_rule read_expression_rule(struct machine *machine)
 {
-    struct cfi_rule rule = {RULE_EXPRESSION, (int32_t)(machine->program.at - machine->index)};
+    struct cfi_rule rule = {RULE_EXPRESSION,
+                            (int32_t)(machine->program.at - machine->entry->start)};
     split(&machine->program, (uint32_t)read_operand(machine));
     return rule;
 }
@@ -305,12 +307,12 @@ static uintptr_t evaluate(uintptr_t expression, const struct native_frame *frame
 
 /* 0 if it is unknown. */
 static uintptr_t value_of(struct cfi_rule rule, const struct native_frame *frame, uintptr_t base,
-                          uintptr_t index, struct peek *peek)
+                          uintptr_t function, struct peek *peek)
 {
     if (rule.kind == RULE_OFFSET)
         return peek_word(peek, base + (uintptr_t)rule.operand);
     if (rule.kind == RULE_EXPRESSION)
-        return peek_word(peek, evaluate(index + (uintptr_t)rule.operand, frame, base, peek));
+        return peek_word(peek, evaluate(function + (uintptr_t)rule.operand, frame, base, peek));
     bool is_register = rule.kind == RULE_REGISTER && (uint32_t)rule.operand < REGISTER_COUNT;
     return is_register ? frame->registers[rule.operand] : 0;
 }
@@ -324,8 +326,7 @@ enum cfi_result cfi_step(struct native_frame *frame, uintptr_t index, struct pee
     if (!read_entry(&entry, search_index(index, pc, peek), peek) || pc - entry.start >= entry.size)
         return CFI_UNKNOWN;
     scratch->function = entry.start;
-    struct machine machine = {
-        .entry = &entry, .scratch = scratch, .index = index, .location = entry.start};
+    struct machine machine = {.entry = &entry, .scratch = scratch, .location = entry.start};
     const struct cfi_row *row = &scratch->row;
     scratch->initial = scratch->row = (struct cfi_row){0};
     if (!run_to(&machine, entry.common_program, pc))
@@ -336,16 +337,17 @@ enum cfi_result cfi_step(struct native_frame *frame, uintptr_t index, struct pee
     if (row->rules[REGISTER_PC].kind == RULE_UNDEFINED)
         return CFI_OUTERMOST;
 
-    uintptr_t base = row->base.kind == RULE_EXPRESSION
-                         ? evaluate(index + (uintptr_t)row->base.operand, frame, 0, peek)
-                         : value_of(row->base, frame, 0, index, peek) + (uintptr_t)row->base_offset;
+    uintptr_t base =
+        row->base.kind == RULE_EXPRESSION
+            ? evaluate(entry.start + (uintptr_t)row->base.operand, frame, 0, peek)
+            : value_of(row->base, frame, 0, entry.start, peek) + (uintptr_t)row->base_offset;
     struct native_frame caller = *frame;
     caller.registers[REGISTER_SP] = base;
     caller.registers[REGISTER_PC] = 0;
     caller.is_interrupted = entry.is_signal_frame;
     for (int i = 0; i < REGISTER_COUNT; i++)
         if (row->rules[i].kind != RULE_SAME)
-            caller.registers[i] = value_of(row->rules[i], frame, base, index, peek);
+            caller.registers[i] = value_of(row->rules[i], frame, base, entry.start, peek);
     *frame = caller;
     return caller.registers[REGISTER_PC] ? CFI_STEPPED : CFI_UNKNOWN;
 }

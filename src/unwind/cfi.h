@@ -6,7 +6,7 @@
 
 struct cfi_rule {
     enum { RULE_SAME, RULE_UNDEFINED, RULE_OFFSET, RULE_REGISTER, RULE_EXPRESSION } kind;
-    int32_t operand; /* an expression is given by its distance from the index */
+    int32_t operand; /* an expression is given by its distance from the function */
 };
 
 struct cfi_row {
@@ -22,6 +22,10 @@ struct cfi_scratch {
 };
 
 enum cfi_result { CFI_STEPPED, CFI_OUTERMOST, CFI_UNKNOWN };
+
+/* The version of an index whose distances are not from itself, but from the address stored before
+ * it. */
+enum { CFI_FAR_INDEX = 0x81 };
 
 /* Turns `frame` into its caller's. `index` is the .eh_frame_hdr of the file that holds its pc. */
 enum cfi_result cfi_step(struct native_frame *frame, uintptr_t index, struct peek *peek,

@@ -22,8 +22,9 @@ enum {
 /* Only a hint. As all the agent's memory, it lies far from the program's. */
 #define ATTACH_REQUEST_ADDRESS 0x2ff000000000
 
-/* In all but the first, the other threads stay stopped, so the agent may take no lock. */
-enum step { STEP_PREPARE, STEP_CHOOSE_STUB_STATES, STEP_ACTIVATE, STEP_LEAVE };
+/* The first is all there is to a static program that gcblame starts, and comes just before its main
+ * function. After the second, the other threads stay stopped, so the agent may take no lock. */
+enum step { STEP_START, STEP_PREPARE, STEP_CHOOSE_STUB_STATES, STEP_ACTIVATE, STEP_LEAVE };
 
 enum step_outcome {
     OUTCOME_DONE,

@@ -392,11 +392,11 @@ def test_other_namespaces_work_or_are_refused(tmp_path):
     hide = ["unshare", "--mount", "sh", "-c", 'mount --bind /dev/null "$0" && exec "$1"',
             BUILD / "libgcblame-agent.so"]
     with visited(SYSTEM_VERSION, prefix=hide) as program:
-        assert "another mount namespace" in refusal(program.pid)
+        visit(program.pid, tmp_path)
     with visited(SYSTEM_VERSION, prefix=["unshare", "--net"]) as program:
-        assert f"nsenter --target {program.pid} --net" in refusal(program.pid)
-        run("nsenter", "--target", program.pid, "--net", GCBLAME, "stat", "--pid", program.pid,
-            "--duration", "1ms")
+        visit(program.pid, tmp_path)
+    with visited(SYSTEM_VERSION, prefix=["unshare", "--time", "--monotonic", "99"]) as program:
+        assert f"nsenter --target {program.pid} --time" in refusal(program.pid)
 
 
 @pytest.mark.parametrize("arguments, message", [

@@ -46,7 +46,7 @@ def test_a_program_that_is_not_ocaml(tmp_path):
     refused(tmp_path, "sh", "-c", "exit 7", status=7)
 
 
-def test_a_static_program(tmp_path):
+def test_a_stripped_static_program(tmp_path):
     result = refused(tmp_path, hello(tmp_path, flags=("-ccopt", "-static")))
     assert result.stdout == "hello" and "statically linked" in result.stderr
 

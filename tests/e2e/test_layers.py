@@ -25,7 +25,7 @@ MAY_INCLUDE = {
     "profile": "",
     "symbols": "arch runtime",
     "plan": "arch wire runtime symbols",
-    "ptrace": "arch wire runtime symbols",
+    "ptrace": "arch unwind wire runtime symbols",
     "heap": "profile",
     "snapshot": "arch wire runtime symbols plan ptrace profile heap",
     "collect": "wire runtime symbols plan profile",

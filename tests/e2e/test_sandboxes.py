@@ -10,7 +10,7 @@ import pytest
 
 from harness import BOTH_RUNTIMES, SYSTEM_VERSION, build, gcblame, record, report, run
 from subjects import STEPS, assert_steps, awkward, start, wait_until
-from visits import attached, need_tracing, proc, started
+from visits import ask, attached, need_tracing, proc, started
 
 CALLS = dict(read=0, write=1, close=3, mmap=9, mprotect=10, munmap=11, brk=12, rt_sigprocmask=14,
              madvise=28, getpid=39, socket=41, sendmsg=46, clone=56, wait4=61, getrusage=98,
@@ -28,11 +28,6 @@ def sandboxed(version=SYSTEM_VERSION):
 
 def order(verb, *calls):
     return " ".join([verb, *(str(CALLS[name]) for name in calls)]) + "\n"
-
-
-def ask(process, line):
-    process.stdin.write(line if process.text_mode else line.encode())
-    return os.fsdecode(process.stdout.readline())
 
 
 @pytest.mark.parametrize("call", ["socket", "sendmsg", "memfd_create", "getppid", "getrusage",

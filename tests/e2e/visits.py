@@ -99,6 +99,11 @@ def started(*command, **options):
             process.kill()
 
 
+def ask(process, line):
+    process.stdin.write(line if process.text_mode else line.encode())
+    return os.fsdecode(process.stdout.readline())
+
+
 @contextlib.contextmanager
 def visited(version, prefix=(), **options):
     with started(*prefix, build_visited(version, **options),

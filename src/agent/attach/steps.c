@@ -115,6 +115,8 @@ static enum step_outcome leave(void)
 
 static enum step_outcome take_step(enum step step)
 {
+    if (step == STEP_START)
+        return start_launched(&request->recorder) ? OUTCOME_DONE : OUTCOME_FAILED;
     if (step == STEP_PREPARE)
         return prepare();
     /* A recorder may tidy up after a dead one, but never in place of a living one. */
@@ -132,6 +134,7 @@ static enum step_outcome take_step(enum step step)
 
 enum step_outcome gcblame_take_step(enum step step)
 {
+    host_settle();
     request = gcblame_attach_request;
     sandbox_adopt(&request->filters);
     enum step_outcome outcome = take_step(step);

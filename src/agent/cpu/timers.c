@@ -66,10 +66,6 @@ static bool owns_signal(void)
 
 void timers_start(void)
 {
-    if (!host_can_find_code()) {
-        link_report_note("it has no CPU samples, which need glibc 2.35 or later");
-        return;
-    }
     if (host_signal_action(SIGURG, NULL, &former_action))
         return;
     if (former_action.sa_handler != SIG_DFL && former_action.sa_handler != SIG_IGN) {

@@ -160,9 +160,8 @@ void domain_bind_thread(struct domain *domain)
 
 void domain_forget_binding(char *thread)
 {
-    ptrdiff_t offset = (char *)&bound_stubs - (char *)__builtin_thread_pointer();
     if (thread)
-        *(const struct stub_state **)(thread + offset) = NULL;
+        *(const struct stub_state **)host_variable_of_thread(thread, &bound_stubs) = NULL;
 }
 
 struct domain *domain_after(const struct domain *previous)

@@ -101,6 +101,17 @@ WRAPPER_USING(unix_execve, leave_program, SYMBOL_UNIX_EXECVE)
 WRAPPER_USING(unix_execvp, leave_program, SYMBOL_UNIX_EXECVP)
 WRAPPER_USING(unix_execvpe, leave_program, SYMBOL_UNIX_EXECVPE)
 
+static int static_fork(void)
+{
+    return host_fork_with(patching_originals[SYMBOL_FORK]);
+}
+
+WRAPPER(static_exit)
+{
+    host_exit();
+    return CALL_ORIGINAL(SYMBOL_EXIT);
+}
+
 void wrappers_for_lifetime(void *table[SYMBOL_WRAPPED_COUNT])
 {
     table[SYMBOL_START_PROGRAM] = start_program;
@@ -113,6 +124,8 @@ void wrappers_for_lifetime(void *table[SYMBOL_WRAPPED_COUNT])
     table[SYMBOL_END_DOMAIN] = end_domain;
     table[SYMBOL_STOP_ALL_DOMAINS] = stop_all_domains;
     table[SYMBOL_FREE_RUNTIME] = free_runtime;
+    table[SYMBOL_FORK] = host_is_static() ? static_fork : NULL;
+    table[SYMBOL_EXIT] = host_is_static() ? static_exit : NULL;
     table[SYMBOL_UNIX_EXIT] = unix_exit;
     table[SYMBOL_UNIX_EXECV] = unix_execv;
     table[SYMBOL_UNIX_EXECVE] = unix_execve;

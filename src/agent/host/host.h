@@ -3,7 +3,8 @@
  * can be cancelled, and all is async-signal-safe unless it says otherwise.
  *
  * The agent is preloaded into every child, whatever its C library. So it names no library and no
- * symbol version, and what not every C library has is a weak symbol. */
+ * symbol version, and what not every C library has is a weak symbol. The files named bare_ take the
+ * place of libc.c, loader.c and interposed.c in the build that wire/bare.h describes. */
 #pragma once
 
 #include "base/macros.h"
@@ -15,8 +16,14 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Reading a variable of this kind never allocates, even after dlopen. */
-#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+/* Reading a variable of this kind never allocates, even after dlopen. The build picks the model. */
+#define THREAD_LOCAL _Thread_local
+
+/* The thread-local variable at `address`, as a stopped thread with that thread pointer has it. */
+void *host_variable_of_thread(char *thread, void *address);
+
+/* Before anything else, each time that the recorder calls the agent. */
+void host_settle(void);
 
 /* Why the calling thread's last system call failed: the agent's own errno. */
 extern THREAD_LOCAL int host_error;
@@ -110,8 +117,8 @@ struct host_code {
     uintptr_t unwind_index; /* its .eh_frame_hdr */
 };
 
-/* Takes no lock, which not every C library allows. */
-bool host_can_find_code(void);
+/* The second takes no lock. With most C libraries it knows only what was loaded by the first. */
+void host_survey_code(void);
 bool host_find_code(uintptr_t address, struct host_code *out);
 
 struct host_thread_locals {
@@ -126,13 +133,18 @@ struct host_thread_locals host_thread_locals_around(const void *address);
 
 int host_signal_action(int number, const struct sigaction *action, struct sigaction *former);
 
-/* For %s and integers only, which need no lock and no memory. */
+/* For %s, and for integers that are not negative. */
 void host_format(char *out, size_t size_bytes, const char *format, va_list arguments)
     __attribute__((format(printf, 3, 0)));
 
 const char *host_variable(const char *name);
 void host_fill_signal_set(sigset_t *set);
 bool host_on_fork(void (*before)(void), void (*in_child)(void));
+
+/* In a static program nothing tells the agent of these, so it wraps fork and exit with them. */
+bool host_is_static(void);
+int host_fork_with(int (*fork)(void));
+void host_exit(void);
 
 /* Has `function` called as each thread ends, with what the thread has given host_on_thread_end.
  * The agent has one such function. */

@@ -24,12 +24,6 @@ long system_call(long number, ...)
     return result;
 }
 
-/* The C library reads this one without entering the kernel. */
-uint64_t host_now_ns(void)
-{
-    return clock_now_ns();
-}
-
 static uint64_t cpu_clock_ns(clockid_t clock)
 {
     struct timespec now = {0};

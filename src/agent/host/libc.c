@@ -1,11 +1,11 @@
 #include "agent/host/host.h"
 
 #include "agent/host/sandbox.h"
+#include "base/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,6 +21,21 @@ int __register_atfork(void (*before)(void), void (*in_parent)(void), void (*in_c
 
 static pthread_key_t ending_key;
 static bool has_ending_key;
+
+void host_settle(void)
+{
+}
+
+void *host_variable_of_thread(char *thread, void *address)
+{
+    return thread + ((char *)address - (char *)__builtin_thread_pointer());
+}
+
+/* The C library reads this one without entering the kernel. */
+uint64_t host_now_ns(void)
+{
+    return clock_now_ns();
+}
 
 void host_program_path(char *out, size_t size_bytes)
 {
@@ -38,11 +53,6 @@ int host_signal_action(int number, const struct sigaction *action, struct sigact
     return result;
 }
 
-void host_format(char *out, size_t size_bytes, const char *format, va_list arguments)
-{
-    vsnprintf(out, size_bytes, format, arguments);
-}
-
 const char *host_variable(const char *name)
 {
     return getenv(name);
@@ -57,6 +67,20 @@ bool host_on_fork(void (*before)(void), void (*in_child)(void))
 {
     return __register_atfork ? __register_atfork(before, NULL, in_child, NULL) == 0
                              : pthread_atfork && pthread_atfork(before, NULL, in_child) == 0;
+}
+
+bool host_is_static(void)
+{
+    return false;
+}
+
+int host_fork_with(int (*fork)(void))
+{
+    return fork();
+}
+
+void host_exit(void)
+{
 }
 
 bool host_prepare_thread_ends(void (*function)(void *))

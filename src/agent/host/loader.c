@@ -1,8 +1,11 @@
 #include "agent/host/host.h"
 
+#include "agent/host/code_map.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
+#include <string.h>
 
 /* Before glibc 2.34 these are in libdl, which every OCaml program has; the last came in 2.35. */
 #pragma weak dlsym
@@ -71,13 +74,38 @@ struct host_object host_object_of_handle(void *handle)
     return loaded ? (struct host_object){loaded->l_name, loaded->l_addr} : (struct host_object){0};
 }
 
-bool host_can_find_code(void)
+static struct code_map surveyed;
+
+static int survey_object(struct dl_phdr_info *object, size_t info_bytes, void *context)
 {
-    return _dl_find_object != NULL;
+    (void)info_bytes, (void)context;
+    struct code_map_entry *entry = &surveyed.entries[surveyed.count];
+    *entry = (struct code_map_entry){.start = UINT64_MAX, .bias = object->dlpi_addr};
+    strncpy(entry->path, surveyed.count ? object->dlpi_name : "", sizeof entry->path - 1);
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        uint64_t start = object->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD) {
+            entry->start = MIN(entry->start, start);
+            entry->end = MAX(entry->end, start + segment->p_memsz);
+        } else if (segment->p_type == PT_GNU_EH_FRAME) {
+            entry->unwind_index = start;
+        }
+    }
+    return ++surveyed.count == COUNT_OF(surveyed.entries);
+}
+
+void host_survey_code(void)
+{
+    surveyed.count = 0;
+    if (!_dl_find_object)
+        dl_iterate_phdr(survey_object, NULL);
 }
 
 bool host_find_code(uintptr_t address, struct host_code *out)
 {
+    if (!_dl_find_object)
+        return code_map_find(&surveyed, address, out);
     struct dl_find_object found;
     if (_dl_find_object((void *)address, &found) != 0)
         return false;

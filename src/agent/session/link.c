@@ -108,7 +108,7 @@ const struct plan *link_request_plan(enum message_type type, const char *path, s
     }
     int file = path ? host_open(*path ? path : HOST_EXECUTABLE) : -1;
     int connection = send_message(&message, file);
-    const struct plan *plan = connection >= 0 && file >= 0 ? await_plan(connection, reply) : NULL;
+    const struct plan *plan = connection >= 0 && path ? await_plan(connection, reply) : NULL;
     host_close(connection);
     host_close(file);
     return plan;

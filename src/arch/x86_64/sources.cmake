@@ -8,3 +8,4 @@ set(arch_tool_sources ${here}/disassembly.c ${here}/loops.c ${here}/moving.c ${h
 
 set(arch_agent_options -fcf-protection=none)
 find_library(arch_tool_libraries Zydis REQUIRED)
+set(arch_bare_options $<$<C_COMPILER_ID:GNU>:-mtls-dialect=gnu>)

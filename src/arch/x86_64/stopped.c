@@ -36,6 +36,16 @@ uint64_t stopped_thread_pointer(const struct thread_registers *registers)
     return registers->user.fs_base;
 }
 
+int64_t thread_locals_offset(const Elf64_Phdr *segment)
+{
+    uint64_t end = roundup(segment->p_vaddr + segment->p_memsz, MAX(segment->p_align, 1));
+    return (int64_t)(segment->p_vaddr - end);
+}
+
+const int64_t thread_id_offsets[] = {0x2d0, 0x30, 0x38, 0};
+
+const struct trap trap_instruction = {{0xcc}, 1, 1};
+
 uint64_t stopped_allocation_pointer(const struct thread_registers *registers)
 {
     return registers->user.r15;

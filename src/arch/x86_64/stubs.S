@@ -131,14 +131,13 @@ END stub_c_call_young_ptr_\young_ptr
         C_CALL  0
         C_CALL  8
 
-/* The original has no room for a patch at its call, so it is given another function to call. */
+/* The original has no room for a patch at its call, so it is given another function to call. The
+ * real one waits in a register that holds no argument, and that the original leaves alone. */
 FUNCTION stub_c_call_stack_args
-        movq    c_function@gottpoff(%rip), %r11
-        movq    %rax, %fs:(%r11)
+        movq    %rax, %xmm15
         leaq    1f(%rip), %rax
         jmp     *stub_original_c_call_stack_args(%rip)
-1:      movq    c_function@gottpoff(%rip), %rax
-        movq    %fs:(%rax), %rax
+1:      movq    %xmm15, %rax
         jmp     stub_c_call_young_ptr_8
 END stub_c_call_stack_args
 
@@ -147,12 +146,6 @@ FUNCTION stub_return_to_c
         movq    %r15, %gs:STUBS_YOUNG_MARK
         jmp     *stub_original_return_to_c(%rip)
 END stub_return_to_c
-
-        /* Per thread: once the agent has stood down, several domains can have one stub state. */
-        .section .tbss, "awT", @nobits
-        .p2align 3
-c_function:
-        .zero   8
 
         .bss
         .globl  stub_original_return_to_c
