@@ -1,4 +1,4 @@
-# What `cmake --install` installs, and the .deb and tarball that `cpack` makes of it.
+# What `cmake --install` installs, and the .deb that `cpack` makes of it.
 # The folders are fixed, not those of GNUInstallDirs: gcblame looks for ../lib/gcblame from itself.
 install(TARGETS gcblame DESTINATION bin)
 install(TARGETS gcblame-agent gcblame-bare DESTINATION lib/gcblame)
@@ -12,9 +12,12 @@ install(DIRECTORY deploy DESTINATION share/doc/gcblame)
 install(FILES ${web}/licences.txt DESTINATION share/doc/gcblame RENAME page-licences.txt)
 install(FILES LICENSE DESTINATION share/doc/gcblame RENAME copyright)
 
-set(CPACK_GENERATOR DEB TGZ)
+# For scripts/release.
+add_executable(launcher EXCLUDE_FROM_ALL packaging/launcher.c)
+target_link_options(launcher PRIVATE -static -s -Wl,--gc-sections)
+
+set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
-set(CPACK_PACKAGE_FILE_NAME gcblame-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_CONTACT "The gcblame authors")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "GC and allocation profiler for OCaml")
 string(CONCAT CPACK_PACKAGE_DESCRIPTION

@@ -34,9 +34,8 @@ static void put_variable(char ***variables, char *setting)
 }
 
 /* After the user's own entries, which may need to come first. */
-static void append_to_list(char ***variables, const char *name, const char *entry)
+static void append_to_list(char ***variables, const char *name, const char *own, const char *entry)
 {
-    const char *own = getenv(name);
     put_variable(variables, own && *own ? memory_format("%s=%s:%s", name, own, entry)
                                         : memory_format("%s=%s", name, entry));
 }
@@ -57,9 +56,11 @@ static bool add_preload(char ***variables, struct error *err)
         char *slash = strrchr(path, '/');
         *slash = '\0';
         library = slash + 1;
-        append_to_list(variables, "LD_LIBRARY_PATH", path);
+        append_to_list(variables, "LD_LIBRARY_PATH", getenv("LD_LIBRARY_PATH"), path);
     }
-    append_to_list(variables, "LD_PRELOAD", library);
+    const char *held = getenv(RECORDER_HELD_PRELOAD);
+    put_variable(variables, memory_format(RECORDER_HELD_PRELOAD));
+    append_to_list(variables, "LD_PRELOAD", held ? held : getenv("LD_PRELOAD"), library);
     free(path);
     return ok;
 }

@@ -10,6 +10,10 @@ enum { RECORDER_DEFAULT_SAMPLE_WORDS = 30000, RECORDER_DEFAULT_CPU_HZ = 100 };
 /* Between the names in a list of events. */
 #define RECORDER_EVENT_SEPARATORS ", \t\r\n"
 
+/* The download keeps the user's LD_PRELOAD here, away from its own C library and for the program.
+ */
+#define RECORDER_HELD_PRELOAD "GCBLAME_HELD_PRELOAD"
+
 /* The commonest reason for a process not to be profiled. */
 #define RECORDER_NOT_OCAML "not an OCaml program"
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, ROOT, gcblame, run, tool
+from platforms import release
 
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
 
@@ -61,26 +62,36 @@ def test_the_debian_package(packages, folder):
     assert_profiles_ocamlopt(folder / "root" / "usr", folder)
 
 
-def test_the_tarball_under_a_path_with_spaces_and_through_a_link(packages, folder):
-    (tarball,) = packages.glob("*.tar.gz")
+def test_the_download_under_a_path_with_spaces_and_through_a_link(folder):
     prefix = folder / "my tools"
     prefix.mkdir()
-    run("tar", "-xf", tarball, "-C", prefix, "--strip-components", 1)
+    run("tar", "-xf", release("x86_64"), "-C", prefix, "--strip-components", 1)
     (folder / "link").symlink_to(prefix / "bin" / "gcblame")
     run(folder / "link", "stat", "--", "/usr/bin/ocamlopt", "-version", **NOBODY)
     assert_profiles_ocamlopt(prefix, folder)
 
 
-def test_a_clone_installed_then_deleted_and_its_prefix_moved(folder):
-    clone, build = folder / "clone", folder / "clone" / "build"
-    run(tool("git"), "clone", "--depth", 1, ROOT.as_uri(), clone)
-    # A lower level of optimisation, only to keep the test short.
-    run("cmake", "-S", clone, "-B", build, "-G", "Ninja", "-DBUILD_TESTING=OFF",
-        "-DCMAKE_BUILD_TYPE=None", "-DCMAKE_C_FLAGS=-O0")
-    run("cmake", "--build", build, timeout=1200)
-    run("cmake", "--install", build, "--prefix", folder / "first")
-    shutil.rmtree(clone)
-    assert_profiles_ocamlopt((folder / "first").rename(folder / "moved"), folder)
+def test_opam_builds_the_source_release_in_its_sandbox_and_its_prefix_moves(folder):
+    if run(tool("bwrap"), "--unshare-net", "--bind", "/", "/", "true", status=None).returncode:
+        pytest.skip("opam's sandbox cannot be made here")
+    for name in ["source", "repository/packages", "refusing"]:
+        (folder / name).mkdir(parents=True)
+    (folder / "repository" / "repo").write_text('opam-version: "2.0"\n')
+    run("tar", "-xf", release("source"), "-C", folder / "source", "--strip-components", 1)
+    for name in ["npm", "node", "clang"]:
+        (folder / "refusing" / name).symlink_to("/bin/false")
+    # The flags keep the test short. The sandbox has a /tmp of its own, so the root is not there.
+    with tempfile.TemporaryDirectory(dir=BUILD) as root:
+        env = {"OPAMROOT": f"{root}/opam", "OPAMYES": "1", "OPAMROOTISOK": "1", "CFLAGS": "-w",
+               "CMAKE_BUILD_TYPE": "None", "PATH": f"{folder}/refusing:{os.environ['PATH']}"}
+        run(tool("opam"), "init", "--bare", "--no-setup", "own", folder / "repository", env=env)
+        assert "sandbox.sh" in run("opam", "option", "wrap-build-commands", "--global",
+                                   env=env).stdout
+        run("opam", "switch", "create", "own", "--empty", env=env)
+        run("opam", "pin", "add", "gcblame-tool", folder / "source", env=env, timeout=1200)
+        shutil.move(f"{root}/opam/own", folder / "moved")
+    shutil.rmtree(folder / "source")
+    assert_profiles_ocamlopt(folder / "moved", folder)
 
 
 @pytest.mark.parametrize("name", ["gcblame-tool.opam", "ocaml/gcblame.opam"])

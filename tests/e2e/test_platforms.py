@@ -1,14 +1,11 @@
 """Static programs, other C libraries and containers."""
 
-import contextlib
-import shutil
-
 import pytest
 
 from harness import build, gcblame, record, run
-from platforms import PLATFORMS, linked_for
-from subjects import STEPS, assert_reconciled, assert_steps, exit_statistics, wait_until
-from visits import ask, attached, changed_code_bytes, need_tracing, proc, started
+from platforms import PLATFORMS, contained, linked_for, root_for
+from subjects import STEPS, assert_reconciled, assert_steps, exit_statistics
+from visits import ask, attached, changed_code_bytes, need_tracing, started
 
 
 def obedient(version, kind):
@@ -51,23 +48,6 @@ def test_attaching_twice(tmp_path, version, kind, mode):
             assert changed_code_bytes(process.pid) == 0
         process.stdin.close()
         assert process.stdout.read() == b"finished\n" and process.wait() == 0
-
-
-@contextlib.contextmanager
-def contained(root, *command, flags=()):
-    """Runs a command in new namespaces, in a root that has no /proc. Gives its pid outside."""
-    if run("unshare", "--mount", "--net", "--pid", "--fork", *flags, "true", status=None).returncode:
-        pytest.skip("namespaces cannot be made here")
-    with started("unshare", "--mount", "--net", "--pid", "--kill-child", f"--root={root}", *flags,
-                 *command) as process:
-        yield process, int(wait_until(lambda: proc(process.pid, f"task/{process.pid}/children")))
-
-
-def root_for(folder, program):
-    (folder / "root" / "lib").mkdir(parents=True)
-    shutil.copy("/lib/ld-musl-x86_64.so.1", folder / "root" / "lib")
-    shutil.copy(program, folder / "root" / "service")
-    return folder / "root"
 
 
 @pytest.mark.parametrize("version, kind", [each for each in PLATFORMS if each[1] != "static-musl"])
