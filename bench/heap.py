@@ -3,6 +3,7 @@
 
 scale:  heaps of small blocks, in order or scattered. Times are of an idle program. Memory is the
         most that gcblame and the copy had to themselves while the program collected without pause.
+marking: a scattered table's share of the timed walk, against its share of a real major cycle.
 naming: the share of live words under a named holder, or a named set of sharers.
 harm:   snapshots of busy services, with gcblame or its copy killed at random in half of them.
 """
@@ -27,7 +28,7 @@ sys.path.insert(0, str(ROOT / "tests" / "e2e"))
 from snapshots import children, disturbed_snapshot, harm_done  # noqa: E402
 
 THREADS = ("-I", "+unix", "unix.cmxa", "-I", "+threads", "threads.cmxa")
-PARTS = ("scale", "naming", "harm")
+PARTS = ("scale", "marking", "naming", "harm")
 
 
 @contextlib.contextmanager
@@ -73,6 +74,17 @@ def scale_row(version: str, shape: str, megabytes: int, rounds: int) -> list[obj
             f"{1000 * measure.typical([each['stopped_s'] for each in snapshots]):.0f}",
             f"{measure.typical(measure.wall_s(runs)):.2f}",
             f"{measure.typical(measure.cpu_s(runs)):.2f}", f"{peak_bytes / heap_bytes:.2f}"]
+
+
+def marking_row(version: str) -> list[object]:
+    with started([compile_program(version, PROGRAMS / "scattered.ml")]) as process:
+        assert process.stdout
+        process.stdout.readline()
+        figures = json.loads(measure.run([GCBLAME, "heap", "--json", "--pid", str(process.pid)]).stdout)
+        in_order_s, scattered_s = map(float, process.communicate(b"\n")[0].split())
+    row = next(row for row in figures["holders"] if row["function"] == "Scattered.scattered")
+    return [version, f"{row['retained_words'] / figures['snapshot']['live_words']:.0%}",
+            f"{row['share_of_marking']:.0%}", f"{scattered_s / (in_order_s + scattered_s):.0%}"]
 
 
 def is_named(root: dict[str, Any]) -> bool:
@@ -128,6 +140,10 @@ def main() -> None:
             [scale_row(version, shape, megabytes, options.rounds)
              for version, shape in ((SYSTEM_VERSION, "lists"), (MULTICORE, "table"))
              for megabytes in options.megabytes])
+    if "marking" in options.parts:
+        measure.print_table("A scattered table beside an array in address order",
+                            ["OCaml", "Of live words", "Of the timed walk", "Of a major cycle"],
+                            [marking_row(version) for version in (SYSTEM_VERSION, MULTICORE)])
     if "naming" in options.parts:
         measure.print_table("Live words by what names them",
                             ["Program", "Live, MB", "One holder", "2 or 3 sharers", "3 and others"],

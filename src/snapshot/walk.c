@@ -56,7 +56,10 @@ static inline const uint64_t *loaded_header(const struct walk *walk, uint64_t va
                : NULL;
 }
 
-static inline void fetch(const struct walk *walk, uint64_t value)
+/* Unless it is inlined first, gcc finds that such a function has no effect, and drops its calls. */
+#define FETCHING static inline __attribute__((always_inline))
+
+FETCHING void fetch(const struct walk *walk, uint64_t value)
 {
     const uint64_t *header = loaded_header(walk, value);
     if (header) {
@@ -78,7 +81,7 @@ static inline size_t fields_ahead(const struct walk *walk, uint64_t value, const
 }
 
 /* In an array, each element is fetched three blocks deep, a level at a time as it comes nearer. */
-static inline void fetch_elements(const struct walk *walk, const uint64_t *next)
+FETCHING void fetch_elements(const struct walk *walk, const uint64_t *next)
 {
     const uint64_t *fields, *deeper;
     fetch(walk, next[FETCH_DISTANCE]);
