@@ -1,11 +1,11 @@
 #include "page/timeline.h"
 
+#include "analysis/memory.h"
 #include "analysis/pauses.h"
 #include "base/containers.h"
 #include "base/macros.h"
 #include "page/reply.h"
 #include "page/slices.h"
-#include "analysis/memory.h"
 
 #include <math.h>
 
@@ -60,7 +60,7 @@ static struct flow *find_flows(const struct analysis *analysis, const struct sli
         struct totals totals = {0};
         for (size_t i = first; i < first + count; i++) {
             totals_add_interval(&totals, intervals[i]);
-            if (process->status != PROCESS_LINES && !totals_have_read_words(&totals) &&
+            if (process->status != PROCESS_LINES && !totals.minor_collections &&
                 !totals.minor_words)
                 continue;
             pour(flows, slices, read_ns, intervals[i]->usage.end_ns, &totals);
@@ -134,14 +134,16 @@ static void reply_slice(const struct slice *slice, const struct flow *flow)
 }
 
 /* For each slice, the reading at which a process had most resident. */
-static struct memory_account *find_fullest(const struct analysis *analysis, const struct slice *slices)
+static struct memory_account *find_fullest(const struct analysis *analysis,
+                                           const struct slice *slices)
 {
     struct memory_account *fullest = memory_zeroed(arrlenu(slices), sizeof *fullest);
     for (size_t i = 0; i < arrlenu(slices); i++)
         fullest[i] = memory_unknown();
     struct memory_account *accounts = memory_accounts(analysis->profile, analysis->intervals);
     for (size_t i = 0; i < arrlenu(accounts); i++) {
-        struct memory_account *most = &fullest[slices_find_interval(slices, analysis->intervals[i])];
+        struct memory_account *most =
+            &fullest[slices_find_interval(slices, analysis->intervals[i])];
         if (accounts[i].resident_bytes >= fmax(most->resident_bytes, 0))
             *most = accounts[i];
     }
@@ -167,16 +169,16 @@ void page_reply_timeline(const struct analysis *analysis)
     struct slice *slices = slices_cut(analysis);
     struct flow *flows = find_flows(analysis, slices);
     struct memory_account *fullest = find_fullest(analysis, slices);
-reply_list("slices");
+    reply_list("slices");
     arreach (slice, slices) {
         reply_object(NULL);
         reply_slice(slice, &flows[slice - slices]);
         reply_memory(&fullest[slice - slices]);
-reply_pauses(analysis, slice, MAX_PAUSES / arrlenu(slices));
+        reply_pauses(analysis, slice, MAX_PAUSES / arrlenu(slices));
         reply_end();
     }
     reply_end();
     free(fullest);
-free(flows);
+    free(flows);
     slices_free(slices);
 }

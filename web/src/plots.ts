@@ -13,7 +13,9 @@ type Series = [uPlot.Series, (number | null)[]];
 function seriesOf(track: Track, slices: Slice[]): Series[] {
   const isStack = track.shape === "stack";
   const paths =
-    isStack || track.shape === "areas" ? uPlot.paths.stepped?.({ align: 1 }) : () => null;
+    isStack || track.shape === "areas"
+      ? uPlot.paths.stepped?.({ align: 1, alignGaps: 1 })
+      : () => null;
   const series = (top: Layer, layers: Layer[], style: uPlot.Series): Series => [
     { stroke: color(top.color), points: { show: false }, paths, ...style },
     [...slices, slices[slices.length - 1]].map((slice) => {

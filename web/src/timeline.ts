@@ -12,6 +12,11 @@ const NEAR_PIXELS = 8;
 
 const keyed = (color: string, name: string) => h("span", {}, swatch(`var(--${color})`), name);
 
+const layersOf = (track: Track) => [...(track.line ? [track.line] : []), ...track.layers];
+
+const legend = (track: Track) =>
+  h("div.legend", {}, ...layersOf(track).map((layer) => keyed(layer.color, layer.name)));
+
 /** The pause whose dot is under the pointer, or else the longest that was going on then. */
 function pauseAt(plot: uPlot, slices: Slice[], x: number, y: number): Pause | undefined {
   const ns = plot.posToVal(x, "x");
@@ -114,12 +119,10 @@ class Timeline implements Panel {
       ]);
     }
     const slice = this.slices[this.sliceOf(plot.posToVal(x, "x"))];
-    const rows = [...(track.line ? [track.line] : []), ...track.layers].map(
-      (layer): [Child, string] => [
-        keyed(layer.color, layer.name),
-        track.format(layer.value(slice)),
-      ],
-    );
+    const rows = layersOf(track).map((layer): [Child, string] => [
+      keyed(layer.color, layer.name),
+      track.format(layer.value(slice)),
+    ]);
     showTip(
       clientX,
       clientY,
@@ -135,7 +138,12 @@ class Timeline implements Panel {
     );
     const rows = this.tracks.flatMap((track, index) => [
       h("div.track", {}, h("b", {}, track.title), h("small", {}, track.caption)),
-      targets[index],
+      h(
+        "div",
+        {},
+        targets[index],
+        track.layers.length > 1 && track.shape !== "lanes" && legend(track),
+      ),
     ]);
     fill(this.body, ...rows);
     this.plots = this.tracks.map((track, index) => {

@@ -5,34 +5,37 @@
 #include <string.h>
 
 struct sort {
-    size_t size_bytes;
     int (*compare)(const void *, const void *, void *);
     void *context;
-    char *spare;
+    char **spare;
 };
 
-static void sort_items(const struct sort *sort, char *items, size_t count)
+static void sort_addresses(const struct sort *sort, char **items, size_t count)
 {
     if (count < 2)
         return;
-    size_t size_bytes = sort->size_bytes, left_bytes = count / 2 * size_bytes;
-    char *right = items + left_bytes, *end = items + count * size_bytes;
-    sort_items(sort, items, count / 2);
-    sort_items(sort, right, count - count / 2);
-    char *left = memcpy(sort->spare, items, left_bytes);
-    for (char *out = items; out < right; out += size_bytes) {
-        char **next = right < end && sort->compare(left, right, sort->context) > 0 ? &right : &left;
-        memcpy(out, *next, size_bytes);
-        *next += size_bytes;
-    }
+    char **right = items + count / 2, **end = items + count, **left = sort->spare;
+    sort_addresses(sort, items, count / 2);
+    sort_addresses(sort, right, count - count / 2);
+    for (size_t i = 0; i < count / 2; i++)
+        left[i] = items[i];
+    for (char **out = items; out < right; out++)
+        *out = right < end && sort->compare(*left, *right, sort->context) > 0 ? *right++ : *left++;
 }
 
+/* Rows are large, so each is moved only once its place is known. */
 void qsort_r(void *items, size_t count, size_t size_bytes,
              int (*compare)(const void *, const void *, void *), void *context)
 {
-    struct sort sort = {size_bytes, compare, context, memory_resize(NULL, count / 2 * size_bytes)};
-    sort_items(&sort, items, count);
-    free(sort.spare);
+    char *copy = memcpy(memory_resize(NULL, count * size_bytes), items, count * size_bytes);
+    char **addresses = memory_zeroed(2 * count, sizeof *addresses);
+    for (size_t i = 0; i < count; i++)
+        addresses[i] = copy + i * size_bytes;
+    sort_addresses(&(struct sort){compare, context, addresses + count}, addresses, count);
+    for (size_t i = 0; i < count; i++)
+        memcpy((char *)items + i * size_bytes, addresses[i], size_bytes);
+    free(addresses);
+    free(copy);
 }
 
 static int compare_plainly(const void *left, const void *right, void *context)
