@@ -34,7 +34,7 @@ def main() -> None:
         pages = {label: Path(name) / f"{label}.html" for label in builds}
         for label, build in builds.items():
             measure.run([build, "html", "-o", pages[label], profile])
-        settings = {"CHROMIUM": chromium, "PAGES": ":".join(map(str, pages.values())),
+        settings = {"BROWSER": chromium, "PAGES": ":".join(map(str, pages.values())),
                     "ROUNDS": str(options.rounds)}
         listing = measure.run([ROOT / "web" / "run", "tests/load_time.ts"], env=settings).stdout
         loads = [json.loads(line) for line in listing.splitlines()]

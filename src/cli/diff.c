@@ -48,12 +48,12 @@ static bool check_comparable(const struct input *before, const struct input *aft
 }
 
 static bool write_page(const char *path, const struct input *before, const struct input *after,
-                       struct error *err)
+                       const struct diff_report *report, struct error *err)
 {
     FILE *out = output_open(path, (const char *[]){before->path, after->path, NULL}, err);
     if (!out)
         return false;
-    html_write_diff(out, &before->analysis, &after->analysis);
+    html_write_diff(out, report);
     return output_close(out, path, err);
 }
 
@@ -61,21 +61,22 @@ static bool compare(const struct input *before, const struct input *after,
                     struct diff_report *report, const struct arguments *arguments,
                     struct error *err)
 {
-    if (flag_text(arguments, "html"))
-        return write_page(flag_text(arguments, "html"), before, after, err);
     bool needs_places = report->has_grouping || flag_text(arguments, "metric");
     if (needs_places && !check_comparable(before, after, report->metric, err))
         return false;
     char *names[] = {text_printable(before->path), text_printable(after->path)};
     report->before = (struct diff_side){names[0], &before->analysis};
     report->after = (struct diff_side){names[1], &after->analysis};
-    if (flag_text(arguments, "json"))
+    bool ok = true;
+    if (flag_text(arguments, "html"))
+        ok = write_page(flag_text(arguments, "html"), before, after, report, err);
+    else if (flag_text(arguments, "json"))
         diff_json_write(stdout, report);
     else
         diff_text_write(stdout, terminal_columns(stdout), report);
     free(names[0]);
     free(names[1]);
-    return output_flush(stdout, "the comparison", err);
+    return ok && output_flush(stdout, "the comparison", err);
 }
 
 static int diff_main(const struct arguments *arguments)

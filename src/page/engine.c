@@ -45,6 +45,17 @@ static void replace_analysis(const struct analysis *next)
     engine.analysis = *next;
 }
 
+static const struct groups *groups_of(enum grouping grouping)
+{
+    struct groups *groups = &engine.groups[grouping];
+    if (!engine.has_groups[grouping]) {
+        groups_compute(groups, &engine.analysis, grouping);
+        groups_sort(groups, METRIC_GC_NS, false);
+        engine.has_groups[grouping] = true;
+    }
+    return groups;
+}
+
 void engine_select(double from_ns, double to_ns)
 {
     struct selection selection = engine.bounds;
@@ -59,23 +70,12 @@ void engine_select(double from_ns, double to_ns)
             return;
         replace_analysis(&next);
     }
-    page_reply_overview(&engine.analysis);
+    page_reply_overview(&engine.analysis, groups_of(GROUP_BY_CALLER));
 }
 
-static const struct groups *groups_of(enum grouping grouping)
+void engine_rows(int grouping, uint32_t limit)
 {
-    struct groups *groups = &engine.groups[grouping];
-    if (!engine.has_groups[grouping]) {
-        groups_compute(groups, &engine.analysis, grouping);
-        groups_sort(groups, METRIC_GC_NS, false);
-        engine.has_groups[grouping] = true;
-    }
-    return groups;
-}
-
-void engine_rows(int grouping)
-{
-    page_reply_rows(&engine.analysis, groups_of(grouping));
+    page_reply_rows(&engine.analysis, groups_of(grouping), limit);
 }
 
 void engine_labels(int grouping, uint32_t row)

@@ -19,7 +19,7 @@ FOR_SCRIPT("open") void engine_open(const uint8_t *packed);
 FOR_SCRIPT("select") void engine_select(double from_ns, double to_ns);
 
 /* `grouping` is an enum grouping, and `row` a position among its rows. */
-FOR_SCRIPT("rows") void engine_rows(int grouping);
+FOR_SCRIPT("rows") void engine_rows(int grouping, uint32_t limit);
 FOR_SCRIPT("labels") void engine_labels(int grouping, uint32_t row);
 
 /* `file` is a string of the profile. */

@@ -5,12 +5,13 @@
 #include "analysis/pauses.h"
 #include "base/containers.h"
 #include "output/findings/findings.h"
+#include "output/findings/memory.h"
+#include "output/folding.h"
+#include "output/memory_labels.h"
 #include "output/notes.h"
 #include "page/metrics.h"
 #include "page/reply.h"
 #include "page/timeline.h"
-#include "output/findings/memory.h"
-#include "output/memory_labels.h"
 
 #include <math.h>
 
@@ -92,12 +93,11 @@ static void reply_pauses(const struct analysis *analysis)
     callers_free(&callers);
 }
 
-static void reply_findings(const struct analysis *analysis)
+static void reply_findings(const struct finding *findings)
 {
-    struct finding *findings = findings_find(analysis);
     reply_list("findings");
     for (size_t i = 0; i < arrlenu(findings) && i < MAX_SHOWN_FINDINGS; i++) {
- const struct finding *finding = &findings[i];
+        const struct finding *finding = &findings[i];
         reply_object(NULL);
         reply_made_text("text", finding_text(finding, '\n'));
         reply_text("name", finding->place.function);
@@ -106,13 +106,12 @@ static void reply_findings(const struct analysis *analysis)
         reply_end();
     }
     reply_end();
-    arrfree(findings);
 }
 
-static void reply_notes(const struct analysis *analysis)
+static void reply_notes(const struct analysis *analysis, const struct finding *findings)
 {
     char **notes = notes_missing(analysis);
-    struct unexplained_growth growth = find_unexplained_growth(analysis);
+    struct unexplained_growth growth = find_growth_beyond(analysis, findings);
     char *growth_note = memory_growth_note(analysis, &growth);
     if (growth_note)
         arrput(notes, growth_note);
@@ -131,6 +130,8 @@ static void reply_blame(const struct analysis *analysis)
     reply_number("unblamedShare", analysis->is_stack_in_focus
                                       ? NAN
                                       : analysis_share(analysis, &unblamed, METRIC_GC_NS));
+    reply_number("blamedShare", analysis_share(analysis, &analysis->focused, METRIC_GC_NS));
+    reply_made_text("folding", folding_note(analysis));
     reply_number("samples", analysis->focused.value[METRIC_SAMPLES]);
     reply_count("tracedWords", totals->traced_minor_words + totals->traced_direct_words);
     reply_list("metrics");
@@ -140,7 +141,7 @@ static void reply_blame(const struct analysis *analysis)
     reply_end();
 }
 
-void page_reply_overview(const struct analysis *analysis)
+void page_reply_overview(const struct analysis *analysis, const struct groups *callers)
 {
     const struct summary *summary = &analysis->summary;
     reply_count("fromNs", analysis->selection.from_ns);
@@ -148,16 +149,19 @@ void page_reply_overview(const struct analysis *analysis)
     reply_number("wallNs", summary_wall_ns(summary, analysis->profile));
     reply_flag("isWholeRecording", summary->is_whole);
     reply_flag("hasLines", summary->has_lines);
-reply_flag("isSampled", summary->is_sampled);
+    reply_flag("isSampled", summary->is_sampled);
     reply_number("medianPauseNs", summary->pause_p50_ns);
     reply_number("p99PauseNs", summary->pause_p99_ns);
     reply_number("longestPauseNs", summary->pause_max_ns);
     struct memory_summary memory = memory_summarise(analysis->profile, analysis->intervals);
-reply_made_text("memory", label_memory_peak(analysis->profile, &memory, summary->totals.processes > 1));
-reply_totals(summary, &summary->totals);
+    reply_made_text("memory",
+                    label_memory_peak(analysis->profile, &memory, summary->totals.processes > 1));
+    reply_totals(summary, &summary->totals);
     reply_blame(analysis);
-    reply_findings(analysis);
-    reply_notes(analysis);
+    struct finding *findings = findings_find_among(analysis, callers);
+    reply_findings(findings);
+    reply_notes(analysis, findings);
+    arrfree(findings);
     reply_programs(analysis);
     reply_domains(summary);
     reply_pauses(analysis);

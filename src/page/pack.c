@@ -145,6 +145,21 @@ static void pass_profile(struct stream *stream, struct profile *profile)
     pass_intervals(stream, profile->intervals);
 }
 
+static void write_patterns(struct stream *stream, const char *const *patterns)
+{
+    arreach (pattern, patterns)
+        pass_text(stream, *pattern);
+    pass_text(stream, NULL);
+}
+
+static const char **read_patterns(struct stream *stream)
+{
+    const char **patterns = NULL;
+    for (const char *pattern; (pattern = pass_text(stream, NULL));)
+        arrput(patterns, pattern);
+    return patterns;
+}
+
 uint8_t *pack_write(const struct profile *profile, const struct selection *selection)
 {
     struct stream stream = {0};
@@ -152,9 +167,8 @@ uint8_t *pack_write(const struct profile *profile, const struct selection *selec
     pass_number(&stream, selection->from_ns);
     pass_number(&stream, selection->to_ns);
     pass_text(&stream, selection->focus);
-    arreach (pattern, selection->libraries)
-        pass_text(&stream, *pattern);
-    pass_text(&stream, NULL);
+    write_patterns(&stream, selection->libraries);
+    write_patterns(&stream, selection->own);
     return stream.written;
 }
 
@@ -166,6 +180,6 @@ void pack_read(struct profile *profile, struct selection *selection, const uint8
     *selection = (struct selection){.from_ns = pass_number(&stream, 0)};
     selection->to_ns = pass_number(&stream, 0);
     selection->focus = pass_text(&stream, NULL);
-    for (const char *pattern; (pattern = pass_text(&stream, NULL));)
-        arrput(selection->libraries, pattern);
+    selection->libraries = read_patterns(&stream);
+    selection->own = read_patterns(&stream);
 }

@@ -2,8 +2,8 @@
 
 #include "base/containers.h"
 #include "output/labels.h"
-#include "page/reply.h"
 #include "page/metrics.h"
+#include "page/reply.h"
 
 static void reply_cost(const struct analysis *analysis, const struct cost *cost)
 {
@@ -20,12 +20,14 @@ static void reply_cost(const struct analysis *analysis, const struct cost *cost)
     reply_count("unsure", unsure);
 }
 
-void page_reply_rows(const struct analysis *analysis, const struct groups *groups)
+void page_reply_rows(const struct analysis *analysis, const struct groups *groups, size_t limit)
 {
-    reply_list("rows");
-    arreach (row, groups->rows) {
+    reply_count("count", arrlenu(groups->rows));
+    reply_list("first");
+    for (size_t i = 0; i < arrlenu(groups->rows) && i < limit; i++) {
+        const struct group *row = &groups->rows[i];
         reply_object(NULL);
-        reply_number("position", (double)(row - groups->rows));
+        reply_count("position", i);
         reply_text("name", row->name);
         reply_text("file", row->file);
         reply_count("line", row->line);

@@ -3,7 +3,8 @@
 
 #include "analysis/margins.h"
 
-void page_reply_rows(const struct analysis *analysis, const struct groups *groups);
+/* How many there are, and the first `limit` of them. */
+void page_reply_rows(const struct analysis *analysis, const struct groups *groups, size_t limit);
 
 /* Apart from the row, as few rows are ever looked at. */
 void page_reply_labels(const struct group *row);

@@ -9,22 +9,14 @@ import pytest
 
 from harness import ROOT, SYSTEM_VERSION, build, gcblame, record
 
-# Every path through these functions is a stack of its own: over a million in all.
-BRANCHING = """
-let[@inline never] rec go n path =
-  if n = 0 then Obj.size (Sys.opaque_identity (Obj.repr (Array.make 20 path)))
-  else if path land 1 = 0 then 1 + left (n - 1) (path lsr 1) else 1 + right (n - 1) (path lsr 1)
-and[@inline never] left n path = 1 + go n path
-and[@inline never] right n path = 1 + go n path
-let () = for _ = 1 to int_of_string Sys.argv.(1) do ignore (go 30 (Random.bits ())) done
-"""
+SOURCE = "let () = for i = 1 to 1000 do ignore (Sys.opaque_identity (Random.bits (), i)) done\n"
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("html")
-    (folder / "branching.ml").write_text(BRANCHING)
-    record(folder, build(SYSTEM_VERSION, folder / "branching.ml"), 1000, name="gcblame.gcb")
+    (folder / "pairs.ml").write_text(SOURCE)
+    record(folder, build(SYSTEM_VERSION, folder / "pairs.ml"), name="gcblame.gcb")
     return folder
 
 
@@ -42,16 +34,9 @@ def test_source_enters_a_page_only_from_a_root(folder, tmp_path):
 
     (folder / "random.ml").write_text("(* Not the standard library's. *)")
     page = gcblame("html", "-o", "-", "--source-root", ".", cwd=folder).stdout
-    assert data_of(page)["sources"] == [{"file": "branching.ml", "lines": BRANCHING.splitlines()}]
-
-
-def test_rare_stacks_are_folded_and_keep_their_words(folder, tmp_path):
-    recording = record(tmp_path, build(SYSTEM_VERSION, folder / "branching.ml"), 300_000,
-                       flags=["--sample-words", "300"])
-    data = data_of(gcblame("html", "-o", "-", recording.path).stdout)
-    assert data["has_rare_calls"] and len(data["nodes"]["name"]) < 200_000
-    on_stacks = sum(sum(each["parts"][0]["cells"]["value"]) for each in data["slices"])
-    assert on_stacks == pytest.approx(recording.report["totals"]["minor_words"], rel=0.005)
+    (source,) = data_of(page)["sources"]
+    assert source["file"] == "pairs.ml" and source["lines"] == SOURCE.splitlines()
+    assert source["warning"] is None
 
 
 @pytest.mark.parametrize("arguments, message", [
@@ -60,7 +45,7 @@ def test_rare_stacks_are_folded_and_keep_their_words(folder, tmp_path):
     (["html", "-o", "no/page.html"], "No such file"),
     (["html", "-o", "/dev/full"], "No space left"),
     (["html", "-o", "page.html", "a.gcb", "b.gcb"], "use gcblame diff --html"),
-    (["html", "-o", "page.html", "branching.ml"], "branching.ml"),
+    (["html", "-o", "page.html", "pairs.ml"], "pairs.ml"),
     (["html", "-o", "page.html", "--source-root", "nowhere"], "nowhere"),
     (["html", "-o", "page.html", "--from", "1000"], "nothing was recorded in that range"),
     (["diff", "--html", "gcblame.gcb", "gcblame.gcb", "gcblame.gcb"], "is the profile itself"),

@@ -1,5 +1,5 @@
 // The top of the page: what is wrong, what the GC cost, and who caused it.
-import { type Overview, type Phase, phases, type Row } from "./data";
+import { type Overview, type Phase, phases, type Row, type Rows } from "./data";
 import { bar, card, type Child, fill, h, swatch } from "./dom";
 import * as format from "./format";
 import { sum } from "./lists";
@@ -153,10 +153,12 @@ function culprit(row: Row, view: View, scale: number, link: PlaceLink): HTMLElem
   );
 }
 
-function remainder({ overview }: View, others: Row[]): string {
-  const share = format.percent(sum(others, (row) => row.gc));
+function remainder({ overview }: View, { count, first }: Rows): string {
+  const others = count - first.length;
+  const rest = overview.blamedShare - sum(first, (row) => row.gc);
+  const share = format.percent(rest < 1e-12 ? 0 : rest);
   const parts = [
-    others.length > 0 && `${share} on ${format.plural(others.length, "other line")}`,
+    others > 0 && `${share} on ${format.plural(others, "other line")}`,
     overview.unblamedShare >= 0.0005 && `${format.percent(overview.unblamedShare)} unblamed`,
   ];
   return overview.gcNs ? parts.filter(Boolean).join(" · ") : "With no GC time, lines go by words.";
@@ -170,11 +172,11 @@ export function culpritPanel(link: PlaceLink): Panel {
     h("p.aside"),
   ];
   function show(view: View) {
-    const rows = view.rows("callers");
+    const rows = view.engine.rows("callers", SHOWN_LINES);
     const samples = format.plural(view.overview.samples, "sample");
     fill(basis, `share of GC time, estimated from ${samples}`);
-    fill(list, ...rows.slice(0, SHOWN_LINES).map((row) => culprit(row, view, rows[0].gc, link)));
-    fill(rest, remainder(view, rows.slice(SHOWN_LINES)));
+    fill(list, ...rows.first.map((row) => culprit(row, view, rows.first[0].gc, link)));
+    fill(rest, remainder(view, rows));
     explainDoubt(doubts, list, view);
   }
   return { element: card("culprits", "Who causes it", [basis], list, rest, doubts), show };

@@ -109,7 +109,10 @@ export interface Overview extends Totals {
   medianPauseNs: number;
   p99PauseNs: number;
   longestPauseNs: number;
+  blamedShare: number;
   unblamedShare: number;
+  /** Says which dependencies are charged to their callers, or is "". */
+  folding: string;
   samples: number;
   tracedWords: number;
   metrics: Metric[];
@@ -142,6 +145,12 @@ export interface Row extends Cost, Place {
   totalGc: number;
   totalWords: number;
   totalCpu: number;
+}
+
+/** The most GC time first, and then the most words. */
+export interface Rows {
+  count: number;
+  first: Row[];
 }
 
 export interface Labels {
@@ -201,6 +210,7 @@ export interface Report extends Description {
   version: string;
   facts: string[];
   reportCommand: string;
+  startedUnixMs: number | null;
   hasSourceRoot: boolean;
   sources: SourceFile[];
   sourceNotes: string[];
@@ -210,18 +220,29 @@ export interface Report extends Description {
 export type Table<Column extends string> = Record<Column, number[]>;
 
 export interface Side extends Description {
-  limits: string[];
-  cpu_ns: number;
-  gc_ns: number;
-  words: number;
-  promoted_words: number;
+  file: string;
+  notes: string[];
+}
+
+export interface ChangedLine extends Place {
+  name: string;
+  remark: string;
+  values: Record<"before" | "after" | "error", number>;
+  cells: Record<"change" | "before" | "after" | "error", string>;
+}
+
+export interface Sheet {
+  heading: string;
+  lines: ChangedLine[];
+  notes: string[];
 }
 
 export interface Comparison {
   /** Each is followed by its callees. */
-  nodes: Table<"depth" | "name" | "before" | "after" | "error" | "is_real">;
-  lines: Table<"name" | "file" | "line" | "before" | "after" | "error">;
-  changed_lines: number;
+  nodes: Table<"depth" | "name" | "before" | "after" | "error" | "isReal">;
+  /** The functions whose own figure is counted, and has changed. */
+  exact: Table<"name" | "before" | "after">;
+  sheets: Record<"callers" | "lines", Sheet>;
 }
 
 export interface Diff {
@@ -230,6 +251,8 @@ export interface Diff {
   strings: string[];
   before: Side;
   after: Side;
+  selection: string | null;
+  totals: Record<"name" | "before" | "after" | "change" | "verdict", string>[];
   metrics: Partial<Record<Metric, Comparison>>;
 }
 

@@ -37,7 +37,8 @@ function tableCard<Item>(
   };
 }
 
-export function pausePanel({ overview: whole }: View, link: PlaceLink): Panel {
+export function pausePanel({ overview: whole, report }: View, link: PlaceLink): Panel {
+  const started = report.startedUnixMs;
   const columns: (Column<LongPause> | false)[] = [
     figure("Length", (pause) => pause.wallNs, format.duration),
     figure(
@@ -45,6 +46,7 @@ export function pausePanel({ overview: whole }: View, link: PlaceLink): Panel {
       (pause) => pause.startNs,
       (ns) => `${format.seconds(ns)} s`,
     ),
+    started !== null && figure("Clock", (pause) => started + pause.startNs / 1e6, format.clock),
     whole.domains.length > 1 && figure("Domain", (pause) => pause.domain, String),
     whole.processes > 1 && label("Program", ({ program, pid }) => `${program} (${pid})`),
     {

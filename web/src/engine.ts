@@ -7,7 +7,7 @@ interface Exports {
   room(sizeBytes: number): number;
   open(packed: number): void;
   select(fromNs: number, toNs: number): void;
-  rows(grouping: number): void;
+  rows(grouping: number, limit: number): void;
   labels(grouping: number, row: number): void;
   margins(file: number, lineCount: number): void;
   costs(metric: number): void;
@@ -110,10 +110,8 @@ export class Engine {
     return overview.metrics ? overview : null;
   }
 
-  /** The most GC time first, and then the most words. */
-  rows(grouping: data.Grouping): data.Row[] {
-    const question = () => this.core.rows(data.groupings.indexOf(grouping));
-    return this.reply.to<{ rows: data.Row[] }>(question).rows;
+  rows(grouping: data.Grouping, limit: number): data.Rows {
+    return this.reply.to(() => this.core.rows(data.groupings.indexOf(grouping), limit));
   }
 
   labels(grouping: data.Grouping, row: data.Row): data.Labels {

@@ -68,3 +68,9 @@ export function amount(value: number, metric: Metric, cpuEvent: string | null): 
 }
 
 export const placeText = (file: string, line: number): string => (file ? `${file}:${line}` : "");
+
+/** The time of day in the reader's zone. */
+export function clock(unixMs: number): string {
+  const date = new Date(unixMs);
+  return `${date.toTimeString().slice(0, 8)}.${String(date.getMilliseconds()).padStart(3, "0")}`;
+}

@@ -39,6 +39,7 @@ function notePanel(): Panel {
     const untraced = hasLines && isWholeRecording && !isSampled ? words - tracedWords : 0;
     const sentences = [
       ...overview.notes,
+      !!overview.folding && overview.folding,
       ...report.sourceNotes,
       !hasLines &&
         overview.processes > 0 &&

@@ -24,6 +24,10 @@ const margin: [string, (line: Margin) => string | false][] = [
   ["Words", (line) => line.ownWords > 0 && format.words(line.ownWords, line.ownWordsError)],
   ["Library", (line) => line.libraryWords >= 0.5 && `~${format.rounded(line.libraryWords)}`],
   ["Promoted", (line) => line.promotion],
+  [
+    "Live",
+    (line) => line.live >= 0.5 && `~${format.rounded(line.live)}${format.doubt(line, "live")}`,
+  ],
 ];
 
 function listing(text: string[], costly: Margin[]): HTMLElement[] {

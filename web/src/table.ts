@@ -11,26 +11,32 @@ export interface Column<Item> {
   style?: "name" | "place" | "text" | "share";
 }
 
+/** Items that are already in the order of the first column, and are costly to make. */
+export interface Ranking<Item> {
+  count: number;
+  first(limit: number): Item[];
+}
+
 export class SortedTable<Item> {
   readonly element = h("div.table", { tabindex: "-1" });
   private columns: Column<Item>[] = [];
-  private items: Item[] = [];
+  private items: Item[] | Ranking<Item> = [];
   private sortedBy = "";
   private isReversed = false;
 
   /** Until a heading is clicked, and for ties, rows keep the order that they are given in. */
   constructor(private limit: number) {}
 
-  show(columns: Column<Item>[], items: Item[], sortedBy = columns[0].title): void {
+  show(columns: Column<Item>[], items: Item[] | Ranking<Item>): void {
     if (!columns.some((column) => column.title === this.sortedBy)) {
-      this.sortedBy = sortedBy;
+      this.sortedBy = columns[0].title;
       this.isReversed = false;
     }
     [this.columns, this.items] = [columns, items];
     this.draw();
   }
 
-  private heading(column: Column<Item>): HTMLElement {
+  private heading(column: Column<Item>, example?: Item): HTMLElement {
     const sort = button(
       column.title,
       () => {
@@ -46,14 +52,17 @@ export class SortedTable<Item> {
       { scope: "col", title: column.help ?? "" },
       sort,
     );
-    const isText = this.items.length > 0 && typeof column.key(this.items[0]) === "string";
+    const isText = !!example && typeof column.key(example) === "string";
     if (column.title === this.sortedBy)
       cell.setAttribute("aria-sort", isText === this.isReversed ? "descending" : "ascending");
     return cell;
   }
 
   private draw(): void {
-    const { columns, items } = this;
+    const { columns, items: source } = this;
+    const total = Array.isArray(source) ? source.length : source.count;
+    const isRanked = this.sortedBy === columns[0].title && !this.isReversed;
+    const items = Array.isArray(source) ? source : source.first(isRanked ? this.limit : total);
     const { key } = columns.find((column) => column.title === this.sortedBy) ?? columns[0];
     const keyed = items.map((item) => ({ item, key: key(item) }));
     keyed.sort((a, b) => {
@@ -69,18 +78,22 @@ export class SortedTable<Item> {
           ...columns.map((column) => h(`td.${column.style ?? "number"}`, {}, column.cell(item))),
         ),
       );
-    const more = button(`Show more of ${count(items.length)} rows`, () => {
+    const more = button(`Show more of ${count(total)} rows`, () => {
       this.limit += Math.min(2 * this.limit, 500);
       this.draw();
       const next = this.element.querySelector<HTMLElement>(":scope > button") ?? this.element;
       next.focus({ preventScroll: true });
     });
-    const head = h("thead", {}, h("tr", {}, ...columns.map((column) => this.heading(column))));
+    const head = h(
+      "thead",
+      {},
+      h("tr", {}, ...columns.map((column) => this.heading(column, items[0]))),
+    );
     fill(
       this.element,
       h("table", {}, head, h("tbody", {}, ...rows)),
       !items.length && h("p.empty", {}, "Nothing here."),
-      items.length > this.limit && more,
+      total > this.limit && more,
     );
   }
 }

@@ -4,7 +4,6 @@ import { choices, searchBox, searched } from "./controls";
 import { type Grouping, groupings, type Metric, type Row } from "./data";
 import { bar, button, card, h } from "./dom";
 import * as format from "./format";
-import { largest } from "./lists";
 import { lineColumn, type PlaceLink } from "./source";
 import { type Column, SortedTable } from "./table";
 import type { Panel, View } from "./view";
@@ -41,7 +40,7 @@ const words: Column<Row> = {
 };
 
 function figureColumns(view: View, grouping: Grouping): Column<Row>[] {
-  const most = largest(view.rows(grouping), (row) => row.gc);
+  const most = view.engine.rows(grouping, 1).first.at(0)?.gc ?? 0;
   const gc = share("GC time", "Its estimated share", "gc", "gc");
   const cpuName = format.metricName("cpu", view.report.cpuEvent);
   const hasTotals = grouping === "functions" || grouping === "modules";
@@ -98,7 +97,10 @@ export function tablePanel(link: PlaceLink, goTo: (name: string) => void): Panel
       `${row.name} ${remark(row)} ${format.placeText(row.file, row.line)}`
         .toLowerCase()
         .includes(filter);
-    const rows = view.rows(grouping).filter((row) => !filter || matches(row));
+    const first = (limit: number) => view.engine.rows(grouping, limit).first;
+    const rows = filter
+      ? view.rows(grouping).filter(matches)
+      : { count: view.engine.rows(grouping, 0).count, first };
     table.show([...figureColumns(view, grouping), ...names], rows);
     explainDoubt(doubts, table.element, view);
   }

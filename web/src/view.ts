@@ -27,8 +27,9 @@ export class View {
     return this.overview.metrics.includes(metric);
   }
 
+  /** All of them. There can be tens of thousands: ask the engine if the first few will do. */
   rows(grouping: Grouping): Row[] {
-    return (this.knownRows[grouping] ??= this.engine.rows(grouping));
+    return (this.knownRows[grouping] ??= this.engine.rows(grouping, 2 ** 31).first);
   }
 
   costs(metric: Metric): TreeCosts {

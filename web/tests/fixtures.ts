@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 
-export function setting(name: "GCBLAME" | "PAGES" | "CHROMIUM" | "PAGE"): string {
+export function setting(name: "GCBLAME" | "PAGES" | "BROWSER"): string {
   const value = process.env[name];
   if (!value) throw new Error(`${name} is not set; run scripts/test -R browser`);
   return value;
@@ -10,42 +10,41 @@ export function setting(name: "GCBLAME" | "PAGES" | "CHROMIUM" | "PAGE"): string
 
 export const pathOf = (file: string): string => join(setting("PAGES"), file);
 
-export const reportText = (name: string, ...flags: string[]): string =>
-  execFileSync(setting("GCBLAME"), ["report", ...flags, pathOf(`${name}.gcb`)], {
+/** Runs a command line as a user would who pasted it into a shell. */
+export const shell = (line: string): string =>
+  execFileSync("sh", ["-c", `gcblame() { "$GCBLAME" "$@"; }; ${line}`], {
+    cwd: setting("PAGES"),
     encoding: "utf8",
     maxBuffer: Infinity,
   });
 
-export interface JsonRow {
-  function: string;
-  name: string;
-  line: number | null;
-  words: number;
-  minor_words: number;
-  words_error: number;
-  live_words: number | null;
-  share_of_gc: number | null;
-  share_of_gc_error: number | null;
-  share_of_cpu: number | null;
-  total_share_of_cpu: number;
-  total_words: number;
-  total_share_of_gc: number;
-}
+/** The cells of each line of a command's text. */
+export const cellsOf = (text: string): string[][] =>
+  text.split("\n").map((line) => line.trim().split(/ {2,}/));
+
+/** A figure that is null in JSON is NaN here, as it is in the page. */
+export type JsonRow = Record<"function" | "name" | "file" | "program" | "reason", string> &
+  Record<string, number>;
 
 export interface JsonReport {
+  mode: string;
   cpu_s: number;
-  gc: {
-    minor_collections: number;
-    major_cycles: number;
-    phases_s: Record<string, number>;
-    pause_s: Record<"p50" | "p99" | "max", number | null>;
-  };
-  totals: Record<"minor_words" | "direct_major_words" | "promoted_words", number>;
-  domains: { stopped_s: number }[];
+  from_s: number;
+  to_s: number;
+  notes: string[];
+  findings: { text: string }[];
+  gc: JsonRow & { pause_s: JsonRow };
+  totals: JsonRow;
+  domains: (JsonRow & { phases_s: JsonRow })[];
+  programs: (JsonRow & { gc: JsonRow; totals: JsonRow })[];
   callers: JsonRow[];
   lines: JsonRow[];
   functions: JsonRow[];
+  modules: JsonRow[];
+  call_tree: JsonRow[];
+  longest_pauses: JsonRow[];
+  holders: JsonRow[];
 }
 
-export const reportJson = (name: string, ...flags: string[]): JsonReport =>
-  JSON.parse(reportText(name, "--json", ...flags)) as JsonReport;
+export const reportJson = (command: string): JsonReport =>
+  JSON.parse(shell(`${command} --json`), (_, value: unknown) => value ?? NaN) as JsonReport;

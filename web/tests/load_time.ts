@@ -27,7 +27,7 @@ async function dragMs(page: Page, from: number, to: number): Promise<number> {
   return timer.evaluate(({ ms }) => ms);
 }
 
-const browser = await chromium.launch({ executablePath: setting("CHROMIUM") });
+const browser = await chromium.launch({ executablePath: setting("BROWSER") });
 for (let round = 0; round < Number(process.env.ROUNDS); round++) {
   for (const path of setting("PAGES").split(":")) {
     const page = await browser.newPage({ viewport: { width: 1366, height: 768 } });

@@ -1,94 +1,122 @@
 import assert from "node:assert/strict";
 import type { Page } from "playwright-core";
-import { pageTest, texts } from "./browser";
-import { reportText } from "./fixtures";
+import { percent } from "../src/format";
+import { choose, commandOf, frame, pageTest, tableOf, texts, visit } from "./browser";
+import { checkHolders, checkSummary } from "./figures";
+import { reportJson, shell } from "./fixtures";
 
-const frame = (page: Page, name: string) => page.locator(`.flame g[name="${name}"] rect`).first();
-const widthOf = async (page: Page, name: string) =>
-  (await frame(page, name).boundingBox())?.width ?? 0;
-const choose = (page: Page, name: string) => page.getByRole("radio", { name, exact: true }).check();
+const focused = (page: Page) =>
+  page.evaluate(() =>
+    document.activeElement?.matches("body") ? "" : document.activeElement?.outerHTML,
+  );
 
-async function checkAnswer(page: Page, report: string): Promise<void> {
-  const [, share, time] = /GC took (\S+) of CPU \((.*?)\)/.exec(report) ?? [];
-  const [, median, p99, longest] = /median (.*), p99 (.*), longest (.*)/.exec(report) ?? [];
-  const [, words] = /Allocated (\S+ words)/.exec(report) ?? [];
-  assert.equal(await page.innerText(".headline strong"), share);
-  const shown = (await page.innerText("#cost")).replaceAll("µ", "u");
-  for (const figure of [time, median, p99, longest, words])
-    assert.ok(shown.includes(figure), figure);
-}
+pageTest(
+  "a line has one share of promoted words, wherever it is shown",
+  "example",
+  async (page) => {
+    const [, promoted] =
+      /(\S+) +Index\.add +index\.ml:14/.exec(shell("gcblame report example.gcb")) ?? [];
+    // Of each 21 words, 7 are the buckets of a table that doubles, and skip the minor heap.
+    assert.match(promoted, /^6[5-8]%$/);
+    assert.equal((await tableOf(page, "table"))[0].Promoted, promoted);
+    assert.equal(await page.innerText(".culprits .what small"), `${promoted} promoted`);
+    assert.deepEqual((await texts(page, ".line:nth-child(15) > span")).slice(1), [
+      "3,600,000",
+      "~9.0M",
+      promoted,
+      "14",
+    ]);
+  },
+);
 
-pageTest("it opens with the report's answer", "phases", async (page) => {
-  const report = reportText("phases");
-  await checkAnswer(page, report);
-  const [, share, name] = /of GC time.*\n\s*(\S+).*?(Phases\S*)/.exec(report) ?? [];
-  assert.equal(await page.innerText(".culprits .share b"), share);
-  assert.equal(await page.innerText(".culprits code"), name);
+pageTest("findings come first, and lead to the source", "example", async (page) => {
+  assert.match(await page.innerText("#summary > :first-child"), /^Index\.add \(index\.ml:14\)/);
+  await page.click(".findings button");
+  assert.equal(await page.innerText("#source .open"), "index.ml");
+  assert.match(await page.innerText(".chosen"), /Hashtbl\.add/);
+  assert.equal(await page.locator("#source .warning").count(), 0);
 });
 
-pageTest("a drag across the timeline filters everything else", "phases", async (page) => {
-  await page.locator("#timeline").scrollIntoViewIfNeeded();
-  const box = await page.locator(".u-over").first().boundingBox();
-  assert.ok(box);
-  await page.mouse.move(box.x + 2, box.y + 10);
-  await page.mouse.down();
-  await page.mouse.move(box.x + box.width * 0.25, box.y + 10, { steps: 3 });
-  await page.mouse.up();
+pageTest("the filter sees remarks", "example", async (page) => {
+  await page.getByLabel("Filter rows").fill("via Hashtbl.add");
+  assert.deepEqual(await texts(page, "#table .place bdi"), ["index.ml:14"]);
+});
 
-  const flags = (await page.innerText("#timeline code")).split(" ").slice(2);
-  await checkAnswer(page, reportText("phases", ...flags));
-  for (const panel of ["#culprits", "#flame", "#table", "#pauses"]) {
-    assert.match((await page.textContent(panel)) ?? "", /Phases\.(early|churn)/);
-    assert.doesNotMatch((await page.textContent(panel)) ?? "", /Phases\.late/);
+pageTest("the command is one that a shell runs", "quoted", async (page) => {
+  const command = await commandOf(page);
+  assert.equal(
+    command,
+    String.raw`gcblame report './-it'\''s.gcb' --focus 'Latin.(<!>)' --library 'Host*'`,
+  );
+  assert.match(shell(command), /Under Latin\.\(<!>\)/);
+});
+
+pageTest("a build's tables name programs, and follow the range", "build", async (page) => {
+  assert.match((await tableOf(page, "pauses"))[0].Program, /^ocaml\w+\.opt \(\d+\)$/);
+  assert.equal((await tableOf(page, "programs")).length, 3);
+  await page.getByLabel("Start of the range").press("End");
+  assert.ok((await tableOf(page, "programs")).length < 3);
+  assert.doesNotMatch(await page.innerText("#programs"), /whole/);
+});
+
+pageTest("each of the top functions leads to its callers and callees", "ocamlopt", async (page) => {
+  const { functions } = reportJson("gcblame report ocamlopt.gcb --top 10");
+  await choose(page, "Functions");
+  for (const [index, { name, total_share_of_gc: share }] of functions.entries()) {
+    await page.locator("#table button.name").nth(index).click();
+    assert.ok((await page.innerText(".function")).includes(`(${percent(share)}) with its callees`));
+    const roots = await page.$$eval("#flame .flame", (all) =>
+      all.map((flame) => flame.querySelector("g")?.getAttribute("name")),
+    );
+    assert.deepEqual(roots, [name, name]);
   }
-  assert.doesNotMatch((await texts(page, ".costly")).join(), /@late/);
-
-  await page.getByRole("button", { name: "Show all" }).click();
-  await checkAnswer(page, reportText("phases"));
-  assert.match((await texts(page, ".costly")).join(), /@late/);
+  await page.getByRole("button", { name: "All functions" }).click();
+  await page.getByLabel("Search functions").fill(functions[9].name);
+  assert.ok((await texts(page, ".status button")).includes(functions[9].name));
 });
 
-pageTest("the flame graph switches, zooms, searches and inverts", "phases", async (page) => {
-  await choose(page, "Words");
-  const whole = await widthOf(page, "all");
-  const [churn, early] = [await widthOf(page, "Phases.churn"), await widthOf(page, "Phases.early")];
-  // Twelve million triples against 1.2 million pairs.
-  assert.ok(Math.abs(early / churn / ((1.2 * 3) / (12 * 4)) - 1) < 0.1, `${early} and ${churn}`);
-
-  await frame(page, "Phases.early").click();
-  assert.ok(Math.abs((await widthOf(page, "Phases.early")) - whole) < 2);
-  assert.equal(await frame(page, "Phases.churn").count(), 0);
-  await page.getByRole("button", { name: "Reset zoom" }).click();
-
-  await page.getByLabel("Search functions").fill("CHURN");
-  assert.deepEqual(await texts(page, ".flame .match"), ["Phases.churn"]);
-  assert.match(await page.innerText(".status"), /48M words/);
-  await page.getByLabel("Search functions").fill("(");
-  await page.getByLabel("Search functions").fill("nothing[");
-  assert.match(await page.innerText(".status"), /No function here matches/);
-
-  await page.getByLabel("Invert").check();
-  assert.deepEqual((await texts(page, ".flame g")).slice(0, 2), ["all", "Phases.churn"]);
+pageTest("a function is not taken for one with a longer name", "mapping", async (page) => {
+  await visit(page, { rows: "functions", metric: "words" });
+  await page.getByRole("button", { name: "Stdlib.List.map", exact: true }).click();
+  const callers = await page.$$eval(".around g", (all) =>
+    all.map((each) => each.getAttribute("name")),
+  );
+  assert.deepEqual(callers, ["Stdlib.List.map", "Mapping.one", "Mapping"]);
+  assert.match(await page.innerText(".function"), /600k words/);
 });
 
-pageTest("the table sorts and filters, and leads to the source", "phases", async (page) => {
-  const table = page.locator("#table");
-  await table.getByRole("button", { name: "Words", exact: true }).click();
-  assert.equal(await page.innerText("#table button.name"), "Phases.churn");
-  assert.equal(await page.getAttribute("#table td:nth-child(3) span", "title"), "48,000,000");
-  await table.getByRole("button", { name: "Function", exact: true }).click();
-  const names = await texts(page, "#table button.name");
-  assert.deepEqual(names, [...names].sort());
-  await table.getByRole("button", { name: "Function", exact: true }).click();
-  const reversed = await texts(page, "#table button.name");
-  assert.deepEqual(reversed, [...reversed].sort().reverse());
-  assert.notDeepEqual(reversed, names);
+pageTest(
+  "source that was saved since has a warning, and quoted strings end",
+  "mapping",
+  async (page) => {
+    assert.match(await page.innerText("#source .warning"), /newer than the profile/);
+    assert.deepEqual((await texts(page, ".line .literal")).slice(0, 3), [
+      '{|a " b|}',
+      "{id|(* |} |id}",
+      "100",
+    ]);
+  },
+);
 
-  await choose(page, "Allocating lines");
-  await page.getByLabel("Filter rows").fill("early");
-  assert.deepEqual(await texts(page, "#table button.name"), ["Phases.early"]);
-  await page.click("#table button.place");
-  assert.match(await page.innerText(".chosen"), /3\.6M[^]*@early/);
+pageTest("a snapshot alone has holders, as a tree and a flame graph", "snapshot", async (page) => {
+  await checkHolders(page, reportJson("gcblame report snapshot.gcb"));
+  assert.match(await page.innerText(".holders"), /array of 3,000,000/);
+  assert.match((await texts(page, "#holders .flame g")).join(), /array of 3,000,000/);
+  assert.equal(await page.locator("#timeline, #cost").count(), 0);
+});
+
+pageTest("an address with nonsense in it shows all", "phases", async (page) => {
+  await visit(page, {
+    from: "900",
+    to: "x",
+    metric: "?",
+    rows: "__proto__",
+    file: "no",
+    line: "-1.5",
+    zoom: "A\nB",
+  });
+  assert.match(await page.innerText(".range"), /Nothing ran/);
+  await checkSummary(page, shell("gcblame report phases.gcb"));
 });
 
 pageTest("the keyboard alone selects a range and zooms", "phases", async (page) => {
@@ -97,11 +125,57 @@ pageTest("the keyboard alone selects a range and zooms", "phases", async (page) 
   await page.getByRole("radio", { name: "GC time" }).press("ArrowRight");
   await page.getByLabel("Search functions").press("Tab");
   for (const key of ["ArrowDown", "ArrowDown", "ArrowDown"]) await page.keyboard.press(key);
-  assert.match(await page.innerText(".status"), /^Phases\.churn · Words 48M/);
+  assert.match(await page.innerText("#flame .foot .status"), /^Phases\.churn · Words 48M/);
   for (const key of ["ArrowRight", "Enter"]) await page.keyboard.press(key);
   assert.equal(await frame(page, "Phases.churn").count(), 0);
   await page.keyboard.press("Escape");
   assert.equal(await frame(page, "Phases.churn").count(), 1);
+});
+
+pageTest(
+  "no button drops the focus, and one key leads back from source",
+  "example",
+  async (page) => {
+    const press = async (name: string | RegExp) => {
+      await page.getByRole("button", { name, disabled: false }).first().press("Enter");
+      assert.ok(await focused(page), String(name));
+    };
+    await visit(page, { from: "0.1", zoom: "Indexer", function: "" });
+    for (const name of [
+      /^Show all$/,
+      "Reset zoom",
+      /Show all \d+ holders/,
+      /Show more of \d\d rows/,
+      "score.ml",
+      /^Index\.add$/,
+      "All functions",
+    ])
+      await press(name);
+    const link = page.locator("#table button.place").nth(3);
+    await link.press("Enter");
+    assert.match((await focused(page)) ?? "", /^<div class="listing"/);
+    await page.keyboard.press("Escape");
+    assert.ok(await link.evaluate((element) => element === document.activeElement));
+  },
+);
+
+pageTest("names, lines and plots have room in a narrow window", "ocamlopt", async (page) => {
+  for (const width of [600, 375]) {
+    await page.setViewportSize({ width, height: 800 });
+    await page.waitForFunction(
+      (most) => Number(document.querySelector(".uplot")?.clientWidth) < most,
+      width,
+    );
+    for (const [selector, least] of [
+      ["#table td.name", 0.5],
+      ["#table td.place", 0.3],
+      ["#pauses td.name", 0.5],
+      [".u-over", 0.6],
+    ] as const) {
+      const box = await page.locator(selector).first().boundingBox();
+      assert.ok(box && box.width > least * width && box.x + box.width <= width, selector);
+    }
+  }
 });
 
 pageTest(
@@ -122,13 +196,6 @@ pageTest(
   },
 );
 
-pageTest("CPU samples have a flame graph and a column", "cpu", async (page) => {
-  await choose(page, "CPU");
-  await frame(page, "Phases.late").hover();
-  assert.equal(await page.innerText(".tip dt"), "CPU");
-  assert.ok((await texts(page, "#table th")).includes("CPU"));
-});
-
 pageTest("hostile names and odd source stay text", "hostile", async (page) => {
   await choose(page, "Words");
   await frame(page, "Latin.(<!>)").hover();
@@ -139,7 +206,7 @@ pageTest("hostile names and odd source stay text", "hostile", async (page) => {
   const lines = await texts(page, ".line code");
   assert.equal(lines.length, 4);
   assert.equal(lines[0], "(* café </script><img src=x onerror=alert(1)> *)");
-  assert.match((await texts(page, ".line"))[3], /3\.0M.*3 +Sys\.opaque_identity \(a, b\)$/);
+  assert.match((await texts(page, ".line"))[3], /3,000,000.*3 +Sys\.opaque_identity \(a, b\)$/);
   assert.equal(await page.locator("img").count(), 0);
 });
 
@@ -148,20 +215,11 @@ pageTest("hostile names stay text in a comparison", "hostile_diff", async (page)
   assert.equal(await page.locator("img").count(), 0);
 });
 
-pageTest("a comparison colours only what changed", "diff", async (page) => {
-  assert.equal(await page.innerText("#table tbody td"), "+4.0M words");
-  assert.equal(await page.innerText("#table code"), "Phases.extra");
-  assert.match((await frame(page, "Phases.extra").getAttribute("fill")) ?? "", /more/);
-  assert.doesNotMatch((await frame(page, "Phases.churn").getAttribute("fill")) ?? "", /more|less/);
-  await choose(page, "Before");
-  assert.equal(await frame(page, "Phases.extra").count(), 0);
-});
-
 pageTest(
   "a profile of totals has no flame graph, and says how to get one",
   "stat",
   async (page) => {
-    await checkAnswer(page, reportText("stat"));
+    await checkSummary(page, shell("gcblame report stat.gcb"));
     assert.match(await page.innerText("main"), /totals only.*gcblame record/);
     assert.equal(await page.locator("#flame").count(), 0);
   },

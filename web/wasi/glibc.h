@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -12,3 +13,6 @@ void qsort_r(void *items, size_t count, size_t size_bytes,
 /* Memory has no pages here, so there is nothing to advise. */
 #define getpagesize() 1
 #define madvise(start, size_bytes, advice) ((void)(start))
+
+/* The GNU one, which leaves its argument alone. */
+#define basename(path) (strrchr(path, '/') ? strrchr(path, '/') + 1 : (path))

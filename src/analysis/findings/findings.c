@@ -20,15 +20,22 @@ static int by_falling_weight(const void *left, const void *right)
     return (int)a->kind - (int)b->kind;
 }
 
-struct finding *findings_find(const struct analysis *analysis)
+struct finding *findings_find_among(const struct analysis *analysis, const struct groups *callers)
 {
-    struct evidence evidence = {.analysis = analysis};
-    groups_compute(&evidence.callers, analysis, GROUP_BY_CALLER);
-    groups_sort(&evidence.callers, METRIC_GC_NS, false);
+    struct evidence evidence = {.analysis = analysis, .callers = *callers};
     struct finding *found = NULL;
     for (size_t i = 0; i < COUNT_OF(detectors); i++)
         detectors[i](&found, &evidence);
-    groups_free(&evidence.callers);
     arrsort(found, by_falling_weight);
+    return found;
+}
+
+struct finding *findings_find(const struct analysis *analysis)
+{
+    struct groups callers;
+    groups_compute(&callers, analysis, GROUP_BY_CALLER);
+    groups_sort(&callers, METRIC_GC_NS, false);
+    struct finding *found = findings_find_among(analysis, &callers);
+    groups_free(&callers);
     return found;
 }

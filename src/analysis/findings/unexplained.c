@@ -28,17 +28,17 @@ struct finding *findings_about_memory(const struct analysis *analysis)
 }
 
 /* Live words bring as many again of free space with them. */
-static double explained_bytes(const struct analysis *analysis)
+static double explained_bytes(const struct finding *findings)
 {
-    struct finding *findings = findings_about_memory(analysis);
     double bytes = 0;
     arreach (finding, findings)
-        bytes += finding->kind == FINDING_LEAK ? 2 * finding->bytes : finding->bytes;
-    arrfree(findings);
+        if (finding_is_about_memory(finding))
+            bytes += finding->kind == FINDING_LEAK ? 2 * finding->bytes : finding->bytes;
     return bytes;
 }
 
-struct unexplained_growth find_unexplained_growth(const struct analysis *analysis)
+struct unexplained_growth find_growth_beyond(const struct analysis *analysis,
+                                             const struct finding *findings)
 {
     struct memory_summary memory = memory_summarise(analysis->profile, analysis->intervals);
     struct unexplained_growth growth = {.from = memory.halfway, .to = memory.last};
@@ -57,6 +57,14 @@ struct unexplained_growth find_unexplained_growth(const struct analysis *analysi
     growth.exists =
         bytes >= MIN_BYTES && !(bytes < MIN_SHARE * growth.to.resident_bytes) &&
         growth_matters(analysis->profile, growth.to.process, bytes, growth.to.resident_bytes) &&
-        explained_bytes(analysis) < bytes / 2;
+        explained_bytes(findings) < bytes / 2;
+    return growth;
+}
+
+struct unexplained_growth find_unexplained_growth(const struct analysis *analysis)
+{
+    struct finding *findings = findings_find(analysis);
+    struct unexplained_growth growth = find_growth_beyond(analysis, findings);
+    arrfree(findings);
     return growth;
 }

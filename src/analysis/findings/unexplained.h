@@ -17,3 +17,7 @@ bool finding_is_about_memory(const struct finding *finding);
 struct finding *findings_about_memory(const struct analysis *analysis);
 
 struct unexplained_growth find_unexplained_growth(const struct analysis *analysis);
+
+/* The same, for one who has the result of findings_find. */
+struct unexplained_growth find_growth_beyond(const struct analysis *analysis,
+                                             const struct finding *findings);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "analysis/analysis.h"
+#include "output/diff_report.h"
 
 #include <stdio.h>
 
-/* The differential flame graph. */
-void html_write_diff(FILE *out, const struct analysis *before, const struct analysis *after);
+/* A page with every metric that both sides have; of `report` it reads only the sides. */
+void html_write_diff(FILE *out, const struct diff_report *report);
