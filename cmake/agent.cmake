@@ -9,7 +9,8 @@ set_target_properties(build-digest PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
 file(GLOB_RECURSE agent_sources CONFIGURE_DEPENDS src/agent/*.c src/wire/*.c)
 list(APPEND agent_sources ${arch_agent_sources} ${arch_shared_sources} $<TARGET_OBJECTS:build-digest>
-     src/runtime/layout.c src/runtime/pacing.c src/runtime/state.c src/runtime/symbols.c src/unwind/cfi.c)
+     src/runtime/ephemerons.c src/runtime/layout.c src/runtime/pacing.c src/runtime/state.c
+     src/runtime/symbols.c src/unwind/cfi.c)
 
 function(add_agent name left_out)
   list(FILTER agent_sources EXCLUDE REGEX "/src/agent/host/(${left_out})\\.c$")

@@ -7,8 +7,11 @@
 #include "agent/hooks/c_boundary.h"
 #include "agent/hooks/collector.h"
 #include "agent/hooks/digest.h"
+#include "agent/hooks/events.h"
+#include "agent/hooks/explicit.h"
 #include "agent/hooks/lifetime.h"
 #include "agent/hooks/memprof.h"
+#include "agent/hooks/roots.h"
 #include "agent/hooks/variables.h"
 #include "agent/host/sandbox.h"
 #include "agent/patch/plugins.h"
@@ -63,6 +66,9 @@ static bool prepare_patches(struct module *module)
 {
     void *wrappers[SYMBOL_WRAPPED_COUNT] = {0};
     wrappers_for_collector(wrappers);
+    wrappers_for_events(wrappers);
+    wrappers_for_explicit_calls(wrappers);
+    wrappers_for_roots(wrappers);
     wrappers_for_lifetime(wrappers);
     if (session_counts_lines()) {
         wrappers_for_c_boundary(wrappers);

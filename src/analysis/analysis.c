@@ -1,6 +1,5 @@
 #include "analysis/analysis.h"
 
-#include "analysis/blame.h"
 #include "analysis/names.h"
 #include "base/containers.h"
 #include "base/macros.h"
@@ -12,6 +11,7 @@
 struct charger {
     struct analysis *analysis;
     const struct cost_observer *observer;
+    struct blame *blame;
     uint32_t *position_of_stack; /* in analysis->stacks, plus 1 */
     bool *is_overhead;           /* per stack: in the collector or the agent; NULL until needed */
 };
@@ -91,14 +91,12 @@ static void charge(struct charger *charger, const struct interval *interval, uin
 }
 
 static void charge_allocations(struct charger *charger, const struct interval *interval,
-                               struct strata *strata, const struct prices *prices)
+                               size_t position, struct strata *strata)
 {
     struct cost cost;
     arreach (sample, interval->samples) {
         strata_take_sample(strata, sample, &cost);
-        double ns = blame_sample_ns(prices, sample, strata_estimate(strata, sample));
-        cost.value[METRIC_GC_NS] = ns;
-        cost.variance[METRIC_GC_NS] = ns * ns * sample_uncertainty(sample);
+        blame_sample(&cost, charger->blame, position, sample);
         charge(charger, interval, sample->stack, &cost);
     }
     arreach (words, interval->sites)
@@ -107,17 +105,28 @@ static void charge_allocations(struct charger *charger, const struct interval *i
 }
 
 static void charge_triggers(struct charger *charger, const struct interval *interval,
-                            const struct prices *prices)
+                            size_t position)
 {
     arreach (trigger, interval->triggers) {
         if (!trigger->stack)
             continue;
         struct cost cost = cost_of_trigger(trigger);
-        cost.value[METRIC_GC_NS] = blame_trigger_ns(prices, trigger);
-        if (trigger->reason == REASON_EXPLICIT)
-            cost.value[METRIC_EXPLICIT_GC_NS] = cost.value[METRIC_GC_NS];
+        blame_trigger(&cost, charger->blame, position, trigger);
         charge(charger, interval, trigger->stack, &cost);
     }
+}
+
+static void charge_clues(struct charger *charger, const struct interval *interval, size_t position)
+{
+    arreach (clue, interval->clues) {
+        struct cost cost = {0};
+        blame_clue(&cost, charger->blame, position, clue);
+        charge(charger, interval, clue->stack, &cost);
+    }
+    float cycles = (float)MAX(interval->usage.major_cycles, 1);
+    arreach (live, interval->live)
+        charge(charger, interval, live->stack,
+               &(struct cost){.levers[LEVER_HELD_WORDS] = cycles * (float)live->words});
 }
 
 static void charge_cpu(struct charger *charger, const struct interval *interval)
@@ -177,13 +186,15 @@ static void charge_stacks(struct analysis *analysis, const struct cost_observer 
 {
     const struct profile *profile = analysis->profile;
     const struct interval **intervals = analysis->intervals;
-    struct charger charger = {analysis, observer,
+    struct charger charger = {analysis, observer, NULL,
                               memory_zeroed(arrlenu(profile->stacks), sizeof(uint32_t)), NULL};
     struct strata *strata = strata_compute(profile, intervals, analysis->summary.can_reconcile);
-    struct prices *prices = blame_prices(profile, intervals, strata);
+    charger.blame = blame_compute(profile, intervals, strata);
+    analysis->cycle_work = blame_cycle_work(charger.blame);
     for (size_t i = 0; i < arrlenu(intervals); i++) {
-        charge_allocations(&charger, intervals[i], strata, &prices[i]);
-        charge_triggers(&charger, intervals[i], &prices[i]);
+        charge_allocations(&charger, intervals[i], i, strata);
+        charge_triggers(&charger, intervals[i], i);
+        charge_clues(&charger, intervals[i], i);
         charge_cpu(&charger, intervals[i]);
     }
     for (size_t first = 0, count; first < arrlenu(intervals); first += count) {
@@ -197,10 +208,25 @@ static void charge_stacks(struct analysis *analysis, const struct cost_observer 
         if (analysis_is_in_focus(analysis, correction->site))
             arrput(analysis->sites, *correction);
     arrfree(corrections);
-    free(prices);
+    blame_free(charger.blame);
     strata_free(strata);
     free(charger.position_of_stack);
     free(charger.is_overhead);
+}
+
+static uint64_t busiest_process(const struct interval **intervals)
+{
+    uint64_t busiest = 0, most_ns = 0;
+    for (size_t first = 0, count; first < arrlenu(intervals); first += count) {
+        count = intervals_of_process(intervals, first);
+        uint64_t ns = 0;
+        for (size_t i = first; i < first + count; i++)
+            arreach (domain, intervals[i]->domains)
+                ns += phases_total(domain->phase_cpu_ns);
+        busiest = ns >= most_ns ? intervals[first]->usage.process : busiest;
+        most_ns = MAX(most_ns, ns);
+    }
+    return busiest;
 }
 
 bool analysis_run_observed(struct analysis *out, const struct profile *profile,
@@ -220,6 +246,7 @@ bool analysis_run_observed(struct analysis *out, const struct profile *profile,
         return false;
     }
     summary_compute(&out->summary, profile, selection);
+    out->main_process = busiest_process(out->intervals);
     charge_stacks(out, observer);
     out->unblamed_gc_ns = analysis_whole(out, METRIC_GC_NS) - out->whole.value[METRIC_GC_NS];
     return true;

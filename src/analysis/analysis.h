@@ -2,8 +2,7 @@
  * groups.h adds these up by line, caller, function or module, and call_tree.h as a tree. */
 #pragma once
 
-#include "analysis/cost.h"
-#include "analysis/summary.h"
+#include "analysis/blame.h"
 #include "base/error.h"
 
 /* What happened with exactly this stack: callees are not included. */
@@ -22,9 +21,11 @@ struct analysis {
     struct stack_cost *stacks;         /* those that have a cost and are in focus, in no order */
     struct site_correction *sites;
 
-    struct cost whole;       /* of all stacks, in focus or not */
-    struct cost focused;     /* of `stacks` */
-    double unblamed_gc_ns;   /* GC time that is on no stack */
+    struct cost whole;     /* of all stacks, in focus or not */
+    struct cost focused;   /* of `stacks` */
+    double unblamed_gc_ns; /* GC time that is on no stack */
+    struct cycle_work cycle_work;
+    uint64_t main_process;   /* the one with most GC time */
     bool *is_stack_in_focus; /* one per stack; NULL unless the focus is a function or a module */
 };
 

@@ -35,6 +35,25 @@ void cost_add(struct cost *sum, const struct cost *part)
         sum->value[metric] += part->value[metric];
     for (int metric = 0; metric < METRIC_SAMPLED_COUNT; metric++)
         sum->variance[metric] += part->variance[metric];
+    for (int charge = 0; charge < CHARGE_COUNT; charge++)
+        sum->charged_ns[charge] += part->charged_ns[charge];
+    for (int lever = 0; lever < LEVER_COUNT; lever++)
+        sum->levers[lever] += part->levers[lever];
+}
+
+void cost_charge(struct cost *cost, enum charge charge, double ns)
+{
+    cost->charged_ns[charge] += (float)ns;
+    cost->value[METRIC_GC_NS] += ns;
+    cost->value[METRIC_EXPLICIT_GC_NS] += charge == CHARGE_EXPLICIT ? ns : 0;
+}
+
+enum charge cost_main_charge(const struct cost *cost)
+{
+    enum charge largest = 0;
+    for (enum charge charge = 0; charge < CHARGE_COUNT; charge++)
+        largest = cost->charged_ns[charge] > cost->charged_ns[largest] ? charge : largest;
+    return largest;
 }
 
 struct cost cost_of_trigger(const struct trigger *trigger)

@@ -36,9 +36,38 @@ enum metric {
     METRIC_COUNT
 };
 
+/* What GC time is blamed for. These add up to METRIC_GC_NS. */
+enum charge {
+    CHARGE_YOUNG_WORDS, /* they make minor collections come */
+    CHARGE_PROMOTION,
+    CHARGE_DIRECT,
+    CHARGE_OFF_HEAP,
+    CHARGE_FORCED_MINOR,
+    CHARGE_EXPLICIT,
+    CHARGE_COMPACTION,
+    CHARGE_DEEP_STACK,
+    CHARGE_GLOBAL_ROOTS,
+    CHARGE_REMEMBERED_SET,
+    CHARGE_EPHEMERONS,
+    CHARGE_COUNT
+};
+
+/* What saving.h needs to know besides. */
+enum lever {
+    LEVER_WORD_PACED_NS,     /* its blame for marking that words paced */
+    LEVER_OFF_HEAP_PACED_NS, /* that off-heap memory paced */
+    LEVER_EXPLICIT_CYCLE_NS, /* that it asked for */
+    LEVER_PER_COLLECTION_NS, /* its blame that would fall with the number of minor collections */
+    LEVER_MARKING_NS,        /* timed marking of its blocks */
+    LEVER_HELD_WORDS,        /* its live words, added up over censuses */
+    LEVER_COUNT
+};
+
 struct cost {
     double value[METRIC_STORED_COUNT];
     double variance[METRIC_SAMPLED_COUNT]; /* 0 for a figure that is exact */
+    float charged_ns[CHARGE_COUNT];
+    float levers[LEVER_COUNT];
 };
 
 double cost_value(const struct cost *cost, enum metric metric);
@@ -46,6 +75,11 @@ double cost_variance(const struct cost *cost, enum metric metric);
 
 /* Of sampling alone: it says nothing of how well the blame model fits. */
 double cost_standard_error(const struct cost *cost, enum metric metric);
+
+/* Adds to the blame. */
+void cost_charge(struct cost *cost, enum charge charge, double ns);
+
+enum charge cost_main_charge(const struct cost *cost);
 
 void cost_add(struct cost *sum, const struct cost *part);
 

@@ -50,6 +50,19 @@ const char *summary_mode(const struct summary *summary)
     return !summary->has_lines ? "stat" : summary->is_sampled ? "sampled" : "exact";
 }
 
+double totals_cause_ns(const struct totals *totals, enum gc_cause cause)
+{
+    double ns =
+        (double)totals->causes[cause].minor_cpu_ns + (double)totals->causes[cause].major_cpu_ns;
+    return totals->measured_causes >> cause & 1 ? fmin(ns, (double)totals->gc_cpu_ns) : NAN;
+}
+
+double totals_short_lived_share(const struct totals *totals)
+{
+    return share_of((double)totals->short_lived_promoted_words,
+                    (double)totals->judged_promoted_words);
+}
+
 double totals_share_of_cpu(const struct totals *totals)
 {
     return share_of((double)totals->gc_cpu_ns, (double)totals->cpu_ns);
@@ -105,6 +118,12 @@ void totals_add_interval(struct totals *totals, const struct interval *interval)
         totals->major_slices += trigger->major_slices;
     arreach (samples, interval->cpu_samples)
         totals->cpu_samples += samples->samples;
+    arreach (cause, interval->causes) {
+        totals->measured_causes |= 1U << cause->cause;
+        totals->causes[cause->cause].minor_cpu_ns += cause->minor_cpu_ns;
+        totals->causes[cause->cause].major_cpu_ns += cause->major_cpu_ns;
+        totals->causes[cause->cause].load += cause->load;
+    }
     totals->samples += arrlenu(interval->samples);
 }
 
@@ -134,6 +153,7 @@ static void add_reasons(struct summary *summary, const struct interval *interval
         sum->minor_collections += trigger->minor_collections;
         sum->major_slices += trigger->major_slices;
         sum->wall_ns += trigger->wall_ns;
+        sum->early_promoted_words += trigger->early_promoted_words;
         add_phases(sum->phase_cpu_ns, trigger->phase_cpu_ns);
     }
 }

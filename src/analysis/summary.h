@@ -31,6 +31,8 @@ struct totals {
     double probed_variance;
     uint64_t samples;
     uint64_t cpu_samples;
+    struct cause_usage causes[CAUSE_COUNT];
+    unsigned measured_causes; /* a bit for each */
 };
 
 /* The processes that ran one executable, added up. */
@@ -94,6 +96,12 @@ double totals_probe_scale(const struct totals *totals);
 
 /* "exact", "sampled" or "stat". */
 const char *summary_mode(const struct summary *summary);
+
+/* NAN if it was not measured. */
+double totals_cause_ns(const struct totals *totals, enum gc_cause cause);
+
+/* The share of promoted words that were dead by their first whole major cycle; NAN if unknown. */
+double totals_short_lived_share(const struct totals *totals);
 
 double totals_share_of_cpu(const struct totals *totals);
 double totals_share_of_wall(const struct totals *totals);

@@ -24,8 +24,33 @@ enum gc_reason {
     REASON_CYCLE_START,    /* OCaml 4 empties the minor heap to begin a major cycle */
     REASON_OTHER_DOMAIN,   /* another domain stopped the world */
     REASON_RUNTIME,        /* a primitive asked: Array.make of a young value, a domain's end... */
+    REASON_COMPACTION, /* OCaml 4 found too much of the heap free, in a pause for any of those */
     REASON_COUNT
 };
+
+/* What takes GC time, other than the words that are allocated. Each is a part of some phases. */
+enum gc_cause {
+    CAUSE_STACKS,
+    CAUSE_GLOBAL_ROOTS,
+    CAUSE_REMEMBERED_SET,
+    CAUSE_EPHEMERONS, /* and weak tables */
+    CAUSE_GC_STAT,
+    CAUSE_COUNT
+};
+
+/* A sampled stack that says where a cost comes from, and what its weight counts. */
+enum clue_kind {
+    CLUE_RECURSION,    /* a frame deep in the stack: nanoseconds of scanning it */
+    CLUE_GLOBAL_ROOTS, /* roots registered */
+    CLUE_PRESSURE,     /* caml_alloc_custom: millionths of a collection asked for */
+    CLUE_MARKING,      /* where live blocks were born: nanoseconds of marking them */
+    CLUE_KIND_COUNT
+};
+
+enum { PRESSURE_OF_A_COLLECTION = 1000000 };
+
+/* How much of the minor heap is free, from 1 to this. */
+enum { ALL_ROOM = 255 };
 
 /* Where a sampled allocation went. */
 enum sample_kind {
@@ -56,3 +81,6 @@ const char *gc_phase_name(enum gc_phase phase);
 
 /* "heap full", "explicit call"... */
 const char *gc_reason_name(enum gc_reason reason);
+
+/* "stacks", "global_roots"...: the keys of causes_s in JSON. */
+const char *gc_cause_name(enum gc_cause cause);

@@ -190,6 +190,35 @@ static bool collect_sites(struct collection *collection)
     return true;
 }
 
+static struct cause_usage *row_of_cause(struct interval *interval, enum gc_cause cause)
+{
+    arreach (row, interval->causes)
+        if (row->cause == cause)
+            return row;
+    arrput(interval->causes, (struct cause_usage){.cause = cause});
+    return &arrlast(interval->causes);
+}
+
+static bool collect_causes(struct collection *collection, const struct domain_totals *now)
+{
+    for (int cause = 0; cause < CAUSE_COUNT; cause++) {
+        if (!(now->measured_causes >> cause & 1))
+            continue;
+        struct cause_totals *seen = &collection->reader->totals.causes[cause];
+        struct cause_totals gained = {advance(&seen->minor_cpu_ns, now->causes[cause].minor_cpu_ns),
+                                      advance(&seen->major_cpu_ns, now->causes[cause].major_cpu_ns),
+                                      advance(&seen->load, now->causes[cause].load)};
+        if (MAX(MAX(gained.minor_cpu_ns, gained.major_cpu_ns), gained.load / MAX_WORDS_PER_NS) >
+            collection->elapsed_ns)
+            return false;
+        struct cause_usage *row = row_of_cause(collection->out, cause);
+        row->minor_cpu_ns += gained.minor_cpu_ns;
+        row->major_cpu_ns += gained.major_cpu_ns;
+        row->load += gained.load;
+    }
+    return true;
+}
+
 static bool collect_totals(struct collection *collection, struct domain_totals now)
 {
     struct domain_totals *seen = &collection->reader->totals;
@@ -237,5 +266,5 @@ bool domain_reader_collect(struct domain_reader *reader, struct stack_builder *b
             now.minor_words = MAX(now.minor_words, reader->attributed_minor_words);
         now.direct_words = MAX(now.direct_words, reader->attributed_direct_words);
     }
-    return collect_totals(&collection, now);
+    return collect_totals(&collection, now) && collect_causes(&collection, &now);
 }

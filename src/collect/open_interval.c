@@ -10,6 +10,7 @@ struct interval open_interval_take(struct open_interval *interval)
     hmfree(interval->trigger_rows);
     hmfree(interval->bucket_rows);
     hmfree(interval->cpu_rows);
+    hmfree(interval->clue_rows);
     return rows;
 }
 
@@ -33,6 +34,7 @@ static void add_to_trigger(struct open_interval *out, const struct pause *pause)
     trigger->minor_collections += pause->minor_collections;
     trigger->major_slices += pause->major_slices;
     trigger->wall_ns += pause->wall_ns;
+    trigger->early_promoted_words += pause->early_promoted_words;
     for (int phase = 0; phase < PHASE_COUNT; phase++)
         trigger->phase_cpu_ns[phase] += pause->phase_cpu_ns[phase];
 }
@@ -53,4 +55,16 @@ void open_interval_add_pause(struct open_interval *out, const struct pause *paus
     add_to_trigger(out, pause);
     if (!pause->is_follower)
         add_to_bucket(out, pause->wall_ns);
+}
+
+void open_interval_add_clue(struct open_interval *out, struct clue clue)
+{
+    uint64_t key = clue.stack * CLUE_KIND_COUNT + clue.kind;
+    size_t row = hmget(out->clue_rows, key);
+    if (row) {
+        out->rows.clues[row - 1].weight += clue.weight;
+        return;
+    }
+    arrput(out->rows.clues, clue);
+    hmput(out->clue_rows, key, arrlenu(out->rows.clues));
 }

@@ -9,7 +9,7 @@ struct open_interval {
     struct {
         uint64_t key;
         size_t value;
-    } * trigger_rows, *bucket_rows, *cpu_rows;
+    } * trigger_rows, *bucket_rows, *cpu_rows, *clue_rows;
 };
 
 /* Gives up the rows, and starts again. */
@@ -20,3 +20,5 @@ uint64_t open_interval_time_ns(const struct open_interval *interval, uint64_t mo
 
 /* Adds it to the pauses, the triggers and the buckets. */
 void open_interval_add_pause(struct open_interval *out, const struct pause *pause);
+
+void open_interval_add_clue(struct open_interval *out, struct clue clue);

@@ -31,7 +31,8 @@ static bool read_sample(struct parse *parse, const struct sample_record *record)
                             .shape = record->shape,
                             .weight = record->weight,
                             .unit = record->unit,
-                            .block_words = record->block_words};
+                            .block_words = record->block_words,
+                            .room = record->room};
     if (sample.kind >= SAMPLE_KIND_COUNT || sample.fate >= FATE_COUNT ||
         sample.shape >= SHAPE_COUNT || sample.weight > plausible_limit ||
         sample.unit > sample.weight || record->watch > NOT_WATCHED ||
@@ -134,17 +135,44 @@ static bool read_pause(struct parse *parse, const struct pause_record *record)
                           .is_follower = record->is_follower != 0,
                           .minor_collections = record->minor_collections,
                           .major_slices = record->major_slices,
-                          .promoted_words = record->promoted_words};
-    uint64_t all_bits = pause.wall_ns, site;
+                          .promoted_words = record->promoted_words,
+                          .early_promoted_words = record->early_promoted_words,
+                          .cause = record->cause};
+    uint64_t all_bits = pause.wall_ns | pause.early_promoted_words, site;
     for (int phase = 0; phase < PHASE_COUNT; phase++)
         all_bits |= pause.phase_cpu_ns[phase] = record->phase_cpu_ns[phase];
-    if (pause.reason >= REASON_COUNT || all_bits > plausible_limit)
+    if (pause.reason >= REASON_COUNT || pause.cause > CAUSE_COUNT || all_bits > plausible_limit)
         return false;
     if (record->has_stack &&
         !stack_builder_follow(parse->builder, &parse->reader->history, record->stack, parse->items,
                               record->header.item_count, 0, &pause.stack, &site))
         return false;
     open_interval_add_pause(parse->out, &pause);
+    return true;
+}
+
+static bool read_clue(struct parse *parse, const struct clue_record *record)
+{
+    struct clue clue = {.kind = record->kind, .weight = record->weight};
+    uint64_t site;
+    if (clue.kind >= CLUE_KIND_COUNT || clue.weight > plausible_limit ||
+        !stack_builder_follow(parse->builder, &parse->reader->history, record->stack, parse->items,
+                              record->header.item_count, 0, &clue.stack, &site))
+        return false;
+    open_interval_add_clue(parse->out, clue);
+    return true;
+}
+
+static bool read_marking(struct parse *parse, const struct marking_record *record)
+{
+    for (uint32_t i = 0; i < record->header.item_count; i++) {
+        const struct watched_sample *watched =
+            find_watched(parse->reader, (uint16_t)parse->items[i]);
+        if (!watched || record->ns_each > plausible_limit)
+            return false;
+        open_interval_add_clue(parse->out,
+                               (struct clue){watched->sample.stack, CLUE_MARKING, record->ns_each});
+    }
     return true;
 }
 
@@ -156,11 +184,13 @@ bool ring_reader_read(struct ring_reader *reader, struct stack_builder *builder,
         struct sample_record sample;
         struct census_record census;
         struct pause_record pause;
+        struct clue_record clue;
+        struct marking_record marking;
     } record;
-    static const size_t fixed_bytes[] = {[RECORD_SAMPLE] = sizeof record.sample,
-                                         [RECORD_FATES] = sizeof record.header,
-                                         [RECORD_CENSUS] = sizeof record.census,
-                                         [RECORD_PAUSE] = sizeof record.pause};
+    static const size_t fixed_bytes[] = {
+        [RECORD_SAMPLE] = sizeof record.sample, [RECORD_FATES] = sizeof record.header,
+        [RECORD_CENSUS] = sizeof record.census, [RECORD_PAUSE] = sizeof record.pause,
+        [RECORD_CLUE] = sizeof record.clue,     [RECORD_MARKING] = sizeof record.marking};
     struct parse parse = {reader, builder, out, NULL};
     while (size >= sizeof record.header) {
         memcpy(&record, bytes, MIN(size, sizeof record));
@@ -170,10 +200,12 @@ bool ring_reader_read(struct ring_reader *reader, struct stack_builder *builder,
         if (!fixed || whole > size)
             return false;
         parse.items = (const uint32_t *)(bytes + fixed);
-        if (!(type == RECORD_SAMPLE   ? read_sample(&parse, &record.sample)
-              : type == RECORD_FATES  ? read_fates(&parse, &record.header)
-              : type == RECORD_CENSUS ? read_census(&parse, &record.census)
-                                      : read_pause(&parse, &record.pause)))
+        if (!(type == RECORD_SAMPLE    ? read_sample(&parse, &record.sample)
+              : type == RECORD_FATES   ? read_fates(&parse, &record.header)
+              : type == RECORD_CENSUS  ? read_census(&parse, &record.census)
+              : type == RECORD_CLUE    ? read_clue(&parse, &record.clue)
+              : type == RECORD_MARKING ? read_marking(&parse, &record.marking)
+                                       : read_pause(&parse, &record.pause)))
             return false;
         bytes += whole;
         size -= whole;

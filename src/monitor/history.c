@@ -12,6 +12,7 @@ static size_t interval_bytes(const struct interval *interval)
            ROW_BYTES(interval->samples) + ROW_BYTES(interval->pauses) +
            ROW_BYTES(interval->triggers) + ROW_BYTES(interval->pause_buckets) +
            ROW_BYTES(interval->cpu_samples) + ROW_BYTES(interval->events) +
+           ROW_BYTES(interval->causes) + ROW_BYTES(interval->clues) +
            ROW_BYTES(interval->dropped_fibers);
 }
 

@@ -79,3 +79,15 @@ struct figure figure_plural(uint64_t count, const char *noun)
 {
     return figure_of(0, "%s %s%s", figure_count((double)count).text, noun, count == 1 ? "" : "s");
 }
+
+struct figure figure_points(double share)
+{
+    if (share < 0.005)
+        return (struct figure){"<1%"};
+    if (share >= 0.995)
+        return (struct figure){">99%"};
+    struct figure figure = {"-"};
+    if (!isnan(share))
+        snprintf(figure.text, sizeof figure.text, "%.0f%%", 100 * share);
+    return figure;
+}

@@ -58,8 +58,13 @@ static const char *nature_of(const struct group *row, enum metric sort)
 {
     const double *value = row->self.value;
     double half_words = cost_value(&row->self, METRIC_WORDS) / 2;
-    if (value[METRIC_EXPLICIT_GC_NS] > value[METRIC_GC_NS] / 2)
-        return "explicit collection";
+    static const char *const charges[CHARGE_COUNT] = {
+        [CHARGE_OFF_HEAP] = "off-heap memory",      [CHARGE_FORCED_MINOR] = "forces minor GCs",
+        [CHARGE_EXPLICIT] = "explicit collection",  [CHARGE_COMPACTION] = "brings on compactions",
+        [CHARGE_DEEP_STACK] = "deep stack",         [CHARGE_GLOBAL_ROOTS] = "global roots",
+        [CHARGE_REMEMBERED_SET] = "remembered set", [CHARGE_EPHEMERONS] = "weak pointers"};
+    if (charges[cost_main_charge(&row->self)] && sort != METRIC_BOXED_WORDS)
+        return charges[cost_main_charge(&row->self)];
     if (value[METRIC_OFF_HEAP_BYTES] > 2 * half_words * WORD_BYTES && sort != METRIC_BOXED_WORDS)
         return "off-heap memory";
     if (row->kind == FRAME_PARTIAL_APPLICATION)

@@ -32,6 +32,7 @@ static const struct file_header current_file_header = {0x184D2A5B, 12, "gcblame"
     X(live)                                                                                        \
     X(pauses)                                                                                      \
     X(triggers)                                                                                    \
-    X(pause_buckets) X(cpu_samples) X(events) X(snapshots) X(holders) X(held) X(dropped_fibers)
+    X(pause_buckets)                                                                               \
+    X(cpu_samples) X(events) X(snapshots) X(holders) X(held) X(dropped_fibers) X(causes) X(clues)
 
 #define COLUMNS_OF(row) (sizeof(row) / sizeof(uint64_t))

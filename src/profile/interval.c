@@ -16,6 +16,8 @@ void interval_free(struct interval *interval)
     arrfree(interval->pause_buckets);
     arrfree(interval->cpu_samples);
     arrfree(interval->events);
+    arrfree(interval->causes);
+    arrfree(interval->clues);
     arrfree(interval->dropped_fibers);
     arrfree(interval->snapshots);
     arrfree(interval->holders);
@@ -97,6 +99,8 @@ void interval_add_totals(struct interval *sum, const struct interval *later)
         ADD_ROW(sum->pause_buckets, bucket, floor_ns, pauses);
     arreach (event, later->events)
         ADD_ROW(sum->events, event, event, is_scaled);
+    arreach (cause, later->causes)
+        ADD_ROW(sum->causes, cause, cause, minor_cpu_ns);
     arreach (trigger, later->triggers) {
         struct trigger stackless = *trigger;
         stackless.stack = 0;

@@ -26,6 +26,8 @@ struct interval {
     struct pause_bucket *pause_buckets;
     struct cpu_samples *cpu_samples;
     struct event_count *events;
+    struct cause_usage *causes;
+    struct clue *clues;
     struct dropped_fibers *dropped_fibers;
 
     /* An interval with a snapshot has just one, no length, and no other rows than these. */
@@ -48,5 +50,6 @@ uint64_t pause_bucket_floor_ns(uint64_t wall_ns);
 void interval_keep_pause(struct interval *interval, const struct pause *pause);
 
 /* Adds the totals of `later`, of the same process, to `sum`, which stays bounded in size: usage,
- * domains, pause buckets, events, triggers without their stacks, and the pauses that fit. */
+ * domains, pause buckets, events, causes, triggers without their stacks, and the pauses that fit.
+ */
 void interval_add_totals(struct interval *sum, const struct interval *later);

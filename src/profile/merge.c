@@ -83,6 +83,8 @@ static void move_interval(struct interval *interval, const struct renumbering *t
     }
     arreach (trigger, interval->triggers)
         trigger->stack = to->stacks[trigger->stack];
+    arreach (clue, interval->clues)
+        clue->stack = to->stacks[clue->stack];
     arreach (samples, interval->cpu_samples)
         samples->stack = to->stacks[samples->stack];
     arreach (event, interval->events)

@@ -176,6 +176,7 @@ struct sample {
     uint64_t weight;      /* the words it stands for; bytes for SAMPLE_OFF_HEAP */
     uint64_t unit;        /* what it would weigh had it been certain to be sampled */
     uint64_t block_words; /* the size of the block; 0 if unknown */
+    uint64_t room;        /* left in the minor heap as it was born, out of ALL_ROOM; 0 if unknown */
 };
 
 /* Estimated: what a major cycle found reachable, of the blocks that it began with. */
@@ -208,6 +209,9 @@ struct pause {
     uint64_t major_slices;
     uint64_t promoted_words;
     uint64_t phase_cpu_ns[PHASE_COUNT];
+    uint64_t
+        early_promoted_words; /* promoted words, times the share of the minor heap still free */
+    uint64_t cause;           /* enum gc_cause, plus 1, if one took most of the pause; else 0 */
 };
 
 /* Every pause of the interval, added up by stack and reason. Followers have REASON_OTHER_DOMAIN. */
@@ -219,6 +223,23 @@ struct trigger {
     uint64_t major_slices;
     uint64_t wall_ns;
     uint64_t phase_cpu_ns[PHASE_COUNT];
+    uint64_t early_promoted_words;
+};
+
+/* A cause that has no row was not measured. */
+struct cause_usage {
+    uint64_t cause;        /* enum gc_cause */
+    uint64_t minor_cpu_ns; /* a part of the minor phase */
+    uint64_t major_cpu_ns; /* a part of the mark phase; for Gc.stat, of any */
+    /* Added up over minor collections: the bytes of the stack that was running, the entries of the
+     * remembered set, or the words that were promoted under weak keys. For Gc.stat, its pauses. */
+    uint64_t load;
+};
+
+struct clue {
+    uint64_t stack;
+    uint64_t kind; /* enum clue_kind */
+    uint64_t weight;
 };
 
 /* Every pause but followers, by wall time. */

@@ -79,9 +79,13 @@ bool interval_is_valid(const struct profile *profile, const struct interval *int
         ok &= is_nonempty_stack(profile, dropped->stack);
     arreach (pause, interval->pauses)
         ok &= is_stack(profile, pause->stack) && pause->reason < REASON_COUNT &&
-              pause->domain < PROCESS_MAX_DOMAINS;
+              pause->cause <= CAUSE_COUNT && pause->domain < PROCESS_MAX_DOMAINS;
     arreach (trigger, interval->triggers)
         ok &= is_stack(profile, trigger->stack) && trigger->reason < REASON_COUNT;
+    arreach (cause, interval->causes)
+        ok &= cause->cause < CAUSE_COUNT;
+    arreach (clue, interval->clues)
+        ok &= is_nonempty_stack(profile, clue->stack) && clue->kind < CLUE_KIND_COUNT;
     arreach (samples, interval->cpu_samples)
         ok &= is_nonempty_stack(profile, samples->stack);
     arreach (event, interval->events)

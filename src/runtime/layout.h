@@ -15,9 +15,16 @@ struct state_offsets {
     uint16_t minor_collections, exception_handler;
     /* 4.x */
     uint16_t top_of_stack, bottom_of_stack, last_return_address;
-    uint16_t major_cycles, heap_words, heap_peak_words, compactions;
+    uint16_t major_cycles, heap_words, heap_peak_words, compactions, mark_stack;
     /* 5.x */
     uint16_t current_stack, c_stack, allocated_words, off_heap_pressure, memprof_trigger;
+};
+
+/* 5.x: ev_runtime_phase in caml/runtime_events.h. */
+struct event_numbers {
+    uint8_t following; /* EV_STW_HANDLER */
+    uint8_t mark_roots, local_roots, local_roots_promote, remembered_set, remembered_set_promote;
+    uint8_t ephemeron_mark, ephemeron_sweep;
 };
 
 struct runtime_layout {
@@ -39,11 +46,13 @@ struct runtime_layout {
     bool marks_roots_late;      /* in a minor collection, and not as the cycle starts */
     bool compacts_by_inversion; /* on one thread, which holds on to the addresses of roots */
     bool root_action_takes_data;
-    bool has_memprof;              /* which hears of each major block, whether or not it is on */
+    bool promotes_weak_keys; /* a minor collection keeps whatever a weak table or an ephemeron holds
+                              */
+    bool has_memprof;        /* which hears of each major block, whether or not it is on */
     bool passes_state_to_dispatch; /* as the first argument of caml_alloc_small_dispatch */
     bool stack_overflow_loses_ptr; /* raises it without saving the allocation pointer */
     uint8_t first_heap_statistic;  /* the slot of pool words in caml_compute_gc_stats */
-    uint8_t following_event;       /* EV_STW_HANDLER in caml/runtime_events.h */
+    struct event_numbers events;
     struct state_offsets state;
 };
 

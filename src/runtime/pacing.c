@@ -1,11 +1,7 @@
 #include "runtime/pacing.h"
 
 #include "runtime/block.h"
-
-/* CAML_TABLE_STRUCT in caml/minor_gc.h */
-struct remembered_set {
-    char *base, *end, *threshold, *ptr;
-};
+#include "runtime/minor_tables.h"
 
 enum { CAML_PHASE_IDLE = 3 }; /* 4.x */
 
@@ -20,10 +16,11 @@ enum gc_reason pacing_minor_reason(const struct runtime *runtime, struct caml_st
         STATE_FIELD(runtime, state, young_ptr) - STATE_FIELD(runtime, state, young_start);
     if (free_bytes <= MAX_YOUNG_WORDS * sizeof(uintptr_t))
         return REASON_HEAP_FULL;
-    if (state_double(state, runtime->layout.state.minor_off_heap_pressure) > 1)
+    if (state_double(state, runtime->layout.state.minor_off_heap_pressure) > 1 ||
+        minor_table_is_full(minor_table_of(runtime, state, MINOR_TABLE_CUSTOM)))
         return REASON_OFF_HEAP;
-    const struct remembered_set *set = (void *)STATE_FIELD(runtime, state, remembered_set);
-    if (set && set->base && set->ptr > set->threshold)
+    if (minor_table_is_full(minor_table_of(runtime, state, MINOR_TABLE_REMEMBERED)) ||
+        minor_table_is_full(minor_table_of(runtime, state, MINOR_TABLE_EPHEMERONS)))
         return REASON_REMEMBERED_SET;
     if (runtime->layout.empties_minor_heap_to_start_cycle &&
         *(int *)runtime->symbols[SYMBOL_GC_PHASE] == CAML_PHASE_IDLE)

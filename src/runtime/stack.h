@@ -29,7 +29,7 @@ static inline uintptr_t stack_parent_slot(uintptr_t sp)
 struct stack_cursor {
     uintptr_t pc; /* 0 at the end of the stack */
     char *sp;
-    char *end;           /* nothing is read from here up */
+    char *start, *end;   /* nothing outside is read */
     struct fiber *fiber; /* 5.x */
 };
 
@@ -72,6 +72,19 @@ static inline struct stack_cursor stack_at(const struct runtime *runtime, struct
     return cursor;
 }
 
+/* The same for C code that may have been called as [@@noalloc], which leaves an earlier call in the
+ * state. The frames may then be wrong, but a walk stays within the stack. */
+static inline struct stack_cursor stack_of_likely_caller(const struct runtime *runtime,
+                                                         struct caml_state *state)
+{
+    struct stack_cursor cursor = stack_of_caller(runtime, state);
+    if (runtime->layout.has_fibers)
+        return cursor;
+    cursor.start = __builtin_frame_address(0);
+    cursor.end = (char *)STATE_FIELD(runtime, state, top_of_stack);
+    return cursor.sp > cursor.start && cursor.sp <= cursor.end ? cursor : (struct stack_cursor){0};
+}
+
 /* From that frame to the upper end of its stack or, on 5.x, of its fiber. */
 static inline size_t stack_depth_bytes(const struct runtime *runtime, struct caml_state *state,
                                        struct stack_cursor from)
@@ -102,7 +115,7 @@ static inline void stack_cross_boundary(const struct runtime *runtime, struct st
     if (!runtime->layout.has_fibers) {
         const uintptr_t *link = (const uintptr_t *)(cursor->sp + STACK_ENTRY_LINK_BYTES);
         cursor->sp = (char *)link[0];
-        cursor->pc = link[0] ? link[1] : 0;
+        cursor->pc = cursor->sp > cursor->start && cursor->sp <= cursor->end ? link[1] : 0;
     } else if (cursor->sp + STACK_BOUNDARY_BYTES == cursor->end) {
         *cursor = stack_of_fiber(runtime, cursor->fiber->handler->parent);
     } else {

@@ -46,6 +46,16 @@ struct word_counts {
 /* The allocation pointer in the state is stale while OCaml code runs, and so is `minor`. */
 struct word_counts runtime_word_counts(const struct runtime *runtime, struct caml_state *state);
 
+/* The share of the minor heap that is free when the allocation pointer is at `address`. */
+static inline double runtime_minor_room(const struct runtime *runtime, struct caml_state *state,
+                                        uintptr_t address)
+{
+    uintptr_t start = STATE_FIELD(runtime, state, young_start),
+              end = STATE_FIELD(runtime, state, young_end);
+    return address > start && address <= end ? (double)(address - start) / (double)(end - start)
+                                             : 0;
+}
+
 /* Grows with every major allocation, and is zeroed by each slice. */
 const uintptr_t *runtime_recent_major_words(const struct runtime *runtime,
                                             struct caml_state *state);

@@ -25,6 +25,13 @@
     X(ALLOC_CUSTOM_MEM, "caml_alloc_custom_mem", NULL)                                             \
     X(RAISE_UNHANDLED, "caml_raise_unhandled_effect", NULL)                                        \
     X(FINALISE_BIGARRAY, "caml_ba_finalize", NULL)                                                 \
+    X(ALLOC_CUSTOM, "caml_alloc_custom", NULL)                                                     \
+    X(REGISTER_ROOT, "caml_register_global_root", NULL)                                            \
+    X(REGISTER_GENERATIONAL_ROOT, "caml_register_generational_global_root", NULL)                  \
+    X(SCAN_GLOBAL_ROOTS, "caml_scan_global_roots", NULL)                                           \
+    X(SCAN_YOUNG_GLOBAL_ROOTS, "caml_scan_global_young_roots", NULL)                               \
+    X(PROMOTE_FROM_STACKS, "caml_oldify_local_roots", NULL)                                        \
+    X(MARK_FROM_STACKS, "caml_darken_all_roots_start", NULL)                                       \
     X(ALLOC_MAJOR, "caml_alloc_shr", NULL)                                                         \
     X(TRACK_MAJOR_BLOCK, "caml_memprof_track_alloc_shr", NULL)                                     \
     X(TRACK_INTERNED, "caml_memprof_track_interned", NULL)                                         \
@@ -102,6 +109,8 @@
     X(GET_DESCRIPTORS, "caml_get_frame_descrs", NULL)                                              \
     X(FIND_DESCRIPTOR, "caml_find_frame_descr", NULL)                                              \
     X(GC_PHASE, "caml_gc_phase", NULL)                                                             \
+    X(GC_SUBPHASE, "caml_gc_subphase", NULL)                                                       \
+    X(EPHEMERONS, "caml_ephe_list_head", NULL)                                                     \
     X(COLOURS, "caml_global_heap_state", NULL)                                                     \
     X(DOMAINS_RUNNING, "caml_num_domains_running", NULL)                                           \
     X(MINOR_COLLECTIONS, "caml_minor_collections_count", NULL)                                     \

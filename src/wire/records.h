@@ -12,7 +12,14 @@ enum {
     NO_FRAME = 0, /* the frame id of the runtime, when no OCaml code called it */
 };
 
-enum record_type { RECORD_SAMPLE = 1, RECORD_FATES, RECORD_CENSUS, RECORD_PAUSE };
+enum record_type {
+    RECORD_SAMPLE = 1,
+    RECORD_FATES,
+    RECORD_CENSUS,
+    RECORD_PAUSE,
+    RECORD_CLUE,
+    RECORD_MARKING
+};
 
 struct record_header {
     uint32_t type;
@@ -33,6 +40,7 @@ struct sample_record {
     uint64_t weight, unit, block_words;
     uint8_t kind, fate, shape;
     uint8_t block; /* which of a combined allocation's blocks */
+    uint8_t room;
 };
 
 /* The items of RECORD_FATES, which has no fixed part but its header. */
@@ -65,8 +73,22 @@ struct census_item {
 struct pause_record {
     struct record_header header;
     struct record_stack stack;
-    uint8_t has_stack, reason, is_follower;
+    uint8_t has_stack, reason, is_follower, cause;
     uint32_t minor_collections, major_slices;
-    uint64_t start_ns, wall_ns, promoted_words;
+    uint64_t start_ns, wall_ns, promoted_words, early_promoted_words;
     uint64_t phase_cpu_ns[PHASE_COUNT];
+};
+
+/* Items: frame ids. */
+struct clue_record {
+    struct record_header header;
+    struct record_stack stack;
+    uint32_t kind;
+    uint64_t weight;
+};
+
+/* Items: watched blocks that have just been marked. */
+struct marking_record {
+    struct record_header header;
+    uint64_t ns_each;
 };

@@ -23,6 +23,10 @@ struct domain_totals {
     uint64_t phase_cpu_ns[PHASE_COUNT];
     uint64_t untimed_pauses, lost_pauses, lost_samples, lost_fates;
     uint64_t forks;
+    struct cause_totals {
+        uint64_t minor_cpu_ns, major_cpu_ns, load; /* as in struct cause_usage */
+    } causes[CAUSE_COUNT];
+    uint64_t measured_causes; /* a bit for each */
 };
 
 /* The pause that is going on, as of its last change of phase. For live views: none of it is in the

@@ -238,6 +238,29 @@ static uint64_t cycles_completed(void)
     return runtime_collections(this_runtime(), runtime_state(this_runtime())).major_cycles;
 }
 
+static uint64_t weight_to_mark(const struct watch *watch)
+{
+    return watch->is_born_marked || watch->kind == SAMPLE_OFF_HEAP ? 0 : present_weight(watch);
+}
+
+uint32_t fates_choose(struct domain *domain, struct chosen_block *out, uint32_t count)
+{
+    const struct fates *fates = fates_of(domain);
+    if (judged_cycle != cycles_completed())
+        return 0; /* some may have been swept unseen */
+    uint64_t total = 0;
+    for (uint32_t i = 0; i < fates->major_count; i++)
+        total += weight_to_mark(&fates->watches[fates->major[i]]);
+    uint64_t gap = total / count + 1, next = random_below(&domain->random, gap), passed = 0;
+    uint32_t chosen = 0;
+    for (uint32_t i = 0; i < fates->major_count; i++) {
+        const struct watch *watch = &fates->watches[fates->major[i]];
+        for (passed += weight_to_mark(watch); next < passed; next += gap)
+            out[chosen++] = (struct chosen_block){watch->value, fates->major[i]};
+    }
+    return chosen;
+}
+
 void fates_after_marking(void)
 {
     judged_cycle = cycles_completed() + 1;

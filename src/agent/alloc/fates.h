@@ -28,6 +28,14 @@ void fates_after_minor_collection(struct domain *domain);
 /* When the addresses of young blocks can no longer be trusted. */
 void fates_forget_young(struct domain *domain);
 
+struct chosen_block {
+    const uintptr_t *value; /* good until this cycle's census */
+    uint32_t watch;
+};
+
+/* Picks at most `count` of the blocks that this cycle began with, each for as many words. */
+uint32_t fates_choose(struct domain *domain, struct chosen_block *out, uint32_t count);
+
 /* For all domains, once marking is done and with the world stopped. */
 void fates_after_marking(void);
 

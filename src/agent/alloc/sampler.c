@@ -21,6 +21,10 @@ static void take(struct domain *domain, const struct taken_sample *sample, struc
         .fate = sample->kind == SAMPLE_MINOR || is_young ? FATE_UNKNOWN : FATE_MAJOR,
         .shape = sample->kind == SAMPLE_DIRECT ? SHAPE_OTHER : SHAPE_UNKNOWN,
         .block = sample->block,
+        .room = is_young ? (uint8_t)(1 + (ALL_ROOM - 1) *
+                                             runtime_minor_room(this_runtime(), domain->state,
+                                                                (uintptr_t)sample->value))
+                         : 0,
     };
     stacks_walk(domain, from);
     if (!stacks_push(domain, &record.header, &record.stack, sizeof record))

@@ -16,7 +16,7 @@ struct timing {
     uint64_t start_ns, last_edge_ns, last_edge_cpu_ns;
     uint64_t cpu_ns[PHASE_COUNT + 1], agent_wall_ns;
     struct pause_facts facts;
-    uintptr_t explicit_pc; /* the last call to a Gc function that may collect */
+    struct explicit_call explicit_call; /* the last */
 };
 
 DOMAIN_LOCAL(struct timing, timing_of)
@@ -79,7 +79,7 @@ unsigned timing_enter(struct domain *domain, enum gc_phase phase, enum timing_so
     if (depth > 0) {
         book_elapsed(timing);
     } else {
-        *timing = (struct timing){.explicit_pc = timing->explicit_pc,
+        *timing = (struct timing){.explicit_call = timing->explicit_call,
                                   .thread = __builtin_thread_pointer()};
         timing->start_ns = timing->last_edge_ns = cpu_clock_begin_pause();
         timing->last_edge_cpu_ns = cpu_clock_ns(timing->start_ns);
@@ -91,13 +91,19 @@ unsigned timing_enter(struct domain *domain, enum gc_phase phase, enum timing_so
     return depth;
 }
 
+static bool is_explicit(struct domain *domain)
+{
+    uintptr_t pc = timing_of(domain)->explicit_call.pc;
+    return pc && pc == stack_of_caller(this_runtime(), domain->state).pc;
+}
+
 static enum gc_reason reason_of_own_pause(struct domain *domain)
 {
     const struct timing *timing = timing_of(domain);
-    if (timing->explicit_pc &&
-        timing->explicit_pc == stack_of_caller(this_runtime(), domain->state).pc)
+    enum gc_reason given = timing->facts.has_reason ? timing->facts.reason : REASON_RUNTIME;
+    if (is_explicit(domain) || given == REASON_EXPLICIT)
         return REASON_EXPLICIT;
-    return timing->facts.has_reason ? timing->facts.reason : REASON_RUNTIME;
+    return timing->facts.has_compacted_in_slice ? REASON_COMPACTION : given;
 }
 
 static void send_pause(struct domain *domain, struct pause_record *record)
@@ -137,6 +143,7 @@ static void end_pause(struct domain *domain)
     uint64_t start_ns = host_now_ns(), promoted_before = totals->promoted_words;
     totals_publish(domain, start_ns);
     record.promoted_words = totals->promoted_words - promoted_before;
+    causes_end_pause(domain, &record, timing->explicit_call.is_gc_stat && is_explicit(domain));
     send_pause(domain, &record);
     totals->agent_cpu_ns += timing->cpu_ns[PHASE_AGENT] + host_short_work_cpu_ns(start_ns);
 
@@ -202,9 +209,27 @@ struct pause_facts *timing_facts(struct domain *domain)
     return &timing_of(domain)->facts;
 }
 
-void timing_note_explicit_call(struct domain *domain, uintptr_t pc)
+void timing_note_explicit_call(struct domain *domain, struct explicit_call call)
 {
-    timing_of(domain)->explicit_pc = pc;
+    timing_of(domain)->explicit_call = call;
+}
+
+enum gc_cause timing_switch_cause(struct domain *domain, enum gc_cause cause)
+{
+    const struct timing *timing = timing_of(domain);
+    return causes_switch(domain, cause,
+                         timing->depth ? timing->open[timing->depth - 1].phase : PHASE_OTHER);
+}
+
+uint64_t timing_marking_ns(struct domain *domain)
+{
+    const struct timing *timing = timing_of(domain);
+    const struct domain_totals *totals = &domain->shared->totals;
+    uint64_t ns =
+        totals->phase_cpu_ns[PHASE_MARK] + (timing->depth ? timing->cpu_ns[PHASE_MARK] : 0);
+    for (int cause = 0; cause <= CAUSE_EPHEMERONS; cause++)
+        ns -= MIN(ns, totals->causes[cause].major_cpu_ns);
+    return ns;
 }
 
 uint64_t timing_thread_pause_cpu_ns(void)

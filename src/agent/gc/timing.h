@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "agent/domain/domain.h"
+#include "agent/gc/causes.h"
 
 /* The agent's own work inside a pause, which is not the collector's. */
 #define PHASE_AGENT PHASE_COUNT
@@ -12,7 +12,7 @@ enum timing_source { BY_WRAPPER, BY_STOP_THE_WORLD, BY_FINISH_CYCLE, BY_MINOR_HO
 
 /* What the wrappers learn about the pause in progress. */
 struct pause_facts {
-    bool has_reason, has_forced_cycle;
+    bool has_reason, has_forced_cycle, has_compacted_in_slice;
     enum gc_reason reason;
     uint32_t minors_joined, minors_led, major_slices;
 };
@@ -35,8 +35,19 @@ void timing_give_reason(struct domain *domain, enum gc_reason reason);
 
 struct pause_facts *timing_facts(struct domain *domain);
 
-/* A pause that the OCaml code at this return address brings on is explicit. 0 for none. */
-void timing_note_explicit_call(struct domain *domain, uintptr_t pc);
+/* A call to a Gc function that may collect: a pause with this caller is explicit. */
+struct explicit_call {
+    uintptr_t pc; /* the return address; 0 for none */
+    bool is_gc_stat;
+};
+
+void timing_note_explicit_call(struct domain *domain, struct explicit_call call);
+
+/* causes_switch, in the innermost phase. */
+enum gc_cause timing_switch_cause(struct domain *domain, enum gc_cause cause);
+
+/* The time that the domain has spent on marking blocks, as of its last change of phase. */
+uint64_t timing_marking_ns(struct domain *domain);
 
 /* All the CPU time that the calling thread has spent in pauses. */
 uint64_t timing_thread_pause_cpu_ns(void);

@@ -1,12 +1,13 @@
 #include "agent/hooks/collector.h"
 
 #include "agent/alloc/fates.h"
+#include "agent/alloc/marking.h"
 #include "agent/gc/finalisers.h"
 #include "agent/gc/timing.h"
 #include "agent/gc/totals.h"
 #include "agent/hooks/variables.h"
+#include "runtime/ephemerons.h"
 #include "runtime/pacing.h"
-#include "runtime/stack.h"
 
 #include <limits.h>
 
@@ -42,6 +43,15 @@ static enum gc_phase major_phase(void)
     return runtime_is_sweeping(this_runtime()) ? PHASE_SWEEP : PHASE_MARK;
 }
 
+static void time_marking(struct domain *domain)
+{
+    if (!session_counts_lines() || !marking_is_due(domain, timing_marking_ns(domain)))
+        return;
+    unsigned depth = timing_enter(domain, PHASE_AGENT, BY_WRAPPER);
+    marking_step(domain, timing_marking_ns(domain));
+    timing_leave(domain, depth);
+}
+
 WRAPPER(major_slice)
 {
     struct domain *domain = domain_current();
@@ -52,7 +62,14 @@ WRAPPER(major_slice)
     timing_give_reason(
         domain, pacing_slice_reason(this_runtime(), domain->state, totals_heap_words(domain)));
     timing_facts(domain)->major_slices++;
+    /* A slice of 4.x that begins and ends among the ephemerons has done little else. */
+    uint64_t among_ephemerons_ns =
+        ephemerons_are_next(this_runtime(), domain->state) ? host_now_ns() : 0;
+    bool was_marking = among_ephemerons_ns && runtime_is_marking(this_runtime());
+    time_marking(domain);
     struct returned result = CALL_ORIGINAL(SYMBOL_MAJOR_SLICE);
+    if (among_ephemerons_ns && (!was_marking || ephemerons_are_next(this_runtime(), domain->state)))
+        causes_add_major(domain, CAUSE_EPHEMERONS, host_now_ns() - among_ephemerons_ns);
     timing_leave(domain, depth);
     return result;
 }
@@ -78,6 +95,8 @@ WRAPPER(compact)
         return CALL_ORIGINAL(SYMBOL_COMPACT);
     unsigned depth = timing_enter(domain, PHASE_COMPACT, BY_WRAPPER);
     timing_facts(domain)->has_forced_cycle |= depth == 0;
+    timing_facts(domain)->has_compacted_in_slice |=
+        timing_facts(domain)->major_slices && this_runtime()->layout.has_heap_policies;
     hooks_note_compacting(domain, true);
     struct returned result = CALL_ORIGINAL(SYMBOL_COMPACT);
     hooks_note_compacting(domain, false);
@@ -114,6 +133,8 @@ static struct returned after_marking(enum runtime_symbol symbol, WRAPPER_PARAMET
     }
     if (session_counts_lines()) {
         unsigned depth = timing_enter(domain, PHASE_AGENT, BY_WRAPPER);
+        for (struct domain *each = NULL; (each = domain_after(each));)
+            marking_end(each, timing_marking_ns(each));
         fates_after_marking();
         timing_leave(domain, depth);
     }
@@ -162,29 +183,6 @@ WRAPPER(empty_minor_heaps)
     return timed_as(phase, SYMBOL_EMPTY_MINOR_HEAPS, WRAPPER_ARGUMENTS);
 }
 
-/* The runtime joins another domain's section from several places in domain.c, by calls that a C
- * compiler may inline. Each passes these two, which are in another file, even if events are off. */
-static struct domain *follower(uintptr_t event)
-{
-    return (int)event == this_runtime()->layout.following_event ? domain_current() : NULL;
-}
-
-WRAPPER(event_begins)
-{
-    struct domain *domain = follower(arg1);
-    if (domain)
-        timing_enter(domain, PHASE_SYNC, BY_STOP_THE_WORLD);
-    return CALL_ORIGINAL(SYMBOL_EVENT_BEGINS);
-}
-
-WRAPPER(event_ends)
-{
-    struct domain *domain = follower(arg1);
-    if (domain)
-        timing_leave_hook(domain, BY_STOP_THE_WORLD);
-    return CALL_ORIGINAL(SYMBOL_EVENT_ENDS);
-}
-
 /* Makes one pause of another domain's section and the slice that comes after it. */
 __attribute__((noinline)) static struct returned follow_if_asked(WRAPPER_PARAMETERS)
 {
@@ -201,23 +199,6 @@ WRAPPER(handle_gc_interrupt)
                                                   : follow_if_asked(WRAPPER_ARGUMENTS);
 }
 
-/* A pause with this caller is then explicit. A flag would outlive an exception. */
-static struct returned note_explicit(enum runtime_symbol symbol, WRAPPER_PARAMETERS)
-{
-    struct domain *domain = domain_current();
-    if (domain && !this_runtime()->is_bytecode)
-        timing_note_explicit_call(domain, stack_of_caller(this_runtime(), domain->state).pc);
-    return CALL_ORIGINAL(symbol);
-}
-
-WRAPPER_USING(gc_minor, note_explicit, SYMBOL_GC_MINOR)
-WRAPPER_USING(gc_major, note_explicit, SYMBOL_GC_MAJOR)
-WRAPPER_USING(gc_major_slice, note_explicit, SYMBOL_GC_MAJOR_SLICE)
-WRAPPER_USING(gc_full_major, note_explicit, SYMBOL_GC_FULL_MAJOR)
-WRAPPER_USING(gc_compaction, note_explicit, SYMBOL_GC_COMPACTION)
-WRAPPER_USING(gc_set, note_explicit, SYMBOL_GC_SET)
-WRAPPER_USING(gc_stat, note_explicit, SYMBOL_GC_STAT)
-
 void wrappers_for_collector(void *table[SYMBOL_WRAPPED_COUNT])
 {
     table[SYMBOL_SWEEP] = sweep;
@@ -233,15 +214,6 @@ void wrappers_for_collector(void *table[SYMBOL_WRAPPED_COUNT])
     table[SYMBOL_MARK_ROOTS] = mark_roots;
     table[SYMBOL_STOP_THE_WORLD] = stop_the_world;
     table[SYMBOL_EMPTY_MINOR_HEAPS] = empty_minor_heaps;
-    table[SYMBOL_EVENT_BEGINS] = event_begins;
-    table[SYMBOL_EVENT_ENDS] = event_ends;
     table[SYMBOL_HANDLE_GC_INTERRUPT] = handle_gc_interrupt;
     table[SYMBOL_RUN_FINALISERS] = finalisers_run;
-    table[SYMBOL_GC_MINOR] = gc_minor;
-    table[SYMBOL_GC_MAJOR] = gc_major;
-    table[SYMBOL_GC_MAJOR_SLICE] = gc_major_slice;
-    table[SYMBOL_GC_FULL_MAJOR] = gc_full_major;
-    table[SYMBOL_GC_COMPACTION] = gc_compaction;
-    table[SYMBOL_GC_SET] = gc_set;
-    table[SYMBOL_GC_STAT] = gc_stat;
 }

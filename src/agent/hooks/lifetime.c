@@ -51,7 +51,7 @@ static struct returned note_end(enum runtime_symbol symbol, WRAPPER_PARAMETERS)
     struct domain *domain = domain_current();
     if (domain) {
         domain->is_running = false;
-        timing_note_explicit_call(domain, 0);
+        timing_note_explicit_call(domain, (struct explicit_call){0});
         if (session_counts_lines())
             c_words_settle(domain);
         totals_end_domain(domain);

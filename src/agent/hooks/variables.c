@@ -43,6 +43,7 @@ static void on_minor_begin(void)
         timing_continue_as(domain, BY_STOP_THE_WORLD, PHASE_MINOR);
     timing_enter(domain, PHASE_MINOR, BY_MINOR_HOOK);
     timing_give_reason(domain, pacing_minor_reason(this_runtime(), domain->state));
+    causes_begin_minor_collection(domain);
     timing_facts(domain)->minors_joined++;
     timing_facts(domain)->minors_led += !this_runtime()->layout.has_domains;
     if (session_counts_lines()) {
@@ -57,6 +58,7 @@ static void on_minor_end(void)
     if (domain) {
         notes_of(domain)->reached_in[MINOR_END] = collection_number(domain);
         c_words_mark(domain, 0);
+        timing_switch_cause(domain, NO_CAUSE);
         timing_leave_hook(domain, BY_MINOR_HOOK);
     }
 }

@@ -3,6 +3,8 @@
 #include "agent/patch/modules.h"
 #include "runtime/descriptors.h"
 
+#include <limits.h>
+
 /* Keeps a stack that is a million frames deep cheap. */
 enum { MAX_STEPS = 8 * STACK_MAX_FRAMES };
 
@@ -124,7 +126,7 @@ static int pass_recursion(const struct trail *trail, struct stack_cursor *from, 
     return passed;
 }
 
-void stacks_walk(struct domain *domain, struct stack_cursor from)
+static inline void walk(struct domain *domain, struct stack_cursor from, int most_steps)
 {
     struct stacks *stacks = stacks_of(domain);
     struct walked_stack *out = &stacks->buffers[stacks->walking];
@@ -135,12 +137,12 @@ void stacks_walk(struct domain *domain, struct stack_cursor from)
     trail.count = 0;
     for (int steps = 0; from.pc; steps++) {
         if (trail.count == TRAIL_FRAMES) {
-            steps += pass_recursion(&trail, &from, MAX_STEPS - steps);
+            steps += pass_recursion(&trail, &from, most_steps - steps);
             trail.count = 0;
         }
         const struct frame_summary *frame = look_up(stacks, from.pc);
         is_whole = frame && frame->role == ROLE_ENTRY_FROM_C;
-        if (!frame || steps == MAX_STEPS || count == STACK_MAX_FRAMES) {
+        if (!frame || steps == most_steps || count == STACK_MAX_FRAMES) {
             is_whole = false;
             break;
         }
@@ -164,6 +166,22 @@ void stacks_walk(struct domain *domain, struct stack_cursor from)
     out->is_cut = !is_whole;
 }
 
+void stacks_walk(struct domain *domain, struct stack_cursor from)
+{
+    walk(domain, from, MAX_STEPS);
+}
+
+void stacks_walk_from_depth(struct domain *domain, struct stack_cursor from, size_t depth_bytes)
+{
+    for (const char *target = from.sp + depth_bytes; from.sp < target;) {
+        const struct frame_summary *frame = stacks_look_up(domain, from.pc);
+        if (!frame || frame->role >= ROLE_ENTRY_FROM_C)
+            break;
+        stack_leave_frame(&from, frame->frame_bytes);
+    }
+    walk(domain, from, INT_MAX / 2);
+}
+
 bool stacks_push(struct domain *domain, struct record_header *record, struct record_stack *stack,
                  size_t record_bytes)
 {
@@ -179,4 +197,11 @@ bool stacks_push(struct domain *domain, struct record_header *record, struct rec
         return false;
     stacks->walking = !stacks->walking;
     return true;
+}
+
+void stacks_push_clue(struct domain *domain, enum clue_kind kind, uint64_t weight)
+{
+    struct clue_record record = {.header.type = RECORD_CLUE, .kind = kind, .weight = weight};
+    domain->shared->totals.lost_samples +=
+        !stacks_push(domain, &record.header, &record.stack, sizeof record);
 }

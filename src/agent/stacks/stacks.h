@@ -37,6 +37,11 @@ struct stack_cursor stacks_caller(const struct domain *domain);
 
 void stacks_walk(struct domain *domain, struct stack_cursor from);
 
+/* Leaves out the innermost frames, and goes on to the root however deep that is. */
+void stacks_walk_from_depth(struct domain *domain, struct stack_cursor from, size_t depth_bytes);
+
 /* Sends a record with the stack last walked, filling in its header's count and `stack`. */
 bool stacks_push(struct domain *domain, struct record_header *record, struct record_stack *stack,
                  size_t record_bytes);
+
+void stacks_push_clue(struct domain *domain, enum clue_kind kind, uint64_t weight);

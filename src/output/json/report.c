@@ -3,6 +3,7 @@
 #include "analysis/call_tree.h"
 #include "analysis/folded.h"
 #include "analysis/pauses.h"
+#include "analysis/saving.h"
 #include "analysis/triggers.h"
 #include "base/containers.h"
 #include "base/macros.h"
@@ -71,6 +72,9 @@ static void set_cost(json_t *row, const struct analysis *analysis, const char *p
         json_object_set_new_nocheck(row, name,
                                     in_unit(analysis, key, cost_standard_error(cost, key->metric)));
     }
+    char name[64];
+    stpcpy(stpcpy(name, prefix), "would_save_share");
+    json_object_set_new_nocheck(row, name, json_number(saving_share(analysis, cost)));
 }
 
 static json_t *place_of(const char *function, const char *file, uint64_t line, uint64_t column)

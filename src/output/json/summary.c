@@ -32,6 +32,11 @@ static json_t *gc_of(const struct totals *totals)
     set_count(gc, "major_cycles", totals->major_cycles);
     set_count(gc, "compactions", totals->compactions);
     json_object_set_new(gc, "phases_s", json_phases(totals->phase_cpu_ns, json_seconds));
+    json_t *causes = json_object();
+    for (int cause = 0; cause < CAUSE_COUNT; cause++)
+        json_object_set_new(causes, gc_cause_name(cause),
+                            json_seconds(totals_cause_ns(totals, cause)));
+    json_object_set_new(gc, "causes_s", causes);
     return gc;
 }
 
@@ -54,8 +59,7 @@ static json_t *words_of(const struct totals *totals, const struct summary *summa
         words, "heap_peak_words",
         json_whole(totals->heap_peak_words ? (double)totals->heap_peak_words : NAN));
     json_object_set_new(words, "short_lived_share_of_promoted",
-                        json_number(share_of((double)totals->short_lived_promoted_words,
-                                             (double)totals->judged_promoted_words)));
+                        json_number(totals_short_lived_share(totals)));
     json_object_set_new(words, "probes",
                         json_whole(summary->is_sampled ? (double)totals->probes : NAN));
     json_object_set_new(words, "samples", json_whole((double)totals->samples + lines));

@@ -18,6 +18,7 @@ static void add_row(const struct view *view, struct table *table, const struct g
     double error = analysis_share_error(view->analysis, &row->self, METRIC_GC_NS);
     table_add(table, view_share(view, &row->self, METRIC_GC_NS).text);
     table_add(table, shows_error ? figure_percent(error).text : "");
+    table_add(table, view_saving(view, &row->self).text);
     table_add(table, view_amount(view, &row->self, METRIC_WORDS).text);
     table_add(table, label_promotion(&row->self).text);
     table_add(table,
@@ -30,7 +31,7 @@ static void add_remainder(const struct view *view, struct table *table, const st
 {
     const struct figure share = view_share(view, cost, METRIC_GC_NS);
     const struct figure words = view_amount(view, cost, METRIC_WORDS);
-    const char *cells[] = {share.text, "", words.text, "", "", label, "", ""};
+    const char *cells[] = {share.text, "", "", words.text, "", "", label, "", ""};
     for (size_t i = 0; i < arrlenu(table->kinds); i++)
         table_add(table, cells[i]);
 }
@@ -90,6 +91,7 @@ void view_callers(const struct view *view)
     struct table table = {0};
     table_add_column(&table, COLUMN_NUMBER, "of GC time");
     table_add_column(&table, COLUMN_NUMBER, "+/-");
+    table_add_column(&table, COLUMN_NUMBER, "would save");
     table_add_column(&table, COLUMN_NUMBER, "words");
     table_add_column(&table, COLUMN_NUMBER, "promoted");
     table_add_column(&table, COLUMN_NUMBER, view_metric_name(view, view->sort));

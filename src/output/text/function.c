@@ -17,6 +17,7 @@ static void print_groups(const struct view *view, enum grouping grouping, const 
     table_add_column(&table, COLUMN_NUMBER, "total");
     table_add_column(&table, COLUMN_NUMBER, "of GC");
     table_add_column(&table, COLUMN_NUMBER, "total");
+    table_add_column(&table, COLUMN_NUMBER, "would save");
     table_add_column(&table, COLUMN_NUMBER, "words");
     table_add_column(&table, COLUMN_NUMBER, "+/-");
     table_add_column(&table, COLUMN_NUMBER, "total");
@@ -29,6 +30,7 @@ static void print_groups(const struct view *view, enum grouping grouping, const 
         table_add(&table, sorts_by_other ? view_amount(view, &row->total, view->sort).text : "");
         table_add(&table, view_share(view, &row->self, METRIC_GC_NS).text);
         table_add(&table, view_share(view, &row->total, METRIC_GC_NS).text);
+        table_add(&table, sorts_by_other ? "" : view_saving(view, &row->total).text);
         table_add(&table, view_amount(view, &row->self, METRIC_WORDS).text);
         table_add(&table, is_sampled ? view_error(view, &row->self, METRIC_WORDS).text : "");
         table_add(&table, view_amount(view, &row->total, METRIC_WORDS).text);

@@ -1,5 +1,6 @@
 #include "output/text/view.h"
 
+#include "analysis/saving.h"
 #include "base/containers.h"
 #include "base/macros.h"
 #include "output/notes.h"
@@ -97,6 +98,13 @@ struct figure view_share(const struct view *view, const struct cost *cost, enum 
 {
     double share = analysis_share(view->analysis, cost, metric);
     return share >= 0 ? marked(view, figure_percent(share), cost, metric) : (struct figure){""};
+}
+
+struct figure view_saving(const struct view *view, const struct cost *cost)
+{
+    double share = saving_share(view->analysis, cost);
+    return share >= 0 ? marked(view, figure_points(share), cost, METRIC_GC_NS)
+                      : (struct figure){""};
 }
 
 void view_add_place(struct table *table, const char *file, uint64_t line)

@@ -49,6 +49,9 @@ struct figure view_error(const struct view *view, const struct cost *cost, enum 
 /* Of the metric's whole; empty if it was not measured. */
 struct figure view_share(const struct view *view, const struct cost *cost, enum metric metric);
 
+/* What would go of all GC time with these stacks, in whole points: it is a rough figure. */
+struct figure view_saving(const struct view *view, const struct cost *cost);
+
 /* "index.ml:42", or an empty cell. */
 void view_add_place(struct table *table, const char *file, uint64_t line);
 

@@ -2,6 +2,7 @@
 external call_back : (unit -> unit) -> (unit -> unit -> unit) -> (unit -> unit -> unit -> unit) -> unit
   = "everything_call_back"
 external seven : int -> int -> int -> int -> int -> int -> int -> int = "none" "everything_seven"
+external use_roots : unit -> unit = "everything_use_roots"
 external shut_down : unit -> unit = "everything_shut_down"
 
 (* Unix._exit, which 4.11 lacks. *)
@@ -25,6 +26,8 @@ let rec overflow depth = 1 + overflow (depth + 1)
 let cross_to_c () =
   call_back (fun () -> ()) (fun () () -> ()) (fun () () () -> ());
   keep (seven 1 1 1 1 1 1 1);
+  use_roots ();
+  keep (Int64.of_string "1");
   keep (Bigarray.(Array1.create char c_layout 1000));
   keep (Marshal.from_string (Marshal.to_string (Array.make 1000 0) []) 0);
   keep (Marshal.to_string collect [ Closures ]);

@@ -1,4 +1,5 @@
 #include <caml/callback.h>
+#include <caml/memory.h>
 #include <caml/mlvalues.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -14,6 +15,14 @@ value everything_call_back(value one, value two, value three)
 value everything_seven(value a, value b, value c, value d, value e, value f, value g)
 {
     return a & b & c & d & e & f & g;
+}
+
+value everything_use_roots(value unit)
+{
+    static value plain = Val_unit, generational = Val_unit;
+    caml_register_global_root(&plain);
+    caml_register_generational_global_root(&generational);
+    return unit;
 }
 
 /* Keeps its domain from joining a collection. */

@@ -1,0 +1,78 @@
+#include "agent/hooks/roots.h"
+
+#include "agent/gc/timing.h"
+#include "agent/session/random.h"
+#include "agent/stacks/stacks.h"
+
+enum { ROOTS_PER_CLUE = 256, PRESSURE_PER_CLUE = PRESSURE_OF_A_COLLECTION / 4 };
+
+static struct returned scan_for(enum gc_cause cause, enum runtime_symbol symbol, WRAPPER_PARAMETERS)
+{
+    struct domain *domain = domain_current();
+    if (!domain)
+        return CALL_ORIGINAL(symbol);
+    enum gc_cause outer = timing_switch_cause(domain, cause);
+    struct returned result = CALL_ORIGINAL(symbol);
+    /* 4.x goes on to the remembered set, with no call that marks the end of it. */
+    timing_switch_cause(domain,
+                        symbol == SYMBOL_PROMOTE_FROM_STACKS ? CAUSE_REMEMBERED_SET : outer);
+    return result;
+}
+
+static struct returned scan_global(enum runtime_symbol symbol, WRAPPER_PARAMETERS)
+{
+    return scan_for(CAUSE_GLOBAL_ROOTS, symbol, WRAPPER_ARGUMENTS);
+}
+
+static struct returned scan_stacks(enum runtime_symbol symbol, WRAPPER_PARAMETERS)
+{
+    return scan_for(CAUSE_STACKS, symbol, WRAPPER_ARGUMENTS);
+}
+
+WRAPPER_USING(scan_global_roots, scan_global, SYMBOL_SCAN_GLOBAL_ROOTS)
+WRAPPER_USING(scan_young_global_roots, scan_global, SYMBOL_SCAN_YOUNG_GLOBAL_ROOTS)
+WRAPPER_USING(promote_from_stacks, scan_stacks, SYMBOL_PROMOTE_FROM_STACKS)
+WRAPPER_USING(mark_from_stacks, scan_stacks, SYMBOL_MARK_FROM_STACKS)
+
+/* Takes the caller's stack about once for each `gap` of weight. */
+__attribute__((noinline)) static void offer_clue(enum clue_kind kind, double weight, uint64_t gap)
+{
+    struct domain *domain = domain_current();
+    if (!domain || !domain->is_running || domain->is_in_pause ||
+        (double)(random_bits(&domain->random) >> 11) * 0x1p-53 * (double)gap >= weight)
+        return;
+    stacks_walk(domain, stack_of_likely_caller(this_runtime(), domain->state));
+    stacks_push_clue(domain, kind, MAX((uint64_t)weight, gap));
+}
+
+static struct returned register_any_root(enum runtime_symbol symbol, WRAPPER_PARAMETERS)
+{
+    offer_clue(CLUE_GLOBAL_ROOTS, 1, ROOTS_PER_CLUE);
+    return CALL_ORIGINAL(symbol);
+}
+
+WRAPPER_USING(register_root, register_any_root, SYMBOL_REGISTER_ROOT)
+WRAPPER_USING(register_generational_root, register_any_root, SYMBOL_REGISTER_GENERATIONAL_ROOT)
+
+/* caml_alloc_custom(operations, size, used, max). Every boxed integer comes this way. */
+WRAPPER(alloc_custom)
+{
+    if (arg3)
+        offer_clue(CLUE_PRESSURE,
+                   PRESSURE_OF_A_COLLECTION * (arg3 < arg4 ? (double)arg3 / (double)arg4 : 1),
+                   PRESSURE_PER_CLUE);
+    return CALL_ORIGINAL(SYMBOL_ALLOC_CUSTOM);
+}
+
+void wrappers_for_roots(void *table[SYMBOL_WRAPPED_COUNT])
+{
+    table[SYMBOL_SCAN_GLOBAL_ROOTS] = scan_global_roots;
+    table[SYMBOL_SCAN_YOUNG_GLOBAL_ROOTS] = scan_young_global_roots;
+    table[SYMBOL_PROMOTE_FROM_STACKS] = promote_from_stacks;
+    table[SYMBOL_MARK_FROM_STACKS] = mark_from_stacks;
+    if (!session_counts_lines())
+        return;
+    table[SYMBOL_REGISTER_ROOT] = register_root;
+    table[SYMBOL_REGISTER_GENERATIONAL_ROOT] = register_generational_root;
+    table[SYMBOL_ALLOC_CUSTOM] = alloc_custom;
+}

@@ -1,0 +1,6 @@
+/* The scanning of roots, and where C code asks for more of the collector's work. */
+#pragma once
+
+#include "agent/patch/wrapper.h"
+
+void wrappers_for_roots(void *table[SYMBOL_WRAPPED_COUNT]);
