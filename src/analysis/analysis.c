@@ -10,7 +10,7 @@
 /* Puts costs on stacks. */
 struct charger {
     struct analysis *analysis;
-    const struct cost_observer *observer;
+
     struct blame *blame;
     uint32_t *position_of_stack; /* in analysis->stacks, plus 1 */
     bool *is_overhead;           /* per stack: in the collector or the agent; NULL until needed */
@@ -70,8 +70,7 @@ bool analysis_is_in_focus(const struct analysis *analysis, uint64_t stack)
     return !analysis->is_stack_in_focus || analysis->is_stack_in_focus[stack];
 }
 
-static void charge(struct charger *charger, const struct interval *interval, uint64_t stack,
-                   const struct cost *cost)
+static void charge(struct charger *charger, uint64_t stack, const struct cost *cost)
 {
     struct analysis *analysis = charger->analysis;
     if (!analysis_is_in_focus(analysis, stack)) {
@@ -86,8 +85,6 @@ static void charge(struct charger *charger, const struct interval *interval, uin
         arrput(analysis->stacks, ((struct stack_cost){stack, *cost}));
         *position = (uint32_t)arrlen(analysis->stacks);
     }
-    if (charger->observer)
-        charger->observer->hear(charger->observer->context, interval, stack, cost);
 }
 
 static void charge_allocations(struct charger *charger, const struct interval *interval,
@@ -97,11 +94,11 @@ static void charge_allocations(struct charger *charger, const struct interval *i
     arreach (sample, interval->samples) {
         strata_take_sample(strata, sample, &cost);
         blame_sample(&cost, charger->blame, position, sample);
-        charge(charger, interval, sample->stack, &cost);
+        charge(charger, sample->stack, &cost);
     }
     arreach (words, interval->sites)
         if (strata_take_unsampled(strata, words, &cost))
-            charge(charger, interval, words->site, &cost);
+            charge(charger, words->site, &cost);
 }
 
 static void charge_triggers(struct charger *charger, const struct interval *interval,
@@ -112,7 +109,7 @@ static void charge_triggers(struct charger *charger, const struct interval *inte
             continue;
         struct cost cost = cost_of_trigger(trigger);
         blame_trigger(&cost, charger->blame, position, trigger);
-        charge(charger, interval, trigger->stack, &cost);
+        charge(charger, trigger->stack, &cost);
     }
 }
 
@@ -121,11 +118,11 @@ static void charge_clues(struct charger *charger, const struct interval *interva
     arreach (clue, interval->clues) {
         struct cost cost = {0};
         blame_clue(&cost, charger->blame, position, clue);
-        charge(charger, interval, clue->stack, &cost);
+        charge(charger, clue->stack, &cost);
     }
     float cycles = (float)MAX(interval->usage.major_cycles, 1);
     arreach (live, interval->live)
-        charge(charger, interval, live->stack,
+        charge(charger, live->stack,
                &(struct cost){.levers[LEVER_HELD_WORDS] = cycles * (float)live->words});
 }
 
@@ -141,7 +138,7 @@ static void charge_cpu(struct charger *charger, const struct interval *interval)
             cost.value[METRIC_OWN_CPU] = weight;
             cost.variance[METRIC_OWN_CPU] = variance;
         }
-        charge(charger, interval, samples->stack, &cost);
+        charge(charger, samples->stack, &cost);
     }
 }
 
@@ -156,7 +153,7 @@ static void charge_census(struct charger *charger, const struct interval *census
             cost.value[METRIC_OFF_HEAP_LIVE_BYTES] = (double)live->off_heap_bytes;
             cost.variance[METRIC_OFF_HEAP_LIVE_BYTES] = pow((double)live->off_heap_error_bytes, 2);
         }
-        charge(charger, census, live->stack, &cost);
+        charge(charger, live->stack, &cost);
     }
 }
 
@@ -182,11 +179,11 @@ static void charge_live(struct charger *charger, const struct interval *const *i
     }
 }
 
-static void charge_stacks(struct analysis *analysis, const struct cost_observer *observer)
+static void charge_stacks(struct analysis *analysis)
 {
     const struct profile *profile = analysis->profile;
     const struct interval **intervals = analysis->intervals;
-    struct charger charger = {analysis, observer, NULL,
+    struct charger charger = {analysis, NULL,
                               memory_zeroed(arrlenu(profile->stacks), sizeof(uint32_t)), NULL};
     struct strata *strata = strata_compute(profile, intervals, analysis->summary.can_reconcile);
     charger.blame = blame_compute(profile, intervals, strata);
@@ -229,9 +226,8 @@ static uint64_t busiest_process(const struct interval **intervals)
     return busiest;
 }
 
-bool analysis_run_observed(struct analysis *out, const struct profile *profile,
-                           const struct selection *selection, const struct cost_observer *observer,
-                           struct error *err)
+bool analysis_run(struct analysis *out, const struct profile *profile,
+                  const struct selection *selection, struct error *err)
 {
     *out = (struct analysis){.profile = profile, .selection = *selection};
     out->intervals = selection_intervals(selection, profile);
@@ -247,15 +243,9 @@ bool analysis_run_observed(struct analysis *out, const struct profile *profile,
     }
     summary_compute(&out->summary, profile, selection);
     out->main_process = busiest_process(out->intervals);
-    charge_stacks(out, observer);
+    charge_stacks(out);
     out->unblamed_gc_ns = analysis_whole(out, METRIC_GC_NS) - out->whole.value[METRIC_GC_NS];
     return true;
-}
-
-bool analysis_run(struct analysis *out, const struct profile *profile,
-                  const struct selection *selection, struct error *err)
-{
-    return analysis_run_observed(out, profile, selection, NULL, err);
 }
 
 void analysis_free(struct analysis *analysis)

@@ -34,18 +34,6 @@ struct analysis {
 bool analysis_run(struct analysis *out, const struct profile *profile,
                   const struct selection *selection, struct error *err);
 
-/* Hears each part of `stacks` as it is added, with the interval that it belongs to: for a page that
- * filters by time. Live words are heard only at the last and the largest census. */
-struct cost_observer {
-    void (*hear)(void *context, const struct interval *interval, uint64_t stack,
-                 const struct cost *cost);
-    void *context;
-};
-
-bool analysis_run_observed(struct analysis *out, const struct profile *profile,
-                           const struct selection *selection, const struct cost_observer *observer,
-                           struct error *err);
-
 void analysis_free(struct analysis *analysis);
 
 bool analysis_is_in_focus(const struct analysis *analysis, uint64_t stack);

@@ -10,8 +10,10 @@
 /* Finding room for a promoted block takes as long as copying this many of its words. */
 #define COPY_WORDS_PER_BLOCK 6.0
 
-/* The part of sweeping that frees dead blocks, rather than stepping over live ones. */
-#define DEAD_SWEEP_SHARE 0.7
+/* Sweeping frees a dead word in the time that it steps over this many live ones. At the usual pace
+ * of cycles, that makes freeing 70% of it. */
+#define LIVE_WORDS_PER_DEAD 3.0
+#define USUAL_DEAD_SWEEP_SHARE 0.7
 
 /* What forces major work always answers for this much of it. */
 #define MIN_FORCED_SHARE 0.5
@@ -30,7 +32,7 @@ struct process_terms {
     const struct gc_parameters *parameters;
     struct cause_bill causes;
     double owed_share; /* of forced marking and sweeping: words would have paced it anyway */
-    double short_lived_share;
+    double short_lived_share, dead_sweep_share;
 };
 
 /* What holds in one interval. */
@@ -63,15 +65,15 @@ static double copying_ns(const struct terms *terms, const uint64_t phase_ns[PHAS
     return (double)phase_ns[PHASE_MINOR] * terms->copying_share;
 }
 
-static double dead_sweep_ns(const uint64_t phase_ns[PHASE_COUNT])
+static double dead_sweep_ns(const struct terms *terms, const uint64_t phase_ns[PHASE_COUNT])
 {
-    return (double)phase_ns[PHASE_SWEEP] * DEAD_SWEEP_SHARE;
+    return (double)phase_ns[PHASE_SWEEP] * terms->process->dead_sweep_share;
 }
 
 static double live_cycle_ns(const struct terms *terms, const uint64_t phase_ns[PHASE_COUNT])
 {
     return (double)phase_ns[PHASE_MARK] * terms->marking_share + (double)phase_ns[PHASE_SWEEP] -
-           dead_sweep_ns(phase_ns);
+           dead_sweep_ns(terms, phase_ns);
 }
 
 static double cycle_ns(const uint64_t phase_ns[PHASE_COUNT])
@@ -84,29 +86,60 @@ static double parameter(uint64_t value)
     return value == PARAMETER_ABSENT ? 0 : (double)value;
 }
 
-/* A cycle that is forced, by a call or by off-heap pressure, also does the work that words entering
- * the major heap would have paced: one cycle for each o/150 of the live words (major_gc.c). */
-static double owed_share(const struct gc_parameters *parameters, const struct totals *totals,
-                         const struct interval *const *intervals, size_t count)
+/* Added up over cycles. */
+static double marked_words_of(const struct interval *const *intervals, size_t count,
+                              double overhead)
 {
-    double overhead = parameter(parameters->space_overhead) / 100;
-    double forced_ns = 0, live_words = 0, marked_words = 0;
+    double live_words = 0, marked_words = 0;
     for (size_t i = 0; i < count; i++) {
         const struct usage *usage = &intervals[i]->usage;
         if (usage->census_ns)
             live_words = census_live_words(intervals[i]);
         marked_words += (double)usage->major_cycles *
                         fmax(live_words, (double)usage->heap_words / (1 + overhead));
+    }
+    return marked_words;
+}
+
+/* A cycle that is forced, by a call or by off-heap pressure, also does the work that words entering
+ * the major heap would have paced: one cycle for each o/150 of the live words (major_gc.c). */
+static void judge_cycles(struct process_terms *process, const struct totals *totals,
+                         const struct interval *const *intervals, size_t count)
+{
+    double overhead = parameter(process->parameters->space_overhead) / 100;
+    double marked_words = marked_words_of(intervals, count, overhead), forced_ns = 0;
+    double entered_words = (double)totals->promoted_words + (double)totals->direct_words;
+    for (size_t i = 0; i < count; i++)
         arreach (trigger, intervals[i]->triggers)
             if (trigger->reason == REASON_EXPLICIT || trigger->reason == REASON_OFF_HEAP)
                 forced_ns += cycle_ns(trigger->phase_cpu_ns);
-    }
+    process->dead_sweep_share = USUAL_DEAD_SWEEP_SHARE;
     if (forced_ns == 0 || marked_words == 0 || overhead == 0)
-        return 0;
+        return;
     double all_ns = cycle_ns(totals->phase_cpu_ns);
-    double entered_words = (double)totals->promoted_words + (double)totals->direct_words;
     double owed_ns = entered_words * 1.5 / overhead * all_ns / marked_words;
-    return CLAMP((owed_ns - (all_ns - forced_ns)) / forced_ns, 0, 1 - MIN_FORCED_SHARE);
+    process->owed_share =
+        CLAMP((owed_ns - (all_ns - forced_ns)) / forced_ns, 0, 1 - MIN_FORCED_SHARE);
+    double dead_words = LIVE_WORDS_PER_DEAD * entered_words;
+    process->dead_sweep_share =
+        fmin(dead_words / (dead_words + marked_words), USUAL_DEAD_SWEEP_SHARE);
+}
+
+/* Of promoted words. A cycle may find them alive by chance, but if so few are alive at any time
+ * that the mean one does not last for a minor heap, that is proof too. */
+static double short_lived_share(const struct gc_parameters *parameters, const struct totals *totals,
+                                const struct interval *const *intervals, size_t count)
+{
+    double live_words = 0, censuses = 0;
+    for (size_t i = 0; i < count; i++) {
+        live_words += census_live_words(intervals[i]);
+        censuses += intervals[i]->usage.census_ns != 0;
+    }
+    double lifetime_words =
+        live_words / censuses * (double)totals->minor_words / (double)totals->promoted_words;
+    return fmax(fmax(totals_short_lived_share(totals),
+                     1 - lifetime_words / parameter(parameters->minor_heap_words)),
+                0);
 }
 
 static bool forces_minor_collection(uint64_t reason)
@@ -123,6 +156,14 @@ double blame_swelling_share(const struct interval *interval, const struct interv
     double growth_words =
         (double)interval->usage.heap_words - (before ? (double)before->usage.heap_words : 0);
     return CLAMP(growth_words / fmax(entered_words, 1), MIN_SWELLING_SHARE, 1);
+}
+
+/* The runtime's own rate, from custom.c. */
+double blame_bytes_per_pressure(const struct gc_parameters *parameters,
+                                const struct interval *interval)
+{
+    return (double)interval->usage.heap_words * WORD_BYTES / 150 *
+           parameter(parameters->custom_major_ratio) / PRESSURE_OF_A_COLLECTION;
 }
 
 /* The promoted words of an interval that another line brought on, if they were about to die. */
@@ -153,18 +194,16 @@ static struct terms terms_of(const struct process_terms *process, const struct i
     double copying_share = fmin(minor_fit_copying_share(fit, interval), 1 - causes.of_minor);
     double passed_on =
         fmin((words.forced + words.off_heap + words.weak) / fmax(words.promoted, 1), 1);
-    /* The runtime's own rates, from custom.c. */
+
     double young_bytes = parameter(parameters->minor_heap_words) * WORD_BYTES / 100 *
                          parameter(parameters->custom_minor_ratio);
-    double major_bytes = (double)interval->usage.heap_words * WORD_BYTES / 150 *
-                         parameter(parameters->custom_major_ratio);
     return (struct terms){
         .process = process,
         .copying_share = copying_share,
         .roots_share = 1 - causes.of_minor - copying_share,
         .marking_share = 1 - causes.of_marking,
         .young_bytes_per_pressure = young_bytes / PRESSURE_OF_A_COLLECTION,
-        .major_bytes_per_pressure = major_bytes / PRESSURE_OF_A_COLLECTION,
+        .major_bytes_per_pressure = blame_bytes_per_pressure(parameters, interval),
         .passed_on_share = passed_on * process->short_lived_share,
     };
 }
@@ -179,7 +218,7 @@ static void book_costs(struct driver_sums *drivers, struct cycle_work *work,
         const uint64_t *phase_ns = domain->phase_cpu_ns;
         of[DRIVER_MINOR_WORDS].cost_ns += roots_ns(terms, phase_ns);
         of[DRIVER_PROMOTED_WORDS].cost_ns += copying_ns(terms, phase_ns);
-        of[DRIVER_MAJOR_BLOCKS].cost_ns += dead_sweep_ns(phase_ns);
+        of[DRIVER_MAJOR_BLOCKS].cost_ns += dead_sweep_ns(terms, phase_ns);
         of[DRIVER_MAJOR_WORDS].cost_ns += live_cycle_ns(terms, phase_ns);
         of[DRIVER_SWELLING_WORDS].cost_ns += (double)phase_ns[PHASE_COMPACT];
         work->word_paced_ns += live_cycle_ns(terms, phase_ns);
@@ -190,7 +229,7 @@ static void book_costs(struct driver_sums *drivers, struct cycle_work *work,
         if (forces_minor_collection(trigger->reason))
             of[DRIVER_MINOR_WORDS].cost_ns -= roots_ns(terms, phase_ns);
         if (trigger->reason == REASON_EXPLICIT) {
-            of[DRIVER_MAJOR_BLOCKS].cost_ns -= (1 - owed_share) * dead_sweep_ns(phase_ns);
+            of[DRIVER_MAJOR_BLOCKS].cost_ns -= (1 - owed_share) * dead_sweep_ns(terms, phase_ns);
             of[DRIVER_MAJOR_WORDS].cost_ns -= (1 - owed_share) * live_ns;
             of[DRIVER_SWELLING_WORDS].cost_ns -= (double)phase_ns[PHASE_COMPACT];
             work->word_paced_ns -= live_ns;
@@ -204,9 +243,9 @@ static void book_costs(struct driver_sums *drivers, struct cycle_work *work,
             work->off_heap_paced_ns += live_ns;
             work->off_heap_owed_ns += owed_share * live_ns;
         } else if (trigger->reason == REASON_COMPACTION) {
-            of[DRIVER_MAJOR_BLOCKS].cost_ns -= dead_sweep_ns(phase_ns);
+            of[DRIVER_MAJOR_BLOCKS].cost_ns -= dead_sweep_ns(terms, phase_ns);
             of[DRIVER_MAJOR_WORDS].cost_ns -= live_ns;
-            of[DRIVER_SWELLING_WORDS].cost_ns += live_ns + dead_sweep_ns(phase_ns);
+            of[DRIVER_SWELLING_WORDS].cost_ns += live_ns + dead_sweep_ns(terms, phase_ns);
             work->word_paced_ns -= live_ns;
         }
     }
@@ -330,10 +369,11 @@ static void price_process(struct blame *blame, const struct gc_parameters *param
         totals_add_interval(&totals, intervals[i]);
     struct cause_shares *cause_shares = memory_zeroed(count, sizeof *cause_shares);
     struct process_terms *process = &blame->processes[first];
-    *process = (struct process_terms){parameters,
-                                      causes_bill(cause_shares, intervals, count, &blame->weak),
-                                      owed_share(parameters, &totals, intervals, count),
-                                      fmax(totals_short_lived_share(&totals), 0)};
+    *process = (struct process_terms){
+        .parameters = parameters,
+        .causes = causes_bill(cause_shares, intervals, count, &blame->weak),
+        .short_lived_share = short_lived_share(parameters, &totals, intervals, count)};
+    judge_cycles(process, &totals, intervals, count);
     struct minor_fit fit = minor_fit_compute(intervals, count);
     for (size_t i = 0; i < count; i++) {
         blame->terms[first + i] = terms_of(process, intervals[i], fit, cause_shares[i]);
@@ -450,7 +490,7 @@ void blame_trigger(struct cost *cost, const struct blame *blame, size_t position
         return;
     }
     double forced_share = 1 - terms->process->owed_share;
-    ns += forced_share * (live_cycle_ns(terms, phase_ns) + dead_sweep_ns(phase_ns)) +
+    ns += forced_share * (live_cycle_ns(terms, phase_ns) + dead_sweep_ns(terms, phase_ns)) +
           (double)phase_ns[PHASE_COMPACT] + (double)phase_ns[PHASE_SYNC] +
           (double)phase_ns[PHASE_OTHER];
     cost_charge(cost, CHARGE_EXPLICIT, ns);

@@ -39,7 +39,7 @@ struct long_pause *pauses_longest(const struct analysis *analysis, size_t count)
             arreach (pause, lists[list])
                 if (!pause->is_follower && pause->wall_ns >= min_ns &&
                     (!is_in_focus || is_in_focus[pause->stack]))
-                    arrput(longest, ((struct long_pause){pause, interval->usage.process}));
+                    arrput(longest, ((struct long_pause){pause, interval->usage.process, i}));
         if (count && arrlenu(longest) / 2 > count) {
             keep_longest(longest, count);
             min_ns = arrlast(longest).pause->wall_ns;

@@ -5,6 +5,7 @@
 struct long_pause {
     const struct pause *pause;
     uint64_t process;
+    size_t position; /* of its interval in the analysis */
 };
 
 /* At most `count` pauses in focus, longest first, followers left out: an stb_ds array. */

@@ -26,6 +26,7 @@
     X(RAISE_UNHANDLED, "caml_raise_unhandled_effect", NULL)                                        \
     X(FINALISE_BIGARRAY, "caml_ba_finalize", NULL)                                                 \
     X(ALLOC_CUSTOM, "caml_alloc_custom", NULL)                                                     \
+    X(SPEED_UP, "caml_adjust_gc_speed", NULL)                                                      \
     X(REGISTER_ROOT, "caml_register_global_root", NULL)                                            \
     X(REGISTER_GENERATIONAL_ROOT, "caml_register_generational_global_root", NULL)                  \
     X(SCAN_GLOBAL_ROOTS, "caml_scan_global_roots", NULL)                                           \

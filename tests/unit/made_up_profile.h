@@ -102,7 +102,7 @@ static inline void allocate(struct fixture *f, const char *path, uint64_t cells,
          (at += 1 + floor(log(uniform(f)) / log1p(-1.0 / (double)gap))) <= (double)cells;) {
         enum sample_fate fate = uniform(f) < survival ? FATE_MAJOR : FATE_DIED_YOUNG;
         arrput(interval->samples, ((struct sample){stack, site, SAMPLE_MINOR, fate, SHAPE_OTHER,
-                                                   gap * CELL_WORDS, CELL_WORDS, CELL_WORDS}));
+                                                   gap * CELL_WORDS, CELL_WORDS, CELL_WORDS, 0}));
     }
 }
 

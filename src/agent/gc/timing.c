@@ -103,7 +103,7 @@ static enum gc_reason reason_of_own_pause(struct domain *domain)
     enum gc_reason given = timing->facts.has_reason ? timing->facts.reason : REASON_RUNTIME;
     if (is_explicit(domain) || given == REASON_EXPLICIT)
         return REASON_EXPLICIT;
-    return timing->facts.has_compacted_in_slice ? REASON_COMPACTION : given;
+    return timing->facts.has_tried_compacting ? REASON_COMPACTION : given;
 }
 
 static void send_pause(struct domain *domain, struct pause_record *record)

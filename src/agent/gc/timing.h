@@ -12,7 +12,7 @@ enum timing_source { BY_WRAPPER, BY_STOP_THE_WORLD, BY_FINISH_CYCLE, BY_MINOR_HO
 
 /* What the wrappers learn about the pause in progress. */
 struct pause_facts {
-    bool has_reason, has_forced_cycle, has_compacted_in_slice;
+    bool has_reason, has_forced_cycle, has_tried_compacting;
     enum gc_reason reason;
     uint32_t minors_joined, minors_led, major_slices;
 };

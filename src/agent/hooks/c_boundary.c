@@ -6,6 +6,7 @@
 #include "agent/alloc/sites.h"
 #include "agent/cpu/watch.h"
 #include "agent/gc/totals.h"
+#include "agent/hooks/roots.h"
 #include "agent/stacks/stacks.h"
 
 DOMAIN_LOCAL(bool, has_overflowed_stack)
@@ -103,7 +104,7 @@ WRAPPER_USING(preempt, release_domain, SYMBOL_PREEMPT)
 
 WRAPPER(alloc_custom_mem)
 {
-    struct returned result = CALL_ORIGINAL(SYMBOL_ALLOC_CUSTOM_MEM);
+    struct returned result = roots_make_custom_block(SYMBOL_ALLOC_CUSTOM_MEM, WRAPPER_ARGUMENTS);
     struct domain *domain = arg3 ? domain_current() : NULL;
     if (domain)
         c_words_add_off_heap(domain, (uintptr_t *)result.word, arg3);

@@ -83,6 +83,10 @@ WRAPPER(finish_cycle)
     unsigned depth = timing_enter(domain, major_phase(), BY_FINISH_CYCLE);
     timing_give_reason(domain, REASON_EXPLICIT);
     timing_facts(domain)->has_forced_cycle = true;
+    /* 4.x finishes a whole cycle inside a slice to see whether compacting would pay, and only then.
+     */
+    timing_facts(domain)->has_tried_compacting |=
+        timing_facts(domain)->major_slices && this_runtime()->layout.has_heap_policies;
     struct returned result = CALL_ORIGINAL(SYMBOL_FINISH_CYCLE);
     timing_leave(domain, depth);
     return result;
@@ -95,8 +99,7 @@ WRAPPER(compact)
         return CALL_ORIGINAL(SYMBOL_COMPACT);
     unsigned depth = timing_enter(domain, PHASE_COMPACT, BY_WRAPPER);
     timing_facts(domain)->has_forced_cycle |= depth == 0;
-    timing_facts(domain)->has_compacted_in_slice |=
-        timing_facts(domain)->major_slices && this_runtime()->layout.has_heap_policies;
+
     hooks_note_compacting(domain, true);
     struct returned result = CALL_ORIGINAL(SYMBOL_COMPACT);
     hooks_note_compacting(domain, false);

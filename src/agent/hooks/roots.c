@@ -54,14 +54,38 @@ static struct returned register_any_root(enum runtime_symbol symbol, WRAPPER_PAR
 WRAPPER_USING(register_root, register_any_root, SYMBOL_REGISTER_ROOT)
 WRAPPER_USING(register_generational_root, register_any_root, SYMBOL_REGISTER_GENERATIONAL_ROOT)
 
+static void offer_pressure(uintptr_t used, uintptr_t max)
+{
+    offer_clue(CLUE_PRESSURE,
+               PRESSURE_OF_A_COLLECTION * (used < max ? (double)used / (double)max : 1),
+               PRESSURE_PER_CLUE);
+}
+
+/* The runtime's own calls for a custom block have been counted with that. */
+static THREAD_LOCAL bool is_making_custom_block;
+
+struct returned roots_make_custom_block(enum runtime_symbol symbol, WRAPPER_PARAMETERS)
+{
+    is_making_custom_block = true; /* it runs no OCaml code */
+    struct returned result = CALL_ORIGINAL(symbol);
+    is_making_custom_block = false;
+    return result;
+}
+
 /* caml_alloc_custom(operations, size, used, max). Every boxed integer comes this way. */
 WRAPPER(alloc_custom)
 {
-    if (arg3)
-        offer_clue(CLUE_PRESSURE,
-                   PRESSURE_OF_A_COLLECTION * (arg3 < arg4 ? (double)arg3 / (double)arg4 : 1),
-                   PRESSURE_PER_CLUE);
-    return CALL_ORIGINAL(SYMBOL_ALLOC_CUSTOM);
+    if (!arg3)
+        return CALL_ORIGINAL(SYMBOL_ALLOC_CUSTOM);
+    offer_pressure(arg3, arg4);
+    return roots_make_custom_block(SYMBOL_ALLOC_CUSTOM, WRAPPER_ARGUMENTS);
+}
+
+WRAPPER(speed_up)
+{
+    if (arg1 && !is_making_custom_block)
+        offer_pressure(arg1, arg2);
+    return CALL_ORIGINAL(SYMBOL_SPEED_UP);
 }
 
 void wrappers_for_roots(void *table[SYMBOL_WRAPPED_COUNT])
@@ -75,4 +99,5 @@ void wrappers_for_roots(void *table[SYMBOL_WRAPPED_COUNT])
     table[SYMBOL_REGISTER_ROOT] = register_root;
     table[SYMBOL_REGISTER_GENERATIONAL_ROOT] = register_generational_root;
     table[SYMBOL_ALLOC_CUSTOM] = alloc_custom;
+    table[SYMBOL_SPEED_UP] = speed_up;
 }

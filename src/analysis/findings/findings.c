@@ -1,15 +1,16 @@
 #include "analysis/findings/findings.h"
 
-#include "analysis/findings/allocation.h"
-#include "analysis/findings/forced.h"
+#include "analysis/findings/costly_lines.h"
 #include "analysis/findings/fragmentation.h"
 #include "analysis/findings/leaks.h"
+#include "analysis/findings/other_causes.h"
+#include "analysis/findings/set_up.h"
 #include "base/containers.h"
 #include "base/macros.h"
 
 static finding_detector *const detectors[] = {
-    find_costly_allocation, find_forced_collections, find_growing_holders,
-    find_growing_lines,     find_fragmentation,
+    find_other_causes,    find_waiting_domains, find_slow_free_list, find_costly_lines,
+    find_growing_holders, find_growing_lines,   find_fragmentation,
 };
 
 static int by_falling_weight(const void *left, const void *right)

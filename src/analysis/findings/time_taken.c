@@ -1,16 +1,21 @@
 #include "analysis/findings/time_taken.h"
 
-#include "base/containers.h"
+#include "analysis/saving.h"
 #include "base/macros.h"
 
-#define MIN_SHARE_OF_CPU 0.05
+#define MIN_SHARE_OF_CPU 0.08
 #define MIN_SHARE_OF_GC 0.15
-#define MIN_GC_NS (10 * NS_PER_MS)
+#define MIN_GC_NS (20 * NS_PER_MS)
+
+bool time_can_be_measured(double ns)
+{
+    return ns >= MIN_GC_NS;
+}
 
 bool time_is_worth_saving(const struct analysis *analysis, double gc_ns)
 {
     const struct totals *totals = &analysis->summary.totals;
-    return gc_ns >= MIN_GC_NS && gc_ns >= MIN_SHARE_OF_CPU * (double)totals->cpu_ns &&
+    return time_can_be_measured(gc_ns) && gc_ns >= MIN_SHARE_OF_CPU * (double)totals->cpu_ns &&
            gc_ns >= MIN_SHARE_OF_GC * (double)totals->gc_cpu_ns;
 }
 
@@ -23,14 +28,6 @@ struct finding finding_of_time(const struct analysis *analysis, enum finding_kin
         .place = finding_place_of_row(row),
         .weight = share_of(gc_ns, (double)MAX(totals->cpu_ns, totals->gc_cpu_ns)),
         .gc_share = share_of(gc_ns, (double)totals->gc_cpu_ns),
+        .would_save_share = row ? saving_share(analysis, &row->self) : 0,
     };
-}
-
-const struct group *line_with_most(const struct evidence *evidence, enum metric metric)
-{
-    const struct group *most = NULL;
-    arreach (row, evidence->callers.rows)
-        if (cost_value(&row->self, metric) > (most ? cost_value(&most->self, metric) : 0))
-            most = row;
-    return most;
 }

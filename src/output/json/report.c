@@ -2,7 +2,7 @@
 
 #include "analysis/call_tree.h"
 #include "analysis/folded.h"
-#include "analysis/pauses.h"
+#include "analysis/pause_causes.h"
 #include "analysis/saving.h"
 #include "analysis/triggers.h"
 #include "base/containers.h"
@@ -172,12 +172,24 @@ static json_t *tree_of(const struct analysis *analysis, const struct report_opti
     return rows;
 }
 
+static json_t *cause_of(struct pause_causes *causes, const struct long_pause *entry)
+{
+    const struct profile *profile = causes->analysis->profile;
+    uint64_t stack = pause_causes_find(causes, entry);
+    json_t *cause = stack ? frame_of(profile, profile->stacks[stack].frame)
+                          : json_pack("{sn sn sn sn}", "file", "line", "column", "function");
+    json_object_set_new(cause, "kind", json_string(pause_charge_name(entry->pause)));
+    return cause;
+}
+
 static json_t *pauses_of(const struct analysis *analysis, const struct report_options *options)
 {
     const struct profile *profile = analysis->profile;
     struct long_pause *pauses =
         pauses_longest(analysis, options->top ? options->top : DEFAULT_PAUSES);
     json_t *rows = json_array();
+    struct pause_causes causes;
+    pause_causes_init(&causes, analysis);
     arreach (entry, pauses) {
         const struct pause *pause = entry->pause;
         json_t *stack = pause->stack ? json_array() : json_null();
@@ -191,7 +203,10 @@ static json_t *pauses_of(const struct analysis *analysis, const struct report_op
                       json_whole((double)profile->processes[entry->process].pid), "domain",
                       json_whole((double)pause->domain), "reason", gc_reason_name(pause->reason),
                       "phases_s", json_phases(pause->phase_cpu_ns, json_seconds), "stack", stack));
+        json_object_set_new(json_array_get(rows, json_array_size(rows) - 1), "cause",
+                            cause_of(&causes, entry));
     }
+    pause_causes_free(&causes);
     arrfree(pauses);
     return rows;
 }

@@ -1,9 +1,8 @@
 /* The longest pauses, with when they came and what was running. */
 #include "output/text/views.h"
 
-#include "analysis/callers.h"
 #include "analysis/names.h"
-#include "analysis/pauses.h"
+#include "analysis/pause_causes.h"
 #include "base/containers.h"
 #include "base/macros.h"
 #include "output/wall_clock.h"
@@ -12,12 +11,23 @@
 
 enum { MAX_NAMED_CALLERS = 8, MAX_STACK_BYTES = 72 };
 
-static const char *main_phase(const struct pause *pause)
+static const char *main_work(const struct pause *pause)
 {
-    int longest = 0;
-    for (int phase = 0; phase < PHASE_COUNT; phase++)
-        longest = pause->phase_cpu_ns[phase] > pause->phase_cpu_ns[longest] ? phase : longest;
-    return gc_phase_name(longest);
+    static const char *const causes[CAUSE_COUNT] = {"stacks", "global roots", "remembered set",
+                                                    "ephemerons", "Gc.stat"};
+    return pause->cause ? causes[pause->cause - 1] : gc_phase_name(pause_main_phase(pause));
+}
+
+static void add_cause_cell(struct table *table, struct pause_causes *causes,
+                           const struct long_pause *entry)
+{
+    const struct profile *profile = causes->analysis->profile;
+    uint64_t stack = pause_causes_find(causes, entry);
+    const struct frame *frame = profile_top_frame(profile, stack);
+    if (stack && frame->file)
+        table_add_format(table, "%s:%lu", profile->strings[frame->function], frame->line);
+    else
+        table_add(table, stack ? profile->strings[frame->function] : "");
 }
 
 /* "Index.add < Indexer.main": the user's functions, innermost first, each named once. */
@@ -61,7 +71,7 @@ void view_pauses(const struct view *view)
         return;
     }
     struct figure day = wall_clock_day(profile, analysis->summary.from_ns);
-    view_heading(view, "The longest pauses, with the stack that was running%s%s%s",
+    view_heading(view, "The longest pauses, with their causes and the stack that was running%s%s%s",
                  *day.text ? " (from " : "", day.text, *day.text ? ")" : "");
     struct table table = {0};
     table_add_column(&table, COLUMN_NUMBER, "pause");
@@ -71,14 +81,15 @@ void view_pauses(const struct view *view)
     table_add_column(&table, COLUMN_NUMBER, "domain");
     table_add_column(&table, COLUMN_LABEL, "mostly");
     table_add_column(&table, COLUMN_LABEL, "reason");
-    table_add_column(&table, COLUMN_PATH, "line");
+    table_add_column(&table, COLUMN_NAME, "brought on by");
+    table_add_column(&table, COLUMN_PATH, "running");
     table_add_column(&table, COLUMN_REMARK, "");
 
-    struct callers callers;
-    callers_init(&callers, profile, &analysis->selection);
+    struct pause_causes causes;
+    pause_causes_init(&causes, analysis);
     arreach (entry, pauses) {
         const struct pause *pause = entry->pause;
-        uint64_t stack = callers_find(&callers, pause->stack).stack;
+        uint64_t stack = callers_find(&causes.callers, pause->stack).stack;
         const struct frame *frame = profile_top_frame(profile, stack);
         table_add(&table, figure_duration((double)pause->wall_ns).text);
         table_add_format(&table, "%.3f s", (double)pause->start_ns / NS_PER_S);
@@ -86,12 +97,13 @@ void view_pauses(const struct view *view)
         table_add_format(&table, analysis->summary.totals.processes > 1 ? "%lu" : "",
                          profile->processes[entry->process].pid);
         table_add_format(&table, arrlen(analysis->summary.domains) > 1 ? "%lu" : "", pause->domain);
-        table_add(&table, main_phase(pause));
+        table_add(&table, main_work(pause));
         table_add(&table, gc_reason_name(pause->reason));
+        add_cause_cell(&table, &causes, entry);
         view_add_place(&table, profile->strings[frame->file], frame->line);
-        add_stack_cell(&table, &callers, stack);
+        add_stack_cell(&table, &causes.callers, stack);
     }
     table_finish(&table, view->out, view->columns);
-    callers_free(&callers);
+    pause_causes_free(&causes);
     arrfree(pauses);
 }

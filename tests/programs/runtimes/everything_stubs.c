@@ -20,6 +20,7 @@ value everything_seven(value a, value b, value c, value d, value e, value f, val
 value everything_use_roots(value unit)
 {
     static value plain = Val_unit, generational = Val_unit;
+    caml_adjust_gc_speed(1, 1000);
     caml_register_global_root(&plain);
     caml_register_generational_global_root(&generational);
     return unit;

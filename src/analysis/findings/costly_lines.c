@@ -1,0 +1,104 @@
+#include "analysis/findings/costly_lines.h"
+
+#include "analysis/findings/time_taken.h"
+#include "analysis/saving.h"
+#include "base/containers.h"
+#include "base/macros.h"
+
+#include <math.h>
+
+/* Blocks in order are marked in 2 to 5 ns a word, and a miss of the cache takes some 100. */
+#define MIN_SCATTERED_NS_PER_WORD 12
+#define MIN_SCATTER_POINTS 0.2
+#define MIN_AVOIDABLE_SHARE 0.6
+
+/* The least that a word of a box costs the program itself, on any machine so far. */
+#define MIN_NS_PER_BOXED_WORD 0.3
+#define MIN_BOXING_SHARE_OF_CPU 0.15
+
+#define MIN_SPREAD_SHARE_OF_CPU 0.25
+#define MIN_SPREAD_NS (0.25 * NS_PER_S)
+
+static struct finding boxing_of(const struct analysis *analysis, const struct group *row,
+                                double gc_ns)
+{
+    const double *value = row->self.value;
+    struct finding finding = finding_of_time(analysis, FINDING_BOXING, gc_ns, row);
+    finding.variant = value[METRIC_BOXED_INT_WORDS] > value[METRIC_BOXED_FLOAT_WORDS]
+                          ? BOXING_OF_INTEGERS
+                          : BOXING_OF_FLOATS;
+    finding.count = cost_value(&row->self, METRIC_BOXED_WORDS);
+    finding.part = analysis_share(analysis, &row->self, METRIC_BOXED_WORDS) *
+                   share_of(analysis_whole(analysis, METRIC_BOXED_WORDS),
+                            analysis_whole(analysis, METRIC_WORDS));
+    finding.weight = share_of(gc_ns + finding.count * MIN_NS_PER_BOXED_WORD,
+                              (double)analysis->summary.totals.cpu_ns);
+    return finding;
+}
+
+static struct finding promotion_of(const struct analysis *analysis, const struct group *row,
+                                   double ns)
+{
+    struct finding finding = finding_of_time(analysis, FINDING_PROMOTION, ns, row);
+    finding.part = saving_share_of_marking(analysis, &row->self);
+    finding.count = saving_share_of_heap(analysis, &row->self);
+    finding.bytes =
+        (double)analysis->profile->processes[analysis->main_process].parameters.minor_heap_words *
+        WORD_BYTES;
+    double error = 2 * cost_standard_error(&row->self, METRIC_GC_NS);
+    if (row->self.levers[LEVER_PER_COLLECTION_NS] >= MIN_AVOIDABLE_SHARE * ns + error)
+        finding.variant = PROMOTION_BARELY;
+    else if (finding.part >= finding.count + MIN_SCATTER_POINTS &&
+             finding.part * (double)analysis->summary.totals.phase_cpu_ns[PHASE_MARK] >=
+                 MIN_SCATTERED_NS_PER_WORD * (double)row->self.levers[LEVER_HELD_WORDS])
+        finding.variant = PROMOTION_SCATTERED;
+    return finding;
+}
+
+static void judge_line(struct finding **found, const struct analysis *analysis,
+                       const struct group *row)
+{
+    const float *charged_ns = row->self.charged_ns;
+    double ns = (double)charged_ns[CHARGE_PROMOTION] + charged_ns[CHARGE_DIRECT];
+    double boxed_words = cost_value(&row->self, METRIC_BOXED_WORDS);
+    bool is_dear = time_is_worth_saving(analysis, ns) &&
+                   !analysis_is_unsure(analysis, &row->self, METRIC_GC_NS);
+    if (2 * boxed_words > cost_value(&row->self, METRIC_WORDS)) {
+        struct finding boxing = boxing_of(analysis, row, ns);
+        if (is_dear || (boxing.weight >= MIN_BOXING_SHARE_OF_CPU &&
+                        time_can_be_measured(boxed_words * MIN_NS_PER_BOXED_WORD)))
+            arrput(*found, boxing);
+    } else if (is_dear) {
+        arrput(*found, charged_ns[CHARGE_DIRECT] > charged_ns[CHARGE_PROMOTION]
+                           ? finding_of_time(analysis, FINDING_DIRECT_MAJOR, ns, row)
+                           : promotion_of(analysis, row, ns));
+    }
+}
+
+/* A line and a closure written on it are two rows. */
+static bool is_named_already(const struct finding *found, const struct group *row)
+{
+    arreach (finding, found)
+        if (row->file && finding->place.file == row->file && finding->place.line == row->line)
+            return true;
+    return false;
+}
+
+void find_costly_lines(struct finding **found, const struct evidence *evidence)
+{
+    const struct analysis *analysis = evidence->analysis;
+    arreach (row, evidence->callers.rows)
+        if (!is_named_already(*found, row))
+            judge_line(found, analysis, row);
+
+    const struct totals *totals = &analysis->summary.totals;
+    if (*found || analysis->is_stack_in_focus || (double)totals->gc_cpu_ns < MIN_SPREAD_NS ||
+        !(totals_share_of_cpu(totals) >= MIN_SPREAD_SHARE_OF_CPU))
+        return;
+    struct finding spread =
+        finding_of_time(analysis, FINDING_SPREAD, (double)totals->gc_cpu_ns, NULL);
+    spread.part = arrlen(evidence->callers.rows)
+                      ? analysis_share(analysis, &evidence->callers.rows[0].self, METRIC_GC_NS)
+                      : NAN;
+    arrput(*found, spread);
+}
