@@ -5,7 +5,7 @@
 #include "profile/interval.h"
 
 enum {
-    FORMAT_VERSION = 1,
+    FORMAT_VERSION = 2,
     CHUNK_MAX_BYTES = 128 << 20, /* uncompressed */
     CHUNK_MAX_DECODED_BYTES = 512 << 20,
     TABLE_MAX_COLUMNS = 256,

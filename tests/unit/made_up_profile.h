@@ -55,8 +55,8 @@ static inline int tear_down(void **state)
 static inline uint64_t call(struct fixture *f, uint64_t caller, const char *function)
 {
     struct frame frame = {.function = profile_intern_string(&f->profile, function),
-                          .file = profile_intern_string(&f->profile, "a.ml"),
-                          .line = 1};
+                          .file = profile_intern_string(&f->profile, "a.ml")};
+    frame.line = frame.function; /* one of its own */
     return profile_intern_stack(&f->profile, profile_intern_frame(&f->profile, frame), caller);
 }
 

@@ -86,7 +86,12 @@ static void add_interval(struct profile *profile)
     }
     SOME_ROWS(row, interval.live) row->stack = stack;
     SOME_ROWS(row, interval.dropped_fibers) row->stack = stack;
-    SOME_ROWS(row, interval.pauses) row->stack = stack, row->reason %= REASON_COUNT, row->domain = 1;
+    SOME_ROWS(row, interval.pauses) {
+        row->stack = stack, row->domain = 1;
+        row->reason %= REASON_COUNT, row->cause %= CAUSE_COUNT + 1;
+    }
+    SOME_ROWS(row, interval.causes) row->cause %= CAUSE_COUNT;
+    SOME_ROWS(row, interval.clues) row->stack = stack, row->kind %= CLUE_KIND_COUNT;
     SOME_ROWS(row, interval.triggers) row->stack = stack, row->reason %= REASON_COUNT;
     SOME_ROWS(row, interval.pause_buckets) row->pauses |= 1;
     SOME_ROWS(row, interval.cpu_samples) row->stack = stack;

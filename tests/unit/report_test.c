@@ -131,7 +131,14 @@ static void add_random_interval(struct profile *profile, unsigned *random)
     {
         row->stack = below(random, stacks);
         row->reason %= REASON_COUNT;
+        row->cause %= CAUSE_COUNT + 1;
         row->domain %= 12;
+    }
+    ADD_ROWS(interval.causes) row->cause %= CAUSE_COUNT;
+    ADD_ROWS(interval.clues)
+    {
+        row->stack = 1 + below(random, stacks - 1);
+        row->kind %= CLUE_KIND_COUNT;
     }
     ADD_ROWS(interval.triggers)
     {
