@@ -22,7 +22,7 @@ from typing import Any
 from measure import (BUILD, GCBLAME, ROOT, Estimate, argument_parser, positive, print_method,
                      print_table, run)
 from turns import TURN_S, mean_ratio, take_turns
-from workloads import REAL, SYSTEM_VERSION, compile_program, prepare_debian
+from workloads import FOLDERS, REAL, SYSTEM_VERSION, compile_program, prepare_debian
 
 DEFAULT = ""
 GRID = [f"s={minor},o={overhead}" for minor in ("256k", "512k", "1M", "4M", "32M")
@@ -112,10 +112,12 @@ def compare(workload: str, rounds: int, tries: int) -> tuple[list[object], list[
     print(f"Measuring {workload}...", file=sys.stderr)
     grid = measure_grid(workload)
     best = best_of(grid)
-    warm_up(workload, 1)
+    warm_up(workload, 2)
     # The limit is on runs, so that a busy machine does not take any away.
-    results = [tune("--budget", "1h", "--max-runs", str(ordinary_runs(grid) // 3), "--",
-                    ROOT / "bench" / "workloads.sh", "run", workload) for _ in range(tries)]
+    in_slot = f'GCBLAME_WORKLOADS="{FOLDERS}${{GCBLAME_SLOT#0}}" exec "$0" run "$1"'
+    results = [tune("--budget", "1h", "--max-runs", str(ordinary_runs(grid) // 3), "--turns", "--",
+                    "sh", "-c", in_slot, ROOT / "bench" / "workloads.sh", workload)
+               for _ in range(tries)]
     answers = Counter(one["advice"]["ocamlrunparam"] if one["advice"] else DEFAULT
                       for one in results)
 

@@ -6,6 +6,7 @@
 #include "output/figure.h"
 #include "tune/runner.h"
 #include "tune/search.h"
+#include "tune/turns.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -38,7 +39,8 @@ static void show_progress(const struct tuning_session *session, const struct sea
 {
     const struct tuning *tuning = &session->tuning;
     bool is_terminal = isatty(STDERR_FILENO);
-    char *setting = setting_to_variable(step->asked, NULL);
+    char *setting =
+        step->asked ? setting_to_variable(step->asked, NULL) : memory_format("in turns");
     fprintf(stderr, "%srun %zu, %.0f of %.0f s: ", is_terminal ? "\r\033[K" : "", tuning->runs + 1,
             tuning->elapsed_ns / NS_PER_S, session->budget_ns / NS_PER_S);
     if (step->round)
@@ -60,6 +62,16 @@ static bool run_command(void *context, const struct search_step *step, struct ru
     return ok && !signal_heard;
 }
 
+static bool run_in_turns(void *context, size_t round, const struct setting *asked, size_t count,
+                         struct run *runs)
+{
+    struct tuning_session *session = context;
+    show_progress(session, &(struct search_step){NULL, round});
+    bool ok = turns_run(&session->runner, asked, count, runs, &signal_heard, &session->err);
+    session->has_failed = !ok && !signal_heard;
+    return ok && !signal_heard;
+}
+
 static bool read_flags(const struct arguments *arguments, struct search_options *options,
                        struct error *err)
 {
@@ -74,6 +86,13 @@ static bool read_flags(const struct arguments *arguments, struct search_options 
         return false;
     if (arguments->operand_count == 0)
         return error_set(err, "name the command to tune: gcblame tune -- COMMAND...");
+    if (flag_text(arguments, "turns")) {
+        if (goal == GOAL_PAUSE)
+            return error_set(err, "--turns stops the command, so it cannot time pauses; leave out "
+                                  "one of --turns and --goal pause");
+        options->run_round = run_in_turns;
+        setenv(TURNS_SLOT_VARIABLE, "0", true);
+    }
     options->goal = goal;
     options->budget_ns = (double)budget_ns;
     options->max_runs = max_runs;
@@ -91,9 +110,13 @@ static void announce(const char *command, double budget_ns)
     free(printable);
 }
 
-static void explain_unrepeatable(const struct trial *own, struct error *err)
+static void explain_unrepeatable(const struct tuning *tuning, struct error *err)
 {
-    const char *remedy = "give --prepare a command that undoes a run";
+    const struct trial *own = &tuning->trials[0];
+    const char *remedy =
+        tuning->ending == ENDING_NOT_SIDE_BY_SIDE
+            ? "leave out --turns, or give each run its own files by $" TURNS_SLOT_VARIABLE
+            : "give --prepare a command that undoes a run";
     if (own->verdict == VERDICT_OTHER_STATUS)
         error_set(err,
                   "the command is not repeatable: with no setting changed, it exited with "
@@ -112,8 +135,8 @@ static int conclude(const struct arguments *arguments, struct tuning_session *se
     const struct tuning *tuning = &session->tuning;
     if (isatty(STDERR_FILENO))
         fputs("\r\033[K", stderr);
-    if (tuning->ending == ENDING_UNREPEATABLE) {
-        explain_unrepeatable(&tuning->trials[0], &session->err);
+    if (tuning->ending >= ENDING_UNREPEATABLE) {
+        explain_unrepeatable(tuning, &session->err);
         return command_fail(arguments, &session->err);
     }
     if (session->has_failed) {
@@ -166,6 +189,7 @@ static const struct flag tune_flags[] = {
     {"goal", 0, "cpu|pause", "cut CPU time (the default), or the p99 pause"},
     {"prepare", 0, "COMMAND", "a shell command to run before each run, outside the measurement"},
     {"input", 0, "FILE", "the standard input of each run (default none)"},
+    {"turns", 0, NULL, "confirm in runs that take turns; COMMAND must bear running side by side"},
     {"json", 0, NULL, "print the result as JSON"},
     {0},
 };
@@ -179,7 +203,8 @@ const struct command tune_command = {
         "OCAMLRUNPARAM. The best settings are then confirmed against your own, in fresh\n"
         "runs in random order. It ends with a line to paste, or with \"no clear gain\".\n"
         "\n"
-        "COMMAND must end by itself and be safe to repeat.",
+        "COMMAND must end by itself and be safe to repeat. With --turns, up to four runs\n"
+        "are under way at once, told apart by $GCBLAME_SLOT; that confirms small gains.",
     .flags = {tune_flags},
     .launches = true,
     .main = tune_main,

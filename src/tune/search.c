@@ -38,16 +38,22 @@ static size_t runs_left(const struct search *search)
     return search->options->max_runs ? MIN(left, search->options->max_runs - tuning->runs) : left;
 }
 
+static bool count_runs(struct tuning *tuning, bool have_run, const struct run *runs, size_t count)
+{
+    if (!have_run)
+        tuning->ending = ENDING_STOPPED;
+    for (size_t i = 0; have_run && i < count; i++) {
+        tuning->runs++;
+        tuning->elapsed_ns += runs[i].elapsed_ns;
+    }
+    return have_run;
+}
+
 static bool run_once(struct search *search, struct setting asked, size_t round, struct run *run)
 {
     const struct search_options *options = search->options;
-    if (!options->run(options->context, &(struct search_step){&asked, round}, run)) {
-        search->tuning->ending = ENDING_STOPPED;
-        return false;
-    }
-    search->tuning->runs++;
-    search->tuning->elapsed_ns += run->elapsed_ns;
-    return true;
+    bool ok = options->run(options->context, &(struct search_step){&asked, round}, run);
+    return count_runs(search->tuning, ok, run, 1);
 }
 
 /* Notes the run in `trial`, and returns whether it behaved like the very first. No setting changes
@@ -209,18 +215,32 @@ static struct trial **shuffle_racers(struct search *search)
     return racers;
 }
 
+static bool run_together(struct search *search, struct trial **racers, size_t round,
+                         struct run *runs)
+{
+    const struct search_options *options = search->options;
+    struct setting asked[MAX_FINALISTS + 1];
+    for (ptrdiff_t i = 0; i < arrlen(racers); i++)
+        asked[i] = racers[i]->asked;
+    bool ok = options->run_round(options->context, round, asked, arrlenu(racers), runs);
+    return count_runs(search->tuning, ok, runs, arrlenu(racers));
+}
+
 static void run_round(struct search *search, struct trial **racers, size_t round)
 {
     struct tuning *tuning = search->tuning;
+    struct run runs[MAX_FINALISTS + 1];
+    bool is_together = search->options->run_round;
+    if (is_together && !run_together(search, racers, round, runs))
+        return;
     for (ptrdiff_t i = 0; i < arrlen(racers) && !is_over(search); i++) {
-        struct run run;
-        if (!run_once(search, racers[i]->asked, round, &run))
+        if (!is_together && !run_once(search, racers[i]->asked, round, &runs[i]))
             return;
-        if (check_run(tuning, racers[i], &run))
-            arrput(racers[i]->rounds, run);
+        if (check_run(tuning, racers[i], &runs[i]))
+            arrput(racers[i]->rounds, runs[i]);
         else if (racers[i] == tuning->trials)
-            tuning->ending = ENDING_UNREPEATABLE;
-        else
+            tuning->ending = is_together ? ENDING_NOT_SIDE_BY_SIDE : ENDING_UNREPEATABLE;
+        else if (!is_together)
             check_repeatable(search);
     }
 }
@@ -296,6 +316,6 @@ void search_run(const struct search_options *options, struct tuning *tuning)
     if (!is_over(&search))
         choose_finalists(&search);
     confirm(&search);
-    if (tuning->ending != ENDING_UNREPEATABLE)
+    if (tuning->ending < ENDING_UNREPEATABLE)
         judge(tuning);
 }

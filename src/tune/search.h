@@ -22,6 +22,9 @@ struct search_options {
 
     /* Runs the command. False stops the search, and `run` is then ignored. */
     bool (*run)(void *context, const struct search_step *step, struct run *run);
+    /* The same for a whole round at once; or NULL, and they run one after another. */
+    bool (*run_round)(void *context, size_t round, const struct setting *asked, size_t count,
+                      struct run *runs);
     void *context;
 };
 

@@ -59,6 +59,11 @@ struct trial_figures tuning_figures(const struct tuning *tuning, const struct tr
         .cpu_ratio = trial_ratio(trial, &tuning->trials[0], GOAL_CPU, risk),
         .pause_ratio = trial_ratio(trial, &tuning->trials[0], GOAL_PAUSE, risk),
     };
+    if (runs->took_turns) {
+        figures.pause_p99_ns = statistics_geometric_mean(&trial->screening.pause_p99_ns, 1, risk);
+        figures.pause_max_ns = statistics_geometric_mean(&trial->screening.pause_max_ns, 1, risk);
+        figures.pause_ratio = (struct estimate){NAN, NAN, NAN};
+    }
     if (count > 1) {
         figures.gc_share.low = fmax(figures.gc_share.low, 0);
         figures.gc_share.high = fmin(figures.gc_share.high, 1);

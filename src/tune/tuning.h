@@ -34,6 +34,7 @@ struct run {
     double minor_words;
     double direct_words;
     double domains;
+    bool took_turns; /* its pauses include the turns of other runs */
 };
 
 enum verdict {
@@ -64,8 +65,9 @@ enum ending {
     ENDING_COMPLETE,
     ENDING_NOTHING_TO_TRY,
     ENDING_OUT_OF_BUDGET,
-    ENDING_STOPPED,      /* by whoever runs the command */
-    ENDING_UNREPEATABLE, /* the user's own setting gave another status, or did other work */
+    ENDING_STOPPED,          /* by whoever runs the command */
+    ENDING_UNREPEATABLE,     /* the user's own setting gave another status, or did other work */
+    ENDING_NOT_SIDE_BY_SIDE, /* it did so in a round whose runs took turns */
 };
 
 struct tuning {

@@ -70,6 +70,22 @@ def test_each_run_is_prepared_fed_and_counted(tmp_path):
         {row["setting"] or "unset" for row in result["settings"]}
 
 
+def test_runs_in_turns_are_under_way_together_each_in_its_slot(tmp_path):
+    logging = 'echo "start $GCBLAME_SLOT" >>log; "$0" "$1"; echo "end $GCBLAME_SLOT" >>log'
+    result = tune_json(["sh", "-c", logging, *tunable("plain")], "--turns", runs=12)
+    log = (tmp_path / "log").read_text().splitlines()
+    assert len(log) == 2 * result["runs"]
+    assert log[-4:-2] == ["start 0", "start 1"] and sorted(log[-2:]) == ["end 0", "end 1"]
+    assert result["advice"]["cpu_ratio"]["high"] < 1
+    assert result["advice"]["pause_p99_ratio"] is None
+
+
+def test_a_command_that_cannot_run_side_by_side_is_told_so():
+    exclusive = 'touch slot$GCBLAME_SLOT; "$0" "$1"; test ! -e slot1'
+    result = tune(["sh", "-c", exclusive, *tunable("plain")], "--turns", runs=12, status=125)
+    assert "leave out --turns" in result.stderr
+
+
 def test_the_older_variable_is_carried_over():
     tune(tunable("plain"), runs=2, env={"CAMLRUNPARAM": "b"})
     (own, _), (candidate, _) = logged_runs()
@@ -146,6 +162,7 @@ def test_an_interrupt_gives_the_result_so_far(tmp_path, send):
     ([], 125, "name the command"),
     (["--max-rss", "500", "true"], 125, "such as 500MB"),
     (["--goal", "speed", "true"], 125, "cpu|pause"),
+    (["--turns", "--goal", "pause", "true"], 125, "cannot time pauses"),
     (["--input", "absent", "true"], 125, "cannot read --input absent"),
     (["--input", ".", "true"], 125, "not a regular file"),
     (["--prepare", "exit 4", "true"], 125, "exited with status 4"),

@@ -65,7 +65,7 @@ let global_roots () =
 
 let remembered_set () =
   let slots = Array.make 200_000 None in
-  repeat 300 (fun i ->
+  repeat 600 (fun i ->
       churn 1000;
       Array.fill slots 0 (Array.length slots) (if fixed then None else Some i)) (* @remembered_set *)
 
