@@ -14,7 +14,7 @@
 
 /* The least that a word of a box costs the program itself, on any machine so far. */
 #define MIN_NS_PER_BOXED_WORD 0.3
-#define MIN_BOXING_SHARE_OF_CPU 0.15
+#define MIN_BOXING_SHARE_OF_CPU 0.08
 
 #define MIN_SPREAD_SHARE_OF_CPU 0.25
 #define MIN_SPREAD_NS (0.25 * NS_PER_S)

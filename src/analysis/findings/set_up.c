@@ -41,25 +41,41 @@ void find_waiting_domains(struct finding **found, const struct evidence *evidenc
     arrput(*found, finding);
 }
 
+/* The time of minor collections that nothing else explains. */
+static double searching_ns(const struct totals *totals, double growth_words)
+{
+    double ns =
+        (double)totals->phase_cpu_ns[PHASE_MINOR] - MOST_NS_PER_FRESH_WORD * fmax(growth_words, 0);
+    for (int cause = 0; cause < CAUSE_COUNT; cause++)
+        ns -= (double)totals->causes[cause].minor_cpu_ns;
+    /* Collections that promote next to nothing have other costs. */
+    double words = (double)totals->promoted_words + 1000 * (double)totals->minor_collections;
+    return totals->promoted_words && ns >= MIN_SEARCHING_NS_PER_WORD * words ? ns : 0;
+}
+
 void find_slow_free_list(struct finding **found, const struct evidence *evidence)
 {
     const struct analysis *analysis = evidence->analysis;
     const struct totals *totals = &analysis->summary.totals;
-    if (!totals->promoted_words || analysis->is_stack_in_focus ||
+    if (analysis->is_stack_in_focus ||
         analysis->profile->processes[analysis->main_process].parameters.allocation_policy >=
             BEST_FIT)
         return;
-    double ns = (double)totals->phase_cpu_ns[PHASE_MINOR] -
-                MOST_NS_PER_FRESH_WORD * (double)totals->heap_peak_words;
-    for (int cause = 0; cause < CAUSE_COUNT; cause++)
-        ns -= (double)totals->causes[cause].minor_cpu_ns;
-    /* Collections that promote next to nothing have other costs. */
-    double ns_per_word =
-        ns / ((double)totals->promoted_words + 1000 * (double)totals->minor_collections);
-    if (ns_per_word < MIN_SEARCHING_NS_PER_WORD || !time_is_worth_saving(analysis, ns))
+    double ns = 0, words = 0, heap_words = 0;
+    arreach (interval, analysis->intervals) {
+        if ((*interval)->usage.process != analysis->main_process)
+            continue;
+        struct totals part = {0};
+        totals_add_interval(&part, *interval);
+        double part_ns = searching_ns(&part, (double)(*interval)->usage.heap_words - heap_words);
+        heap_words = (double)(*interval)->usage.heap_words;
+        ns += part_ns;
+        words += part_ns > 0 ? (double)part.promoted_words : 0;
+    }
+    if (!time_is_worth_saving(analysis, ns))
         return;
     struct finding finding = finding_of_time(analysis, FINDING_FREE_LIST, ns, NULL);
-    finding.count = ns_per_word;
+    finding.count = ns / words;
     finding.weight = totals_share_of_cpu(totals); /* above the lines that pay for it */
     arrput(*found, finding);
 }

@@ -65,8 +65,8 @@ let global_roots () =
 
 let remembered_set () =
   let slots = Array.make 200_000 None in
-  repeat 600 (fun i ->
-      churn 1000;
+  repeat 300 (fun i ->
+      churn 100_000;
       Array.fill slots 0 (Array.length slots) (if fixed then None else Some i)) (* @remembered_set *)
 
 module Keyed = Ephemeron.K1.Make (struct type t = int ref let equal = ( == ) let hash key = !key end)
@@ -116,11 +116,11 @@ let explicit () =
       if (not fixed) || i = 1 then Gc.compact ()) (* @explicit *)
 
 let compaction () =
-  let reused = Bytes.create (if fixed then 100_000_000 else 0) and ring = Array.make 20_000 [] in
+  let reused = Bytes.create (if fixed then 100_000_000 else 0) and ring = Array.make 2_000 [] in
   beside_data 400_000 @@ fun () ->
   repeat 4 (fun _ ->
       keep (if fixed then reused else Bytes.create 100_000_000); (* @compaction *)
-      for i = 1 to 1_500_000 do ring.(i mod 20_000) <- [ i ]; churn 3 done)
+      for i = 1 to 100_000 do ring.(i mod 2_000) <- [ i ]; churn 100 done)
 
 (* The heap never gets sparse enough to be compacted, but the collector stops the program to see. *)
 let compaction_check () =
@@ -132,12 +132,12 @@ let compaction_check () =
 
 (* Small holes between blocks that stay, in the way of every larger block. *)
 let free_list () =
-  Gc.set { (Gc.get ()) with allocation_policy = (if fixed then 2 else 0); space_overhead = 10; max_overhead = 1_000_000 };
-  let cells = Array.init 1_000_000 (fun i -> Some i) and ring = Array.make 500 [||] in
+  Gc.set { (Gc.get ()) with allocation_policy = (if fixed then 2 else 0); major_heap_increment = 65_536 };
+  let cells = Array.init 5_000_000 (fun i -> Some i) and rows = ref [] in
   Gc.minor ();
   Array.iteri (fun i _ -> if i land 1 = 0 then cells.(i) <- None) cells;
-  repeat 300_000 (fun i -> ring.(i mod 500) <- Array.make 200 i);
-  keep cells
+  repeat 50_000 (fun _ -> rows := String.make 1600 'x' :: !rows);
+  keep (cells, rows)
 
 type point = { mutable x : int; mutable y : int }
 

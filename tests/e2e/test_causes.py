@@ -1,0 +1,84 @@
+"""The first finding names the cause that a program was written to have, and not once it is gone."""
+
+import pytest
+
+from harness import MULTICORE, build, gcblame, line_of, record
+
+TROUBLES = "causes/troubles.ml"
+ON_4, ON_5, ON_BOTH = ["4.14.2"], [MULTICORE], ["4.14.2", MULTICORE]
+
+# The scenario, the kind of finding, the marker of its line, and the versions that have the trouble.
+CASES = [
+    ("forced_minor", "forced_minor", "forced_minor", ON_BOTH),
+    ("custom_ratio", "off_heap_pressure", "custom_ratio", ON_BOTH),
+    ("gc_speed", "off_heap_pressure", "gc_speed", ON_BOTH),
+    ("large_bigarrays", "off_heap_pressure", "bigarrays", ON_BOTH),
+    ("deep_stack", "deep_stack", "deep_stack", ON_5),
+    ("deep_library", "deep_stack", "deep_library", ON_5),
+    ("global_roots", "global_roots", "global_roots", ON_BOTH),
+    ("remembered_set", "remembered_set", None, ON_BOTH),
+    ("ephemerons", "ephemerons", "ephemerons", ON_BOTH),
+    ("weak", "weak", "weak", ON_5),
+    ("weak_dependants", "weak", "weak_dependants", ON_4),
+    ("gc_stat", "explicit", "gc_stat", ON_BOTH),
+    ("explicit", "explicit", "explicit", ON_BOTH),
+    ("compaction", "compaction", "compaction", ON_4),
+    ("compaction_check", "compaction", "compaction_check", ON_4),
+    ("free_list", "free_list", None, ON_4),
+    ("promotion", "promotion", "promotion", ON_BOTH),
+    ("direct_major", "direct_major", "direct_major", ON_BOTH),
+    ("too_many_domains", "sync", None, ON_5),
+]
+
+
+def troubles(version):
+    more = ["causes/waiting.ml"] if version == MULTICORE else []
+    return build(version, "causes/troubles_stubs.c", TROUBLES, *more)
+
+
+def named(recording):
+    return [(row["kind"], row["line"]) for row in recording.report["findings"]]
+
+
+@pytest.mark.parametrize("scenario, kind, marker, version", [
+    (*case, version) for *case, versions in CASES for version in versions])
+def test_the_first_finding_names_the_cause(scenario, kind, marker, version, mode, tmp_path):
+    cause = (kind, marker and line_of(TROUBLES, marker))
+    assert named(record(tmp_path, troubles(version), scenario))[:1] == [cause]
+    assert cause not in named(record(tmp_path, troubles(version), scenario, "fixed", name="b.gcb"))
+
+
+@pytest.mark.parametrize("version", ON_BOTH)
+def test_a_healthy_program_gets_no_finding(version, mode, tmp_path):
+    figures = record(tmp_path, troubles(version), "healthy").report
+    assert figures["findings"] == figures["hints"] == []
+
+
+@pytest.mark.parametrize("version", ON_BOTH)
+def test_the_remedy_for_blocks_that_only_just_survive_ends_their_promotion(version, tmp_path):
+    before = record(tmp_path, troubles(version), "barely").report
+    setting = before["findings"][0]["text"].split("OCAMLRUNPARAM=")[1].rstrip(".")
+    after = record(tmp_path, troubles(version), "barely", name="after.gcb",
+                   env={"OCAMLRUNPARAM": setting}).report
+    assert after["totals"]["promoted_words"] < before["totals"]["promoted_words"] / 3
+    kept = record(tmp_path, troubles(version), "promotion", name="kept.gcb").report
+    assert "OCAMLRUNPARAM" not in kept["findings"][0]["text"]
+
+
+def test_a_compaction_is_traced_to_what_swelled_the_heap_and_not_to_what_was_running(tmp_path):
+    recording = record(tmp_path, troubles("4.14.2"), "compaction")
+    pauses = [row for row in recording.report["longest_pauses"]
+              if row["cause"]["kind"] == "compaction"]
+    assert {row["cause"]["line"] for row in pauses} == {line_of(TROUBLES, "compaction")}
+    text = gcblame("report", "--by", "pause", recording.path).stdout
+    assert f"troubles.ml:{line_of(TROUBLES, 'compaction')}" in text
+
+
+@pytest.mark.parametrize("scenario, cause, version", [
+    ("deep_stack", "stacks", MULTICORE), ("global_roots", "global_roots", "4.14.2"),
+    ("global_roots", "global_roots", MULTICORE), ("remembered_set", "remembered_set", "4.14.2"),
+    ("remembered_set", "remembered_set", MULTICORE), ("gc_stat", "gc_stat", "4.14.2")])
+def test_stat_times_the_one_thing_that_the_collector_has_to_do(scenario, cause, version, tmp_path):
+    gc = record(tmp_path, troubles(version), scenario, verb="stat").report["gc"]
+    assert max(gc["causes_s"], key=lambda name: gc["causes_s"][name] or 0) == cause
+    assert gc["cpu_s"] / 2 < gc["causes_s"][cause] <= gc["cpu_s"]
