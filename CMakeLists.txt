@@ -10,9 +10,10 @@ endif()
 option(GCBLAME_WERROR "Treat warnings as errors" OFF)
 option(GCBLAME_SANITIZE "Build all but the agent with ASan and UBSan" OFF)
 option(GCBLAME_FUZZ "Build the libFuzzer targets" OFF)
+set(GCBLAME_NATIVE_BUILD "" CACHE PATH "When building for another CPU: a finished build for this one")
 
 add_compile_definitions(_GNU_SOURCE)
-add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+add_compile_options(-fsigned-char -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
                     $<$<BOOL:${GCBLAME_WERROR}>:-Werror>)
 include_directories(src)
 
@@ -29,6 +30,8 @@ endif()
 include(CTest)
 if(BUILD_TESTING)
   add_subdirectory(tests)
-  add_executable(count-only bench/count_only.c)
-  target_link_libraries(count-only PRIVATE core)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    add_executable(count-only bench/count_only.c)
+    target_link_libraries(count-only PRIVATE core)
+  endif()
 endif()

@@ -4,6 +4,7 @@
  * bumps its counter, and nothing else happens: no start-up, samples, C calls or recorder. Tight
  * loops, large sites and plugins are left out. So the copy shows what such counting costs alone. */
 #include "arch/x86_64/encode.h"
+#include "base/page_size.h"
 #include "plan/binaries.h"
 
 #include <err.h>
@@ -24,7 +25,7 @@ static uint32_t add_counters(uint8_t *file, const struct plan *plan)
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)file;
     Elf64_Phdr *segments = (Elf64_Phdr *)(file + header->e_phoff);
-    uint32_t counters = roundup(plan->loaded_end, PAGE_BYTES);
+    uint32_t counters = roundup(plan->loaded_end, page_bytes());
     for (Elf64_Phdr *it = segments; it < segments + header->e_phnum; it++)
         if (it->p_type == PT_LOAD && it->p_vaddr + it->p_memsz == plan->loaded_end)
             it->p_memsz = counters + 2 * plan_countdown_count(plan) - it->p_vaddr;
@@ -59,7 +60,7 @@ int main(int argc, char **argv)
     if (file == MAP_FAILED)
         err(1, "%s", argv[1]);
 
-    if (trampoline_for(plan, MOST_WORDS + 1) > roundup(plan->code_end, PAGE_BYTES))
+    if (trampoline_for(plan, MOST_WORDS + 1) > roundup(plan->code_end, page_bytes()))
         errx(1, "%s has no room after its code", argv[1]);
     uint8_t *code = file + binary->file.code_offset;
     uint32_t counters = add_counters(file, plan);

@@ -22,10 +22,8 @@ from typing import Any
 
 import measure
 from measure import GCBLAME, ROOT, Command
+from snapshots import children, disturbed_snapshot, harm_done
 from workloads import MULTICORE, PROGRAMS, SYSTEM_VERSION, compile_program, prepare_debian
-
-sys.path.insert(0, str(ROOT / "tests" / "e2e"))
-from snapshots import children, disturbed_snapshot, harm_done  # noqa: E402
 
 THREADS = ("-I", "+unix", "unix.cmxa", "-I", "+threads", "threads.cmxa")
 PARTS = ("scale", "marking", "naming", "harm")
@@ -80,7 +78,8 @@ def marking_row(version: str) -> list[object]:
     with started([compile_program(version, PROGRAMS / "scattered.ml")]) as process:
         assert process.stdout
         process.stdout.readline()
-        figures = json.loads(measure.run([GCBLAME, "heap", "--json", "--pid", str(process.pid)]).stdout)
+        figures = json.loads(measure.run([GCBLAME, "heap", "--json", "--pid",
+                                          str(process.pid)]).stdout)
         in_order_s, scattered_s = map(float, process.communicate(b"\n")[0].split())
     row = next(row for row in figures["holders"] if row["function"] == "Scattered.scattered")
     return [version, f"{row['retained_words'] / figures['snapshot']['live_words']:.0%}",
@@ -97,7 +96,8 @@ def naming_row(name: str) -> list[object]:
     figures = json.loads(errors[errors.index(b'{\n "schema"'):])
 
     def share(rows: list[dict[str, Any]]) -> str:
-        return f"{sum(row['retained_words'] for row in rows) / figures['snapshot']['live_words']:.1%}"
+        words = sum(row["retained_words"] for row in rows)
+        return f"{words / figures['snapshot']['live_words']:.1%}"
     named = [row for row in figures["holders"] if all(map(is_named, row["sharers"] or [row]))]
     return [name, f"{figures['memory']['live_bytes'] / 1e6:.0f}",
             share([row for row in named if not row["sharers"]]),

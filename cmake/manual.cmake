@@ -1,4 +1,9 @@
 # Man pages, shell completion and docs/commands.md, all written from the commands' own tables.
+if(GCBLAME_NATIVE_BUILD)
+  set(manual ${GCBLAME_NATIVE_BUILD}/manual)
+  return()
+endif()
+
 add_executable(write-manual packaging/completion.c packaging/man.c packaging/manual.c
                packaging/markdown.c)
 target_link_libraries(write-manual PRIVATE cli)

@@ -3,6 +3,8 @@
 set(web_source ${CMAKE_SOURCE_DIR}/web)
 if(EXISTS ${web_source}/prebuilt)
   set(web ${web_source}/prebuilt)
+elseif(GCBLAME_NATIVE_BUILD)
+  set(web ${GCBLAME_NATIVE_BUILD}/web)
 else()
   set(web ${CMAKE_BINARY_DIR}/web)
   include(cmake/web_script.cmake)

@@ -6,7 +6,7 @@ file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR}
      src/page/*.c src/analysis/*.c src/output/findings/*.c web/wasi/*.c)
 file(GLOB helpers CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR}
      src/base/*.c src/output/figure.c src/output/folding.c src/output/*labels.c src/output/notes.c)
-list(FILTER helpers EXCLUDE REGEX "/system_call\\.c$")
+list(FILTER helpers EXCLUDE REGEX "/(procfs|system_call)\\.c$")
 list(APPEND engine_sources ${helpers} src/output/export/holder_tree.c
      src/profile/interval.c src/profile/profile.c src/profile/row_index.c)
 

@@ -6,6 +6,8 @@
  *   stubs.h      the agent's assembly, and its system calls                    agent
  *   unwinding.h  registers, and what unwind tables leave out                   agent
  *   tracing.h    a thread that ptrace has stopped                              recorder
+ *   copying.h    runs code in the copy that a snapshot reads                   recorder
+ *   initialisers.h  reads a unit's top level, to name the values it makes      recorder
  *
  * The CPU's types.h gives the constants and types that these use. Other code reads no field of
  * those types. */
@@ -15,11 +17,8 @@
 
 #if defined(__x86_64__)
 #include "arch/x86_64/types.h"
+#elif defined(__aarch64__)
+#include "arch/aarch64/types.h"
 #else
 #error "gcblame does not know this CPU"
 #endif
-
-static inline uintptr_t page_start(uintptr_t address)
-{
-    return address - address % PAGE_BYTES;
-}

@@ -32,19 +32,12 @@ void copied_begin_thread(struct thread_registers *registers);
 
 uint64_t copied_result(const struct thread_registers *registers);
 
-/* Lets a stopped thread run, up to its next system call, which is skipped. */
-bool copied_resume_without_kernel(pid_t thread);
-
 /* Code to write over a function's first bytes. */
 struct copied_patch {
-    uint8_t size_bytes, bytes[15];
+    uint8_t size_bytes, bytes[23];
 };
 
 struct copied_patch copied_jump(uint64_t target);
-struct copied_patch copied_trap(void);
-
-/* Where the trap that has just stopped the thread is. */
-uint64_t copied_trap_address(const struct thread_registers *registers);
 
 /* At the entry of caml_c_call: the function that it is about to call. */
 uint64_t copied_c_function(const struct thread_registers *registers);

@@ -31,4 +31,5 @@ void initialiser_read(const struct span *code, uint64_t address, size_t size,
                       const struct initialiser_reader *reader);
 
 /* The nearest instruction that seems to take the address `target`, or 0. Both are as linked. */
-uint64_t initialiser_find_reference(const struct span *code, uint64_t target, size_t most_distance);
+uint64_t initialiser_find_reference(const struct span *code, uint64_t target, size_t most_distance,
+                                    const struct initialiser_reader *reader);

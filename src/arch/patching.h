@@ -16,6 +16,9 @@
 /* Whether patches and generated code anywhere in that range can reach each other. */
 bool code_is_within_reach(uintptr_t start, uintptr_t end);
 
+/* After writing code, and before any thread runs it. */
+void code_was_written(const void *start, size_t size_bytes);
+
 /* How to lead a place in the runtime to the agent, and carry on from there. */
 struct entry_patch {
     uint32_t address; /* as linked; 0 if the code cannot be patched */

@@ -10,6 +10,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Just before it is stopped: keeps what the stop would erase. */
+void stopped_prepare(pid_t thread, struct thread_registers *out);
+
 bool stopped_read_registers(pid_t thread, struct thread_registers *out);
 bool stopped_write_registers(pid_t thread, const struct thread_registers *registers);
 
@@ -44,10 +47,15 @@ bool stopped_is_waiting_for_lock(const struct thread_registers *registers);
 
 /* Some calls fail with EINTR after a mere stop. Makes them do so only if a handler runs, like the
  * others. Returns whether it changed the registers. */
-bool stopped_hide_interruption(struct thread_registers *registers);
+bool stopped_hide_interruption(pid_t thread, struct thread_registers *registers,
+                               bool is_for_signal);
 
-/* Does what the kernel does to make a waiting thread repeat its call. */
-void stopped_rewind_system_call(struct thread_registers *registers);
+/* Before letting go of a thread that has made a remote call, or whose interruption was hidden.
+ * Returns a signal to pass on to it, or 0. */
+int stopped_return_to_wait(pid_t thread, const struct thread_registers *registers);
+
+/* For one in the midst of C code: whether all its registers would outlast a system call. */
+bool stopped_can_call_kernel(pid_t thread);
 
 /* Given the OCaml code around the pc: whether it is halfway through an allocation, or has yet to
  * reload the allocation pointer after a call to C. */

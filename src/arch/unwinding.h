@@ -28,8 +28,18 @@ void native_frame_return(struct native_frame *frame, size_t pushed_bytes, struct
 bool native_frame_is_popped(const struct native_frame *frame, bool has_frame_pointers,
                             struct peek *peek);
 
+/* The innermost trap, in one of the routines that raise. The offset is in the domain state. */
+uintptr_t raise_find_trap(const struct native_frame *frame, size_t handler_offset,
+                          struct peek *peek);
+
 /* Moves `frame` to the start of the handler whose trap, a link and an address, lies at `trap`. */
-void raise_enter_handler(struct native_frame *frame, uintptr_t trap, struct peek *peek);
+static inline void raise_enter_handler(struct native_frame *frame, uintptr_t trap,
+                                       struct peek *peek)
+{
+    frame->registers[REGISTER_PC] = peek_word(peek, trap + sizeof trap);
+    frame->registers[REGISTER_SP] = trap + 2 * sizeof trap;
+    frame->is_interrupted = true;
+}
 
 /* Does that if an interrupted frame has cut the stack already. */
 bool raise_finish(struct native_frame *frame, bool is_in_routine, struct peek *peek);

@@ -49,7 +49,8 @@ static int html_main(const struct arguments *arguments)
     bool ok = parse(&roots, arguments, &err) &&
               input_open_any(&input, arguments->operands[0], arguments, &err);
     if (ok) {
-        ok = require_content(&input, &err) && write_page(flag_text(arguments, "output"), &input, &roots, &err);
+        ok = require_content(&input, &err) &&
+             write_page(flag_text(arguments, "output"), &input, &roots, &err);
         input_close(&input);
     }
     source_roots_free(&roots);

@@ -91,8 +91,11 @@ static bool parse_mode(struct recorder_options *out, const struct arguments *arg
 {
     bool is_exact = flag_text(arguments, "exact"), is_sampled = flag_text(arguments, "sampled");
     out->is_sampled = is_sampled || (out->is_sampled && !is_exact);
-    return !(is_exact && is_sampled) ||
-           error_set(err, "both --exact and --sampled were given; choose one");
+    if (is_exact && is_sampled)
+        return error_set(err, "both --exact and --sampled were given; choose one");
+    return !is_exact || recorder_counts_exactly() ||
+           error_set(err, "--exact is not available on this CPU; leave it out, and words are "
+                          "sampled, with exact totals");
 }
 
 bool target_parse(struct recorder_options *out, const struct arguments *arguments,

@@ -2,8 +2,8 @@
 
 #include "base/containers.h"
 #include "output/export/holder_tree.h"
-#include "page/reply.h"
 #include "output/memory_labels.h"
+#include "page/reply.h"
 
 #include <math.h>
 
@@ -32,8 +32,8 @@ void page_reply_holders(const struct analysis *analysis)
     reply_number("earlierNs", holders.earlier ? (double)holders.earlier->usage.end_ns : NAN);
     reply_count("pid", analysis->profile->processes[shown->usage.process].pid);
     struct memory_account account = memory_of_snapshot(shown);
-reply_number("residentBytes", account.resident_bytes);
-reply_made_text("parts", label_memory_parts(&account));
+    reply_number("residentBytes", account.resident_bytes);
+    reply_made_text("parts", label_memory_parts(&account));
 
     struct holder_frame *frames = holder_tree_make(analysis->profile, &holders);
     const struct holder_row **rows = memory_zeroed(arrlenu(frames), sizeof(void *));

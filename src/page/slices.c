@@ -65,10 +65,10 @@ struct slice *slices_cut(const struct analysis *analysis)
     struct slice *slices = cut(&analysis->summary, usages);
     arrfree(usages);
     arreach (interval, analysis->intervals) {
- struct slice *slice = &slices[slices_find_interval(slices, *interval)];
- arrput(slice->intervals, *interval);
-}
-return slices;
+        struct slice *slice = &slices[slices_find_interval(slices, *interval)];
+        arrput(slice->intervals, *interval);
+    }
+    return slices;
 }
 
 void slices_free(struct slice *slices)

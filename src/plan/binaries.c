@@ -1,6 +1,7 @@
 #include "plan/binaries.h"
 
 #include "base/containers.h"
+#include "base/page_size.h"
 #include "plan/identify.h"
 #include "plan/planner.h"
 #include "runtime/symbols.h"
@@ -35,17 +36,18 @@ static int share_plan(const struct plan *plan, const void *patched_copy)
     return memory;
 }
 
-/* See agent/patched_copy.h. If this fails, each process goes on patching its own code. */
+/* See agent/patch/patched_copy.h. If this fails, each process goes on patching its own code. */
 static void add_patched_copy(struct binary *binary, int descriptor)
 {
     struct plan *plan = binary->plan;
-    size_t skipped_bytes = plan->code_start % PAGE_BYTES, size = plan->code_end - plan->code_start;
+    size_t skipped_bytes = plan->code_start % page_bytes(),
+           size = plan->code_end - plan->code_start;
     uint8_t *copy = memory_zeroed(plan_code_pages_bytes(plan), 1);
     struct generated_layout layout = generated_layout_of(plan, SYMBOL_WRAPPED_COUNT);
     uintptr_t generated = generated_usual_address(plan, &layout);
     struct site_targets targets = {generated + layout.trampolines, generated + layout.loops,
                                    (uint8_t)binary->layout->state.young_limit};
-    plan->patched_copy_offset = roundup(plan->size_bytes, PAGE_BYTES);
+    plan->patched_copy_offset = roundup(plan->size_bytes, page_bytes());
     int memory = -1;
     if (pread(descriptor, copy + skipped_bytes, size, (off_t)binary->file.code_offset) ==
             (ssize_t)size &&
@@ -87,6 +89,11 @@ static bool plan_binary(struct binaries *binaries, struct binary *binary, int de
         source_tree_open(&binary->sources, descriptor);
     bool has_wide_locations = binary->layout->has_wide_locations;
     header.is_sampled = has_lines && binaries->is_sampled && binary->layout->has_memprof;
+    if (has_lines && !header.is_sampled && !ARCH_COUNTS_SITES)
+        return error_set(err,
+                         "OCaml %s cannot be sampled, which lines need on " ARCH_NAME
+                         "; use gcblame stat or gcblame heap, or OCaml 5.3 or later",
+                         binary->layout->version);
     if (header.is_sampled && !binaries->needs_frames) {
         ocaml_code_open(&binary->code, &binary->file, descriptor, has_wide_locations);
         header.data_start = (uint32_t)(binary->code.data.address & -sizeof(uintptr_t));

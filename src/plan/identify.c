@@ -76,6 +76,11 @@ bool identify_runtime(struct elf_file *file, struct plan_runtime *out, struct er
     if (!choose_layout(file, out, err))
         return false;
     const struct runtime_layout *layout = &runtime_layouts[out->layout];
+    if (strverscmp(layout->version, ARCH_OLDEST_OCAML) < 0)
+        return error_set(err,
+                         "its OCaml is %s, and on " ARCH_NAME " gcblame needs " ARCH_OLDEST_OCAML
+                         " or later; rebuild it with a newer one",
+                         layout->version);
     for (int i = 0; i < SYMBOL_COUNT; i++) {
         struct elf_symbol symbol = elf_file_find(file, runtime_symbol_name(i, 0));
         if (!symbol.address)
@@ -91,8 +96,7 @@ bool identify_runtime(struct elf_file *file, struct plan_runtime *out, struct er
         else if (address && i < SYMBOL_WRAPPED_COUNT)
             entry_patch_plan(&file->code, address, symbol.size, &out->entry_patches[i]);
     }
-    out->has_frame_pointers =
-        layout->saves_frame_pointer &&
-        function_saves_frame_pointer(&file->code, out->symbols[SYMBOL_C_CALL]);
+    out->has_frame_pointers = layout->has_fibers && function_saves_frame_pointer(
+                                                        &file->code, out->symbols[SYMBOL_C_CALL]);
     return has_needed_symbols(out, err);
 }

@@ -2,6 +2,7 @@
 
 #include "arch/planning.h"
 #include "base/containers.h"
+#include "base/page_size.h"
 #include "runtime/block.h"
 
 #include <string.h>
@@ -147,6 +148,7 @@ struct plan *planner_plan(const struct plan *header, const struct elf_file *file
                           size_t *unmatched_sites)
 {
     struct plan start = *header;
+    start.page_bytes = (uint32_t)page_bytes();
     start.loaded_start = (uint32_t)file->loaded_start;
     start.loaded_end = (uint32_t)file->loaded_end;
     start.code_start = (uint32_t)file->code.address;

@@ -2,6 +2,7 @@
 
 #include "base/containers.h"
 #include "base/macros.h"
+#include "base/page_size.h"
 #include "wire/message.h"
 #include "wire/plan.h"
 
@@ -208,7 +209,7 @@ uint64_t address_space_find_slack(const struct address_space *space, size_t size
         /* The executable, libc, the loader and libm are never unloaded. */
         bool stays = mapped->file.is_dynamic || mapped->file.is_static ||
                      loaded_file_find(mapped, "_r_debug") || loaded_file_find(mapped, "fmod");
-        if (code->size && stays && start + size_bytes <= roundup(end, PAGE_BYTES))
+        if (code->size && stays && start + size_bytes <= roundup(end, page_bytes()))
             return start;
     }
     return find_slack_in_vdso(space, size_bytes);

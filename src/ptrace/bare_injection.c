@@ -2,7 +2,8 @@
 
 #include "base/containers.h"
 #include "base/macros.h"
-#include "ptrace/procfs.h"
+#include "base/page_size.h"
+#include "base/procfs.h"
 #include "runtime/symbols.h"
 #include "symbols/functions.h"
 #include "unwind/cfi.h"
@@ -55,7 +56,7 @@ static bool make_room(struct tracee *tracee, struct traced_thread *thread,
     const uint64_t mapping[6] = {BARE_AGENT_ADDRESS, file->loaded_end, PROT_READ | PROT_WRITE,
                                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, UINT64_MAX};
     const uint64_t code[6] = {BARE_AGENT_ADDRESS + page_start(file->code.address),
-                              file->code.size + file->code.address % PAGE_BYTES,
+                              file->code.size + file->code.address % page_bytes(),
                               PROT_READ | PROT_EXEC};
     uint64_t result;
     if (!tracee_system_call(tracee, thread, SYS_mmap, mapping, &result))
@@ -103,7 +104,7 @@ static void add_kernel_library(struct surroundings *out, struct code_map_entry *
 {
     const Elf64_Ehdr *own = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
     void *library = dlopen("linux-vdso.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    const char *clock = library ? dlsym(library, "__vdso_clock_gettime") : NULL;
+    const char *clock = library ? dlsym(library, ARCH_KERNEL_CLOCK) : NULL;
     if (!clock)
         return;
     entry->bias = entry->start;

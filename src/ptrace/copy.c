@@ -2,7 +2,8 @@
 
 #include "base/clock.h"
 #include "base/containers.h"
-#include "ptrace/procfs.h"
+#include "base/page_size.h"
+#include "base/procfs.h"
 
 #include <errno.h>
 #include <linux/close_range.h>
@@ -253,13 +254,13 @@ static bool unshare_page(struct process_copy *copy, const struct thread_register
     bool is_shared = false;
     arreach (mapping, copy->mappings)
         is_shared |= mapping->is_shared && page >= mapping->start && page < mapping->end;
-    uint8_t bytes[PAGE_BYTES];
-    return is_shared && address_space_read(&copy->space, page, bytes, sizeof bytes) &&
+    uint8_t bytes[LARGEST_PAGE_BYTES];
+    return is_shared && address_space_read(&copy->space, page, bytes, page_bytes()) &&
            system_call(copy, SYS_mmap,
-                       (uint64_t[6]){page, PAGE_BYTES, PROT_READ | PROT_WRITE,
+                       (uint64_t[6]){page, page_bytes(), PROT_READ | PROT_WRITE,
                                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, UINT64_MAX}) ==
                (int64_t)page &&
-           address_space_write(&copy->space, page, bytes, sizeof bytes) &&
+           address_space_write(&copy->space, page, bytes, page_bytes()) &&
            stopped_write_registers(copy->space.pid, registers);
 }
 
@@ -272,7 +273,7 @@ static bool run(struct process_copy *copy, struct thread_registers *registers, u
     if (!pid || clock_getcpuclockid(pid, &cpu_clock) || !stopped_write_registers(pid, registers))
         return false;
     uint64_t deadline_ns = clock_ns(cpu_clock) + patience_ns;
-    while (clock_ns(cpu_clock) < deadline_ns && copied_resume_without_kernel(pid)) {
+    while (clock_ns(cpu_clock) < deadline_ns && ptrace(PTRACE_SYSEMU, pid, NULL, NULL) == 0) {
         int status = await_stop(copy, deadline_ns);
         if (!status || !stopped_read_registers(pid, registers))
             return false;

@@ -1,7 +1,7 @@
 #include "ptrace/obstacles.h"
 
 #include "base/containers.h"
-#include "ptrace/procfs.h"
+#include "base/procfs.h"
 #include "ptrace/sandbox.h"
 
 #include <errno.h>

@@ -92,7 +92,7 @@ static bool is_in_long_c_call(struct attempt *attempt, pid_t id, enum place plac
     if (place != IN_OTHER_C)
         hmputs(attempt->seen_outside_c, (__typeof__(*attempt->seen_outside_c)){id});
     return place == IN_OTHER_C && hmgeti(attempt->seen_outside_c, id) < 0 &&
-           clock_now_ns() - attempt->start_ns > long_c_call_ns;
+           clock_now_ns() - attempt->start_ns > long_c_call_ns && stopped_can_call_kernel(id);
 }
 
 static bool judge_threads(struct attempt *attempt, struct safe_point *out)

@@ -1,7 +1,7 @@
 #include "ptrace/sandbox.h"
 
 #include "base/macros.h"
-#include "ptrace/procfs.h"
+#include "base/procfs.h"
 
 #include <errno.h>
 #include <sys/mman.h>

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/containers.h"
 #include "base/macros.h"
-#include "ptrace/procfs.h"
+#include "base/procfs.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -18,7 +18,7 @@ static const uint64_t stop_patience_ns = 50 * NS_PER_MS, release_patience_ns = 5
 /* Longer than the agent waits for a reply. */
 static const uint64_t remote_patience_ns = 15 * NS_PER_S;
 
-enum { MAX_SLACK_BYTES = 512 };
+enum { MAX_SLACK_BYTES = 2048 };
 
 #define SIGNAL_BIT(number) (1ULL << ((number)-1))
 #define FAULTS                                                                                     \
@@ -75,6 +75,18 @@ static void resume(const struct traced_thread *thread, int signal_number)
     ptrace(PTRACE_CONT, thread->id, NULL, (long)signal_number);
 }
 
+static void interrupt(struct traced_thread *thread)
+{
+    stopped_prepare(thread->id, &thread->registers);
+    ptrace(PTRACE_INTERRUPT, thread->id, NULL, NULL);
+}
+
+static bool let_go(const struct traced_thread *thread)
+{
+    long passed = thread->was_diverted ? stopped_return_to_wait(thread->id, &thread->registers) : 0;
+    return ptrace(PTRACE_DETACH, thread->id, NULL, passed) == 0;
+}
+
 bool tracee_commit(const struct traced_thread *thread)
 {
     return stopped_write_registers(thread->id, &thread->registers);
@@ -102,8 +114,8 @@ static void note_stop(struct traced_thread *thread, int status)
     if (!stopped_read_registers(thread->id, &thread->registers) ||
         ptrace(PTRACE_GETSIGMASK, thread->id, sizeof thread->signal_mask, &thread->signal_mask))
         return;
-    if (stopped_hide_interruption(&thread->registers))
-        tracee_commit(thread);
+    if (stopped_hide_interruption(thread->id, &thread->registers, is_signal_stop(status)))
+        thread->was_diverted = tracee_commit(thread);
     if (is_signal_stop(status)) {
         ptrace(PTRACE_INTERRUPT, thread->id, NULL, NULL);
         resume(thread, status);
@@ -157,8 +169,8 @@ static int interrupt_new_threads(struct tracee *tracee)
         if (!id || is_traced(tracee, known, &position, id))
             continue;
         if (ptrace(PTRACE_SEIZE, id, NULL, NULL) == 0) {
-            ptrace(PTRACE_INTERRUPT, id, NULL, NULL);
             arrput(tracee->threads, (struct traced_thread){.id = id});
+            interrupt(&arrlast(tracee->threads));
             count++;
         } else if (cause = errno, !has_ended(tracee->space.pid, id)) {
             count = -1;
@@ -208,7 +220,7 @@ bool tracee_nudge(struct tracee *tracee)
     pause_briefly();
     arreach (thread, tracee->threads)
         if (thread->is_unfit)
-            ptrace(PTRACE_INTERRUPT, thread->id, NULL, NULL);
+            interrupt(thread);
     return tracee_stop(tracee);
 }
 
@@ -222,7 +234,7 @@ void tracee_release(struct tracee *tracee, const struct traced_thread *kept)
         arreach (thread, tracee->threads) {
             if (thread == kept || !thread->id)
                 continue;
-            if (thread->is_stopped && ptrace(PTRACE_DETACH, thread->id, NULL, NULL) == 0)
+            if (thread->is_stopped && let_go(thread))
                 thread->id = 0;
             else
                 is_done = thread->is_stopped = false;
@@ -335,6 +347,7 @@ static bool run_remote_call(struct tracee *tracee, struct traced_thread *thread,
         return fail(tracee, errno);
 
     bool parks = call && call->parking;
+    thread->was_diverted = true;
     bool ok = (tracee_commit(sent) && set_mask(thread, remote_mask) &&
                (!parks || park_others(tracee, thread, call))) ||
               fail(tracee, errno);

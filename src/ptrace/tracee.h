@@ -10,6 +10,7 @@ struct traced_thread {
     bool is_stopped;
     bool is_unfit; /* for the caller to set: see tracee_nudge */
     bool is_in_ocaml;
+    bool was_diverted; /* see stopped_return_to_wait */
     struct thread_registers registers;
     uint64_t signal_mask;
 };

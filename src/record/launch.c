@@ -2,8 +2,8 @@
 
 #include "base/containers.h"
 #include "base/macros.h"
+#include "base/procfs.h"
 #include "ptrace/obstacles.h"
-#include "ptrace/procfs.h"
 #include "ptrace/traced_start.h"
 #include "record/agent_path.h"
 #include "runtime/symbols.h"

@@ -1,7 +1,7 @@
 #include "record/limits.h"
 
 #include "base/macros.h"
-#include "ptrace/procfs.h"
+#include "base/procfs.h"
 #include "wire/message.h"
 
 bool limits_leave_room(pid_t pid, struct error *err)

@@ -92,6 +92,10 @@ static void begin_session(struct recorder *recorder)
         (struct session){.started_unix_ns = clock_ns(CLOCK_REALTIME),
                          .has_lines = options->lines,
                          .sample_words = options->lines ? sample_words : 0};
+    bool is_sampled = options->is_sampled || !recorder_counts_exactly();
+    if (options->lines && is_sampled && !options->is_sampled)
+        profile_add_gap(recorder->profile,
+                        "On " ARCH_NAME ", words are always sampled, as with --sampled.");
     recorder->processes = (struct processes){
         .context = {.builder = {.profile = recorder->profile,
                                 .binaries = &recorder->processes.binaries,
@@ -101,13 +105,13 @@ static void begin_session(struct recorder *recorder)
                     .sink_context = options->context},
         .settings = {.seed = options->seed,
                      .wants_lines = options->lines,
-                     .is_sampled = options->is_sampled,
+                     .is_sampled = is_sampled,
                      .sample_words = (uint32_t)sample_words,
                      .is_rate_fixed = options->sample_words || options->seed,
                      .is_lasting = options->is_lasting,
                      .wants_exit = options->on_exit != NULL},
         .on_exit = options->on_exit,
-        .binaries = {.is_sampled = options->is_sampled, .needs_frames = options->cpu_hz != 0},
+        .binaries = {.is_sampled = is_sampled, .needs_frames = options->cpu_hz != 0},
         .poller = recorder->poller,
     };
     recorder->processes.settings.cpu =
@@ -341,4 +345,9 @@ struct recorder_result recorder_finish(struct recorder *recorder)
         result.has_profiled |= process->status != PROCESS_UNPROFILED;
     free_recorder(recorder);
     return result;
+}
+
+bool recorder_counts_exactly(void)
+{
+    return ARCH_COUNTS_SITES;
 }

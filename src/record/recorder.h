@@ -47,3 +47,6 @@ bool recorder_awaits_background(const struct recorder *recorder);
 
 /* Delivers the last intervals, leaves whatever still runs, and frees the recorder. */
 struct recorder_result recorder_finish(struct recorder *recorder);
+
+/* Whether this CPU has the exact mode. */
+bool recorder_counts_exactly(void);

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/containers.h"
+#include "base/procfs.h"
 #include "base/text.h"
-#include "ptrace/procfs.h"
 #include "snapshot/snapshot.h"
 
 #include <limits.h>

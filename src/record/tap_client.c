@@ -3,10 +3,10 @@
 #include "base/clock.h"
 #include "base/macros.h"
 #include "base/memory.h"
+#include "base/procfs.h"
 #include "base/text.h"
 #include "profile/excerpt.h"
 #include "profile/file.h"
-#include "ptrace/procfs.h"
 #include "record/signals.h"
 #include "wire/message.h"
 

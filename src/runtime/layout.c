@@ -34,7 +34,7 @@
     .has_domains = true, .has_backup_threads = true, .has_thread_local_state = true,               \
     .has_fibers = true, .root_action_takes_data = true
 #define EVENTS_5_0 .events = {31, 8, 11, 37, 35, 36, 17, 18}
-#define SINCE_5_1 SINCE_5_0, .saves_frame_pointer = true, .first_heap_statistic = 4
+#define SINCE_5_1 SINCE_5_0, .first_heap_statistic = 4
 #define SINCE_5_3                                                                                  \
     SINCE_5_1, .has_wide_locations = true, .has_memprof = true, .passes_state_to_dispatch = true,  \
                .events = {34, 8, 12, 41, 39, 40, 20, 21}

@@ -34,8 +34,7 @@ struct runtime_layout {
     bool has_domains;        /* which run in parallel, and stop each other to collect */
     bool has_backup_threads; /* one collects for each domain that is waiting */
     bool has_thread_local_state;
-    bool has_fibers;          /* else OCaml runs on the C stack, and an overflow is a fault */
-    bool saves_frame_pointer; /* at the top of a fiber, in a build with frame pointers */
+    bool has_fibers; /* else OCaml runs on the C stack, and an overflow is a fault */
     bool has_wide_locations;
 
     bool has_float_counters;

@@ -35,7 +35,9 @@ struct stack_cursor {
 
 static inline void stack_load_pc(struct stack_cursor *cursor)
 {
-    cursor->pc = cursor->sp <= cursor->end ? *(uintptr_t *)(cursor->sp - RETURN_ADDRESS_BYTES) : 0;
+    cursor->pc = cursor->sp <= cursor->end
+                     ? *(uintptr_t *)(cursor->sp - RETURN_ADDRESS_BYTES) & RETURN_ADDRESS_MASK
+                     : 0;
 }
 
 static inline struct stack_cursor stack_of_fiber(const struct runtime *runtime, struct fiber *fiber)

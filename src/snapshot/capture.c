@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/containers.h"
+#include "base/procfs.h"
 #include "ptrace/obstacles.h"
-#include "ptrace/procfs.h"
 #include "ptrace/safe_point.h"
 #include "snapshot/room.h"
 

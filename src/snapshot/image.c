@@ -20,8 +20,8 @@ static struct piece *make_piece(struct image *image, uint64_t address)
 /* Those of the range that are in the piece at `start`. */
 static uint64_t pages_within(uint64_t start, uint64_t from, uint64_t to)
 {
-    uint64_t first = (MAX(from, start) - start) / PAGE_BYTES;
-    uint64_t last = (MIN(to, start + PIECE_BYTES) - 1 - start) / PAGE_BYTES;
+    uint64_t first = (MAX(from, start) - start) / SMALLEST_PAGE_BYTES;
+    uint64_t last = (MIN(to, start + PIECE_BYTES) - 1 - start) / SMALLEST_PAGE_BYTES;
     return UINT64_MAX << first & UINT64_MAX >> (63 - last);
 }
 
@@ -113,9 +113,9 @@ static void load_piece(struct image *image, struct piece *piece, uint64_t start)
 {
     uint64_t began_ns = clock_now_ns();
     piece->shift = shift_at(image, start);
-    for (uint64_t at = start, end; at < start + PIECE_BYTES; at = end + PAGE_BYTES) {
+    for (uint64_t at = start, end; at < start + PIECE_BYTES; at = end + SMALLEST_PAGE_BYTES) {
         for (end = at; end < start + PIECE_BYTES && image_has_page(piece->pages, end);)
-            end += PAGE_BYTES;
+            end += SMALLEST_PAGE_BYTES;
         if (end > at && read_copy(image, at, (void *)(at + piece->shift), end - at))
             memcpy(arraddnptr(image->unneeded, 1), (uint64_t[2]){at, end - at},
                    sizeof *image->unneeded);

@@ -7,7 +7,7 @@
 #include "snapshot/subject.h"
 
 enum {
-    PIECE_BYTES = 64 * PAGE_BYTES,
+    PIECE_BYTES = 64 * SMALLEST_PAGE_BYTES,
     PIECES_PER_TABLE = 1 << 15,
     IMAGE_TABLES = (1ULL << 48) / PIECE_BYTES / PIECES_PER_TABLE,
 };
@@ -46,7 +46,7 @@ static inline struct piece *image_piece(const struct image *image, uint64_t addr
 
 static inline bool image_has_page(uint64_t pages, uint64_t address)
 {
-    return pages >> (address % PIECE_BYTES / PAGE_BYTES) & 1;
+    return pages >> (address % PIECE_BYTES / SMALLEST_PAGE_BYTES) & 1;
 }
 
 /* NULL unless all are in the program's own writable memory; or, with `in_heap`, where blocks can
@@ -58,7 +58,7 @@ static inline uint64_t *image_heap_words(struct image *image, uint64_t address, 
 {
     const struct piece *piece = image_piece(image, address);
     if (piece && image_has_page(piece->loaded_heap_pages, address) &&
-        address % PAGE_BYTES + words * sizeof(uint64_t) <= PAGE_BYTES)
+        address % SMALLEST_PAGE_BYTES + words * sizeof(uint64_t) <= SMALLEST_PAGE_BYTES)
         return (uint64_t *)(address + piece->shift);
     return piece && image_has_page(piece->heap_pages, address)
                ? image_load(image, address, words, true)

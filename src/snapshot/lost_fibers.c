@@ -1,6 +1,7 @@
 #include "snapshot/lost_fibers.h"
 
 #include "base/containers.h"
+#include "base/page_size.h"
 #include "runtime/stack.h"
 #include "snapshot/stacks.h"
 
@@ -37,11 +38,12 @@ static void consider(struct search *search, uint64_t fiber)
         return;
     uint64_t handler = word_at(search, fiber + offsetof(struct fiber, handler));
     if (handler - fiber > MOST_BYTES || handler % sizeof handler || sp >= handler ||
-        word_at(search, handler - STACK_BOUNDARY_BYTES - RETURN_ADDRESS_BYTES) !=
-            search->fiber_base)
+        (word_at(search, handler - STACK_BOUNDARY_BYTES - RETURN_ADDRESS_BYTES) &
+         RETURN_ADDRESS_MASK) != search->fiber_base)
         return;
-    uint64_t pc =
-        word_at(search, sp + stack_top_bytes(search->blocks->code->subject) - RETURN_ADDRESS_BYTES);
+    uint64_t pc = word_at(search, sp + stack_top_bytes(search->blocks->code->subject) -
+                                      RETURN_ADDRESS_BYTES) &
+                  RETURN_ADDRESS_MASK;
     if (code_frame(search->blocks->code, pc))
         arrput(search->found,
                ((struct candidate){
@@ -52,9 +54,9 @@ static void consider(struct search *search, uint64_t fiber)
 /* Reading memory that was never touched would be slow, and would give it page tables. */
 static bool was_touched(int page_map, uint64_t start, uint64_t end)
 {
-    uint64_t entries[PIECE_BYTES / PAGE_BYTES], any = 0;
-    ssize_t size_bytes = pread(page_map, entries, (end - start) / PAGE_BYTES * sizeof *entries,
-                               (off_t)(start / PAGE_BYTES * sizeof *entries));
+    uint64_t entries[PIECE_BYTES / SMALLEST_PAGE_BYTES], any = 0;
+    ssize_t size_bytes = pread(page_map, entries, (end - start) / page_bytes() * sizeof *entries,
+                               (off_t)(start / page_bytes() * sizeof *entries));
     for (ssize_t i = 0; i < size_bytes / (ssize_t)sizeof *entries; i++)
         any |= entries[i] >> 62; /* present, or swapped */
     return any || size_bytes < 0;

@@ -2,7 +2,7 @@
 
 #include "base/macros.h"
 #include "base/memory.h"
-#include "ptrace/procfs.h"
+#include "base/procfs.h"
 
 #include <string.h>
 #include <sys/resource.h>

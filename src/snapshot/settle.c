@@ -2,26 +2,30 @@
 
 #include "base/macros.h"
 
+#include <string.h>
+
 enum { MOST_TRAPS = 3 };
 
 /* Returns the address that the thread has come to, or 0. Leaves the code as it was. */
 static uint64_t run_to(struct process_copy *copy, struct copied_thread *thread,
                        const uint64_t addresses[MOST_TRAPS])
 {
-    struct copied_patch found[MOST_TRAPS];
+    struct copied_patch found[MOST_TRAPS], trap = {.size_bytes = trap_instruction.size_bytes};
+    memcpy(trap.bytes, trap_instruction.bytes, trap.size_bytes);
     bool ok = true;
     size_t count = 0;
     for (; count < MOST_TRAPS && addresses[count]; count++) {
-        found[count] = copied_trap();
+        found[count] = trap;
         ok &= address_space_read(&copy->space, addresses[count], found[count].bytes,
                                  found[count].size_bytes) &&
-              copy_patch(copy, addresses[count], copied_trap());
+              copy_patch(copy, addresses[count], trap);
     }
     ok = ok && copy_run_thread(copy, thread);
     uint64_t reached = 0;
     while (count-- > 0) {
         copy_patch(copy, addresses[count], found[count]);
-        if (ok && addresses[count] == copied_trap_address(&thread->registers))
+        if (ok &&
+            addresses[count] + trap_instruction.passed_bytes == stopped_pc(&thread->registers))
             reached = addresses[count];
     }
     if (reached)

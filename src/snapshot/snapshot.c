@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/containers.h"
+#include "base/procfs.h"
 #include "heap/holders.h"
-#include "ptrace/procfs.h"
 #include "snapshot/lost_fibers.h"
 #include "snapshot/room.h"
 #include "snapshot/roots.h"

@@ -44,7 +44,8 @@ static bool read_frames(struct reading *reading)
         if (!frame->is_library)
             claim(reading, frame);
         reading->sp += descriptor->frame_bytes;
-        reading->pc = image_word(reading->image, reading->sp - RETURN_ADDRESS_BYTES);
+        reading->pc =
+            image_word(reading->image, reading->sp - RETURN_ADDRESS_BYTES) & RETURN_ADDRESS_MASK;
     }
     return false;
 }
@@ -82,7 +83,8 @@ static bool read_fiber(struct reading *reading, uint64_t fiber, uint64_t handler
     reading->sp = image_word(reading->image, fiber + offsetof(struct fiber, sp));
     while (reading->sp > fiber && reading->sp < handler) {
         reading->sp += stack_top_bytes(reading->code->subject);
-        reading->pc = image_word(reading->image, reading->sp - RETURN_ADDRESS_BYTES);
+        reading->pc =
+            image_word(reading->image, reading->sp - RETURN_ADDRESS_BYTES) & RETURN_ADDRESS_MASK;
         if (!read_frames(reading))
             return false;
         reading->sp += STACK_BOUNDARY_BYTES;

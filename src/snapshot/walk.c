@@ -74,7 +74,8 @@ static inline size_t fields_ahead(const struct walk *walk, uint64_t value, const
     enum { MOST_FIELDS = 4 };
     const uint64_t *header = loaded_header(walk, value);
     if (!header || mark_state(*header) || (uint8_t)*header >= TAG_CLOSURE ||
-        (uintptr_t)header % PAGE_BYTES >= PAGE_BYTES - MOST_FIELDS * sizeof *header)
+        (uintptr_t)header % SMALLEST_PAGE_BYTES >=
+            SMALLEST_PAGE_BYTES - MOST_FIELDS * sizeof *header)
         return 0;
     *out = header + 1;
     return MIN(header_words(*header) - 1, MOST_FIELDS);

@@ -118,7 +118,7 @@ static bool read_common_entry(struct entry *entry, struct cursor cursor)
         continue;
     entry->code_factor = (uint64_t)read_leb128(&cursor, false);
     entry->data_factor = read_leb128(&cursor, true);
-    if (read_byte(&cursor) != REGISTER_PC)
+    if (read_byte(&cursor) != REGISTER_LINK)
         return false;
     struct cursor data = {.has_failed = false};
     for (uint8_t letter; (letter = read_byte(&letters));) {
@@ -133,7 +133,7 @@ static bool read_common_entry(struct entry *entry, struct cursor cursor)
             read_byte(&data);
         } else if (letter == 'S') {
             entry->is_signal_frame = true;
-        } else {
+        } else if (letter != 'B' && letter != 'G') { /* which key signs, and tagged memory */
             return false;
         }
     }
@@ -259,6 +259,7 @@ static bool obey(struct machine *machine, uint8_t opcode)
     case DW_CFA_GNU_args_size:
         read_operand(machine);
         return true;
+    case DW_CFA_GNU_window_save: /* which also says that the return address is signed */
     case DW_CFA_nop:
         return true;
     default:
@@ -334,7 +335,7 @@ enum cfi_result cfi_step(struct native_frame *frame, uintptr_t index, struct pee
     scratch->initial = *row;
     if (!run_to(&machine, entry.program, pc))
         return CFI_UNKNOWN;
-    if (row->rules[REGISTER_PC].kind == RULE_UNDEFINED)
+    if (row->rules[REGISTER_LINK].kind == RULE_UNDEFINED)
         return CFI_OUTERMOST;
 
     uintptr_t base =
@@ -348,6 +349,7 @@ enum cfi_result cfi_step(struct native_frame *frame, uintptr_t index, struct pee
     for (int i = 0; i < REGISTER_COUNT; i++)
         if (row->rules[i].kind != RULE_SAME)
             caller.registers[i] = value_of(row->rules[i], frame, base, entry.start, peek);
+    caller.registers[REGISTER_PC] = caller.registers[REGISTER_LINK] & RETURN_ADDRESS_MASK;
     *frame = caller;
     return caller.registers[REGISTER_PC] ? CFI_STEPPED : CFI_UNKNOWN;
 }

@@ -7,13 +7,13 @@ struct generated_layout generated_layout_of(const struct plan *plan, size_t entr
     layout.loops = roundup(layout.trampolines + (size_t)plan->trampoline_count * TRAMPOLINE_BYTES,
                            LOOP_COPY_BYTES);
     layout.size_bytes =
-        roundup(layout.loops + (size_t)plan->loop_count * LOOP_COPY_BYTES, PAGE_BYTES);
+        roundup(layout.loops + (size_t)plan->loop_count * LOOP_COPY_BYTES, plan->page_bytes);
     return layout;
 }
 
 uintptr_t generated_usual_address(const struct plan *plan, const struct generated_layout *layout)
 {
-    return page_start(plan->loaded_start) - layout->size_bytes;
+    return plan_page_start(plan, plan->loaded_start) - layout->size_bytes;
 }
 
 size_t sites_switch(const struct plan *plan, uint8_t *code, const struct site_targets *targets,

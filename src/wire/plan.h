@@ -54,6 +54,7 @@ struct plan_runtime {
 struct plan {
     uint64_t size_bytes;
     uint64_t patched_copy_offset; /* of the pages of its code, patched, after all that; or 0 */
+    uint32_t page_bytes;
     uint32_t loaded_start, loaded_end;
     uint32_t code_start, code_end, data_start;
     uint32_t first_frame_id, frame_id_count;
@@ -143,7 +144,12 @@ static inline uint32_t plan_countdown_count(const struct plan *plan)
     return plan->site_count ? plan_loop_countdown(plan, plan->loop_count) : 0;
 }
 
+static inline uintptr_t plan_page_start(const struct plan *plan, uintptr_t address)
+{
+    return address - address % plan->page_bytes;
+}
+
 static inline size_t plan_code_pages_bytes(const struct plan *plan)
 {
-    return roundup(plan->code_end, PAGE_BYTES) - page_start(plan->code_start);
+    return roundup(plan->code_end, plan->page_bytes) - plan_page_start(plan, plan->code_start);
 }

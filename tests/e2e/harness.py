@@ -5,6 +5,7 @@ import functools
 import hashlib
 import json
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -28,9 +29,12 @@ INDEXER = [ROOT / "examples" / "indexer" / name for name in (
 FURTHER_COMPILER = os.environ.get("GCBLAME_OCAML")
 
 SYSTEM_VERSION = "4.13.1"
-MULTICORE = FURTHER_COMPILER or "5.3.0"
+MULTICORE = "5.3.0" if FURTHER_COMPILER in (None, SYSTEM_VERSION) else FURTHER_COMPILER
 VERSIONS = ["4.11.2", SYSTEM_VERSION, "4.14.2", MULTICORE]
 BOTH_RUNTIMES = [SYSTEM_VERSION, MULTICORE]
+
+HAS_EXACT_MODE = platform.machine() == "x86_64"
+exact_only = pytest.mark.skipif(not HAS_EXACT_MODE, reason="this CPU has no exact mode")
 
 
 def release(version):
@@ -110,7 +114,7 @@ def run(*command, status=0, env=None, timeout=120, **options):
 
 
 # Set by the fixture `mode`.
-MODE_FLAGS = []
+MODE_FLAGS = [] if HAS_EXACT_MODE else ["--sampled"]
 
 
 def command_line(verb=None, *arguments):

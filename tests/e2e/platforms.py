@@ -32,7 +32,8 @@ def linked_for(version, kind, strip=False):
 @contextlib.contextmanager
 def contained(root, *command, flags=()):
     """Runs a command in new namespaces, in a root that has no /proc. Gives its pid outside."""
-    if run("unshare", "--mount", "--net", "--pid", "--fork", *flags, "true", status=None).returncode:
+    if run("unshare", "--mount", "--net", "--pid", "--fork", *flags, "true",
+           status=None).returncode:
         pytest.skip("namespaces cannot be made here")
     with started("unshare", "--mount", "--net", "--pid", "--kill-child", f"--root={root}", *flags,
                  *command) as process:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from harness import MULTICORE, ROOT, build, tool
 
-sys.path.insert(0, str(ROOT / "bench"))
 import wrk  # noqa: E402
 
 

@@ -7,7 +7,6 @@ import pytest
 
 from harness import BUILD, MULTICORE, ROOT, compiler_environment, run, tool
 
-sys.path.insert(0, str(ROOT / "bench"))
 import measure  # noqa: E402
 
 

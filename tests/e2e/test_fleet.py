@@ -75,7 +75,8 @@ class Scrape:
 @pytest.mark.parametrize("version", BOTH_RUNTIMES)
 @pytest.mark.parametrize("mode", ["--exact", "--sampled"])
 def test_two_scrapes_subtract_to_each_functions_words(version, mode):
-    with serving(steady_service(version), flags=["--lines", "--seed", 1, mode]) as (program, server):
+    with serving(steady_service(version), flags=["--lines", "--seed", 1, mode]) as (program,
+                                                                                    server):
         def scrape_after(*orders):
             for order in (*orders, "counters"):
                 program.ask(order)
@@ -173,8 +174,10 @@ def test_an_operator_records_and_takes_a_snapshot_beside_serve(tmp_path, version
 
     recorded = report(path)
     assert recorded["gaps"] == [] or all("still running" in gap for gap in recorded["gaps"])
-    assert "Steady_service.hoard" not in [row["function"] for row in recorded["lines"] if row["words"]]
-    assert recorded["from_s"] == 0 and [row["pid"] for row in recorded["processes"]] == [program.pid]
+    assert "Steady_service.hoard" not in [row["function"] for row in recorded["lines"]
+                                          if row["words"]]
+    assert recorded["from_s"] == 0 and [row["pid"]
+                                        for row in recorded["processes"]] == [program.pid]
     assert "steady_service.ml" in holders or "Steady_service" in holders
     for earlier, later in zip(scrapes, [*scrapes[1:], after[1]]):
         assert not [name for name, value in earlier.items()
@@ -183,9 +186,11 @@ def test_an_operator_records_and_takes_a_snapshot_beside_serve(tmp_path, version
 
 def test_a_recording_through_serve_has_exactly_what_happened_during_it(tmp_path):
     path = tmp_path / "profile.gcb"
-    with serving("sh", "-c", f"{steady_service()}; exit $?", flags=["--lines", "--exact"]) as (program, server):
+    with serving("sh", "-c", f"{steady_service()}; exit $?",
+                 flags=["--lines", "--exact"]) as (program, server):
         program.ask()
-        assert "leave out --sample-words" in record_when_ready(path, program.pid, "--seed", 1, status=125)
+        assert "leave out --sample-words" in record_when_ready(path, program.pid, "--seed", 1,
+                                                               status=125)
         for rounds, ending in [(2, "interrupt"), (3, "exit")]:
             with started(GCBLAME, "record", "-o", path, "--pid", program.pid) as recorder:
                 eventually(lambda: waits_for_signals(recorder.pid))
@@ -205,7 +210,8 @@ def waits_for_signals(pid):
 
 def test_a_launched_program_without_lines_gives_totals_and_says_why(tmp_path):
     with serving(steady_service()) as (program, _):
-        assert "start that with --lines" in record_when_ready(tmp_path / "p.gcb", program.pid, "-d", 0.1)
+        assert "start that with --lines" in record_when_ready(tmp_path / "p.gcb", program.pid,
+                                                              "-d", 0.1)
     assert report(tmp_path / "p.gcb")["processes"][0]["pid"] == program.pid
 
 
@@ -215,7 +221,8 @@ def test_serve_outlives_a_killed_recording_and_ends_with_its_program(tmp_path):
         with started(GCBLAME, "record", "-o", tmp_path / "p.gcb", "--pid", program.pid) as recorder:
             eventually(lambda: waits_for_signals(recorder.pid))
             recorder.kill()
-        eventually(lambda: gcblame("record", "-o", tmp_path / "p.gcb", "--pid", program.pid, "-d", 0.1))
+        eventually(lambda: gcblame("record", "-o", tmp_path / "p.gcb", "--pid", program.pid, "-d",
+                                   0.1))
         with started(GCBLAME, "record", "-o", tmp_path / "p.gcb", "--pid", program.pid) as recorder:
             eventually(lambda: waits_for_signals(recorder.pid))
             program.ask()
@@ -243,5 +250,6 @@ def test_the_example_unit_counts_a_stop_as_success_and_installs_no_seccomp_filte
         server.process.terminate()
         assert str(server.process.wait()) in settings["SuccessExitStatus"].split()
     # Of systemd.exec(5), these use only mounts, credentials and prctl.
-    assert set(settings) <= set("ExecStart SuccessExitStatus Restart User NoNewPrivileges PrivateTmp "
+    assert set(settings) <= set(
+        "ExecStart SuccessExitStatus Restart User NoNewPrivileges PrivateTmp "
                                 "ProtectHome ProtectSystem WantedBy".split())

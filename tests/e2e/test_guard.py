@@ -55,13 +55,15 @@ def test_the_documented_dune_rule_catches_a_regression_in_callees(tmp_path):
 
 
 def test_a_budget_that_covers_little_says_so(runs):
-    assert "To guard it all: total-words:Codec.encode" in check(runs["after"], "words:Codec.encode=1M")
+    assert "To guard it all: total-words:Codec.encode" in check(runs["after"],
+                                                                "words:Codec.encode=1M")
     assert "Warning" not in check(runs["after"], "words:Codec.Inner.wrap=1M")
 
 
 @pytest.mark.parametrize("before, again, after", [
     ("before", "again", "after"), ("sampled", "resampled", "sampled after")])
-@pytest.mark.parametrize("budget", ["words=+0", "total-words:Codec=+10%", "total-words:Codec.encode=+1M"])
+@pytest.mark.parametrize("budget",
+                         ["words=+0", "total-words:Codec=+10%", "total-words:Codec.encode=+1M"])
 def test_a_relative_limit_fails_on_growth_and_names_the_line(runs, budget, before, again, after):
     assert check(runs[again], budget, "--baseline", runs[before], "--json")["has_passed"]
     (row,) = check(runs[after], budget, "--baseline", runs[before], "--json", status=1)["budgets"]
@@ -71,7 +73,8 @@ def test_a_relative_limit_fails_on_growth_and_names_the_line(runs, budget, befor
 
 
 def test_a_relative_limit_is_arithmetic_on_the_baseline(runs):
-    for growth, limit in [("+0", 200_000), ("+ 10 %", 220_000), ("+2k", 202_000), ("+8kB", 201_000)]:
+    for growth, limit in [("+0", 200_000), ("+ 10 %", 220_000), ("+2k", 202_000),
+                          ("+8kB", 201_000)]:
         (row,) = check(runs["after"], f"words:Codec.Inner.wrap={growth}", "--json",
                        "--baseline", runs["before"])["budgets"]
         assert (row["baseline"], row["used"], row["limit"], row["basis"]) == (
@@ -100,7 +103,8 @@ def test_a_function_that_allocates_nothing_meets_zero_but_a_wrong_name_is_an_err
     for name in ["Codec.chekcsum", "Codec.check", "Codek.checksum", "checksum"]:
         assert "nor in the program" in check(runs["before"], f"words:{name}=0", status=2)
     for name in ["Codec.wrap", "Codec.Iner.wrap"]:
-        assert "did you mean Codec.Inner.wrap?" in check(runs["before"], f"words:{name}=0", status=2)
+        assert "did you mean Codec.Inner.wrap?" in check(runs["before"], f"words:{name}=0",
+                                                         status=2)
 
 
 def test_a_program_that_was_rebuilt_since_vouches_for_no_name(tmp_path):
@@ -111,7 +115,8 @@ def test_a_program_that_was_rebuilt_since_vouches_for_no_name(tmp_path):
 
 
 def test_a_crash_fails_if_success_is_required(runs, tmp_path):
-    crashed = record(tmp_path, build(SYSTEM_VERSION, CODEC, BENCH), env={"CRASH": "1"}, status=2).path
+    crashed = record(tmp_path, build(SYSTEM_VERSION, CODEC, BENCH), env={"CRASH": "1"},
+                     status=2).path
     assert "--require-success" in check(crashed, "words=1G")
     assert "FAILED: the program ended with status 2" in check(
         crashed, "words=1G", "--require-success", status=1)
@@ -128,11 +133,13 @@ def test_markdown_keeps_names_as_text(tmp_path):
                input=check(path, budget, "--markdown", status=1)).stdout
     cells = [html.unescape(cell) for cell in re.findall(r"<td><code>([^<]*)</code></td>", page)]
     assert cells[:2] == [budget, "Codec.(|*@)"] and cells[2].startswith(file + ":")
-    assert set(re.findall(r"<(\w+)", page)) == set("table thead tbody tr th td code strong p".split())
+    assert set(re.findall(r"<(\w+)",
+                          page)) == set("table thead tbody tr th td code strong p".split())
 
 
 def test_diff_says_what_it_selected(runs):
-    flags = ["--focus", "Codec", "--library", "Codec.head*", "--to", 1000, runs["before"], runs["after"]]
+    flags = ["--focus", "Codec", "--library", "Codec.head*", "--to", 1000, runs["before"],
+             runs["after"]]
     text = gcblame("diff", *flags).stdout
     assert "with    --focus Codec --library 'Codec.head*'" in text
     assert text.count("Only from 0.000 s to") == 2
@@ -143,9 +150,11 @@ def test_diff_says_what_it_selected(runs):
 def test_diff_claims_no_change_only_on_evidence(runs):
     exact, sampled = [runs["before"], runs["again"]], [runs["sampled"], runs["resampled"]]
     assert "No change in words, by line." in gcblame("diff", *exact).stdout
-    for arguments, advice in [(sampled, "--exact"), (["--metric", "promoted", *exact], "--sample-words")]:
+    for arguments, advice in [(sampled, "--exact"),
+                              (["--metric", "promoted", *exact], "--sample-words")]:
         text = gcblame("diff", *arguments).stdout
         assert "Cannot tell" in text and "No change" not in text
         assert re.search(f"would not show.*{advice}", text)
-    rows = json.loads(gcblame("diff", "--json", runs["sampled"], runs["sampled after"]).stdout)["lines"]
+    rows = json.loads(gcblame("diff", "--json", runs["sampled"],
+                              runs["sampled after"]).stdout)["lines"]
     assert rows and all(row["error"] > 0 for row in rows if "Bytes" not in row["function"])

@@ -107,8 +107,8 @@ def test_a_runtime_that_counts_differently_is_never_patched(tmp_path, version, m
     (tmp_path / "counting.c").write_text("""#define CAML_NAME_SPACE
         #include <caml/mlvalues.h>
         double caml_gc_minor_words_unboxed(void) { return Caml_state->stat_minor_words +
-            (Caml_state->%s - Caml_state->young_ptr) / 2; }"""
-        % ("young_alloc_end" if version == SYSTEM_VERSION else "young_end"))
+            (Caml_state->%s - Caml_state->young_ptr) / 2; }""" % (
+        "young_alloc_end" if version == SYSTEM_VERSION else "young_end"))
     (tmp_path / "waits.ml").write_text('let () = print_endline "ready"; ignore (read_line ())')
     program = build(version, tmp_path / "counting.c", tmp_path / "waits.ml",
                     flags=["-ccopt", "-Wl,--allow-multiple-definition"])

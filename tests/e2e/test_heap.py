@@ -171,7 +171,8 @@ def test_memlab_finds_the_same_retained_sizes(version, tmp_path):
     lengths, edges, roots = random_graph(seed=3)
     graph, sizes = tmp_path / "graph.heapsnapshot", tmp_path / "sizes.json"
     figures = snapshot_of_graph(version, lengths, edges, roots, "--snapshot", graph)
-    run(tool("node"), ROOT / "tests/memlab/retained.js", graph, sizes, env={"TMPDIR": str(tmp_path)})
+    run(tool("node"), ROOT / "tests/memlab/retained.js", graph, sizes,
+        env={"TMPDIR": str(tmp_path)})
     nodes = json.loads(sizes.read_text())
 
     ours = [row for row in figures["holders"]
@@ -203,7 +204,8 @@ def test_a_snapshot_that_would_not_fit_is_refused():
 def test_a_busy_service_notices_nothing_whatever_is_killed(version):
     main = "heap/busy_domains.ml" if version == MULTICORE else "heap/busy_threads.ml"
     mark, generator = uuid.uuid4().hex, random.Random(1)
-    with started(build(version, "heap/busy.ml", main, libraries=("unix", "threads")), mark) as service:
+    with started(build(version, "heap/busy.ml", main, libraries=("unix", "threads")),
+                 mark) as service:
         assert harm_done(service, mark) is None
         start = time.monotonic()
         assert disturbed_snapshot(GCBLAME, service.pid, None, 0) == (0, "")

@@ -17,6 +17,7 @@ AGENT = [f"agent/{part}" for part in
 MAY_INCLUDE = {
     "base": "",
     "arch": "",
+    "arch/aarch64": "arch",
     "arch/x86_64": "arch",
     "unwind": "arch",
     "wire": "arch",

@@ -5,12 +5,14 @@ import math
 
 import pytest
 
-from harness import BOTH_RUNTIMES, MULTICORE, SYSTEM_VERSION, build, gcblame, line_of, record, report
+from harness import (BOTH_RUNTIMES, MULTICORE, SYSTEM_VERSION, build, gcblame, line_of, record,
+                     report)
 from visits import need_tracing, proc, started
 
 LEAKS, FIBERS = "heap/leaks.ml", "heap/fibers.ml"
 ROUNDS, ROUND_BYTES = 1000, 65536
-KINDS = {"table": "leak", "callbacks": "leak", "buffers": "off_heap_leak", "slices": "off_heap_leak"}
+KINDS = {"table": "leak", "callbacks": "leak", "buffers": "off_heap_leak",
+         "slices": "off_heap_leak"}
 PARTS = "major_heap minor_heap off_heap_live stack other".split()
 
 

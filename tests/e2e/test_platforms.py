@@ -28,7 +28,8 @@ def test_a_launched_programs_words_are_the_runtimes_own(tmp_path, version, kind,
 @pytest.mark.parametrize("version, kind", PLATFORMS)
 def test_threads_children_and_cpu_samples(tmp_path, version, kind, mode):
     recording = record(tmp_path, obedient(version, kind), flags=["--cpu", "--cpu-rate", "250"],
-                       input=f"fork {STEPS}\nthreads {STEPS}\nwork {8 * STEPS}\nwork wrongly\n", status=2)
+                       input=f"fork {STEPS}\nthreads {STEPS}\nwork {8 * STEPS}\nwork wrongly\n",
+                       status=2)
     assert recording.stdout == "ok\n" * 3 and len(recording.report["processes"]) == 2
     assert "killed" not in " ".join(recording.report["gaps"])
     assert_steps(recording, 10 * STEPS)

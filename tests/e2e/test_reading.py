@@ -63,7 +63,8 @@ def test_far_from_its_sources_only_an_installed_package_is_folded(app, switch, t
 
 
 def test_a_package_is_its_authors_own_code_though_it_is_installed_too(switch, tmp_path):
-    program = build(SYSTEM_VERSION, *(f"reading/{name}.ml" for name in ("promises", "watcher", "app")))
+    program = build(SYSTEM_VERSION,
+                    *(f"reading/{name}.ml" for name in ("promises", "watcher", "app")))
     recording = record(tmp_path, program, env={"OPAM_SWITCH_PREFIX": str(switch)})
     assert top_row(recording.path)[0] == "Promises.on_success"
 
@@ -111,7 +112,8 @@ def test_an_inverted_tree_splits_a_function_among_its_callers(walker):
         ("Walker.map", 0), ("Walker.wide", 1), ("Walker.narrow", 1)]
     words = {node["name"]: node["total_words"] for node in nodes}
     assert words["Walker.wide"] == pytest.approx(15_000 * 300, rel=0.13)  # likewise
-    assert words["Walker.wide"] + words["Walker.narrow"] == pytest.approx(words["Walker.map"], abs=2)
+    assert words["Walker.wide"] + words["Walker.narrow"] == pytest.approx(words["Walker.map"],
+                                                                          abs=2)
     text = gcblame("report", "--by", "stack", "--invert", "--sort", "words", walker.path).stdout
     assert re.search(r"  Walker.map\n.*  < Walker.wide\n", text) and "List.map" not in text
     assert "--by stack" in gcblame("report", "--by", "line", "--invert", status=2).stderr

@@ -23,7 +23,8 @@ def unpacked(tmp_path_factory):
 def inside(root, folder, *command):
     """Runs in `root`, with `folder` as its /tmp."""
     mounts = 'mount --bind "$1" "$0/tmp" && mount --rbind /proc "$0/proc" && shift'
-    return ["unshare", "--mount", "sh", "-c", f'{mounts} && exec env -i unshare -R "$0" -w /tmp "$@"',
+    return ["unshare", "--mount", "sh", "-c",
+            f'{mounts} && exec env -i unshare -R "$0" -w /tmp "$@"',
             root, folder, *map(str, command)]
 
 
@@ -48,7 +49,8 @@ def test_it_profiles_the_example_and_attaches_to_it(tmp_path, unpacked, system):
     assert "index.ml:14" in gcblame("run", "--cpu", "--", "./indexer").stderr
     report = json.loads(gcblame("report", "--json").stdout)
     assert report["totals"]["unattributed_minor_words"] == 0
-    assert any(row["total_share_of_cpu"] for row in report["functions"] if row["name"] == "Index.add")
+    assert any(row["total_share_of_cpu"] for row in report["functions"] if row["name"]
+               == "Index.add")
     with started(*inside(root, home, "./indexer", 1_000_000)) as process:
         wait_until(lambda: int(proc(process.pid, "statm").split()[1]) > 5000)
         assert "index.ml:14" in gcblame("run", "--pid", process.pid, "-d", "0.5").stderr

@@ -112,7 +112,8 @@ def test_a_program_that_just_fits_its_memory_limit_still_does(tmp_path, flag, fi
     with started(program) as process:
         process.stdout.readline()
         needed_kb = int(proc(process.pid, "status").split(field + ":")[1].split()[0])
-    result = gcblame("record", "--", "sh", "-c", f"ulimit {flag} {needed_kb + 1000}; exec {program}",
+    result = gcblame("record", "--", "sh", "-c",
+                     f"ulimit {flag} {needed_kb + 1000}; exec {program}",
                      input="\n", status=125, cwd=tmp_path)
     assert result.stdout == "fits\n" and f"`ulimit {flag}`" in result.stderr
 

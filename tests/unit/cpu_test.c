@@ -47,7 +47,7 @@ static void a_walk_finds_the_callers_that_libc_finds(void **state)
 static void only_mapped_and_readable_memory_is_read(void **state)
 {
     (void)state;
-    enum { PAGE = PAGE_BYTES };
+    enum { PAGE = SMALLEST_PAGE_BYTES };
     char *pages = mmap(NULL, 2 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     pages[PAGE - 8] = 42;
     mprotect(pages + PAGE, PAGE, PROT_NONE);
@@ -64,7 +64,7 @@ static void only_mapped_and_readable_memory_is_read(void **state)
 static void no_table_and_no_registers_make_a_step_fault(void **state)
 {
     (void)state;
-    enum { PAGE = PAGE_BYTES };
+    enum { PAGE = SMALLEST_PAGE_BYTES };
     static const uint8_t start[] = {1,    0x1b, 3,    0x3b, 0, 0,    0,  0,  1, 0,    0,
                                     0,    0,    0,    0,    0, 44,   0,  0,  0, /* index */
                                     20,   0,    0,    0,    0, 0,    0,  0,  1, 'z',  'R',

@@ -6,9 +6,12 @@ import { checkHolders, checkSummary } from "./figures";
 import { reportJson, shell } from "./fixtures";
 
 const focused = (page: Page) =>
-  page.evaluate(() =>
-    document.activeElement?.matches("body") ? "" : document.activeElement?.outerHTML,
-  );
+  page.evaluate(() => {
+    const element = document.activeElement;
+    return !element || element.matches("body")
+      ? ""
+      : new XMLSerializer().serializeToString(element);
+  });
 
 pageTest(
   "a line has one share of promoted words, wherever it is shown",

@@ -19,9 +19,9 @@ struct domain {
     uint64_t random;
     uint64_t ring_written_bytes;
 
-    _Alignas(PAGE_BYTES) char slow_stack[256 << 10]; /* signal handlers may run on it too */
-    struct shared_domain shared[1];                  /* mapped in place */
-    char locals[];
+    _Alignas(LARGEST_PAGE_BYTES) char slow_stack[256 << 10]; /* signal handlers may run on it too */
+    struct shared_domain shared[1];                          /* mapped in place */
+    _Alignas(LARGEST_PAGE_BYTES) char locals[];
 };
 
 /* Gives a file a private `type` for each domain, and the function `name` that finds it. It starts

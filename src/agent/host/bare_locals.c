@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-enum { SLOT_COUNT = 16384, PROBES = 64, POINTER_BITS = 44, BEING_CLEARED = 1 };
+enum { SLOT_COUNT = 16384, PROBES = 64, POINTER_BITS = 45, BEING_CLEARED = 1 };
 
 static struct slot {
     _Alignas(64) char variables[BARE_LOCALS_BYTES];

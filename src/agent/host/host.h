@@ -75,7 +75,7 @@ bool host_protect_code(const void *start, size_t size_bytes, bool is_writable);
 bool host_move_pages(const void *from, size_t size_bytes, uintptr_t to);
 
 /* Whether nobody has written to these pages of a mapped file. */
-bool host_pages_are_unwritten(uintptr_t start, size_t size_bytes);
+bool host_pages_are_unwritten(size_t first_page, size_t page_count);
 
 /* A sealed file in memory; -1 on failure. */
 int host_create_shared_memory(size_t size_bytes);

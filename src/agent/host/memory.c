@@ -2,7 +2,6 @@
  * even the holes that the kernel leaves around large mappings would change when it collects. For
  * the same reason the agent's own data stays under the 2 MB at which the kernel begins to align. */
 #include "agent/host/host.h"
-#include "arch/arch.h"
 #include "wire/message.h"
 
 #include <errno.h>
@@ -94,12 +93,12 @@ bool host_move_pages(const void *from, size_t size_bytes, uintptr_t to)
 }
 
 /* See proc(5) on pagemap. */
-bool host_pages_are_unwritten(uintptr_t start, size_t size_bytes)
+bool host_pages_are_unwritten(size_t first_page, size_t page_count)
 {
     enum { IS_FILE_BIT = 61, IS_SWAPPED_BIT /* and above that, whether it is present */ };
     int pages = host_open("/proc/self/pagemap");
     bool is_intact = pages >= 0;
-    for (size_t page = start / PAGE_BYTES, left = size_bytes / PAGE_BYTES; is_intact && left;) {
+    for (size_t page = first_page, left = page_count; is_intact && left;) {
         uint64_t entries[512];
         size_t count = MIN(left, COUNT_OF(entries)), bytes = count * sizeof *entries;
         is_intact =

@@ -20,7 +20,8 @@ static bool has_entry_patches;
 static uint8_t *map_near(const struct module *module, size_t size)
 {
     enum { STEP_BYTES = 64 << 20, STEPS = 24 };
-    intptr_t start = (intptr_t)page_start(module->bias + module->plan->loaded_start);
+    intptr_t start =
+        (intptr_t)plan_page_start(module->plan, module->bias + module->plan->loaded_start);
     intptr_t end = (intptr_t)(module->bias + module->plan->loaded_end);
     for (intptr_t step = 0; step < 2 * STEPS; step++) {
         intptr_t hint = step < STEPS ? start - (intptr_t)size - step * STEP_BYTES
@@ -100,6 +101,7 @@ bool patching_prepare(struct module *module, void *const *wrappers)
         host_error = cause;
         return false;
     }
+    code_was_written(area, size);
     module->common = area;
     return true;
 }
@@ -107,7 +109,7 @@ bool patching_prepare(struct module *module, void *const *wrappers)
 /* Other threads may be running C code in these pages, so they stay executable throughout. */
 static bool set_writable(const struct module *module, bool is_writable)
 {
-    return host_protect_code((void *)page_start(module->code_start),
+    return host_protect_code((void *)plan_page_start(module->plan, module->code_start),
                              plan_code_pages_bytes(module->plan), is_writable);
 }
 
@@ -135,7 +137,8 @@ static size_t switch_sites(struct module *module, bool to_patched)
 {
     struct site_targets targets = targets_of(module);
     if (module->plan->site_count)
-        host_populate((void *)page_start(module->code_start), plan_code_pages_bytes(module->plan));
+        host_populate((void *)plan_page_start(module->plan, module->code_start),
+                      plan_code_pages_bytes(module->plan));
     module->is_patched = to_patched;
     return sites_switch(module->plan, (uint8_t *)module->code_start, &targets, to_patched);
 }
@@ -150,9 +153,12 @@ static void switch_entry_patches(const struct module *module, bool to_patched)
 {
     for (size_t i = 0; i < SYMBOL_WRAPPED_COUNT; i++) {
         const struct entry_patch *entry = &module->plan->runtime.entry_patches[i];
-        if (wanted_patches[i].is_wanted)
-            memcpy((void *)(module->bias + entry->address),
-                   to_patched ? wanted_patches[i].bytes : entry->original, entry->patch_bytes);
+        void *code = (void *)(module->bias + entry->address);
+        if (wanted_patches[i].is_wanted) {
+            memcpy(code, to_patched ? wanted_patches[i].bytes : entry->original,
+                   entry->patch_bytes);
+            code_was_written(code, entry->patch_bytes);
+        }
     }
     has_entry_patches = to_patched;
 }

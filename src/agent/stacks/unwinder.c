@@ -24,7 +24,8 @@ static enum cfi_result return_to(struct unwinder *unwinder, uintptr_t sp)
 {
     struct native_frame *frame = &unwinder->frame;
     frame->registers[REGISTER_SP] = sp;
-    frame->registers[REGISTER_PC] = peek_word(&unwinder->peek, sp - RETURN_ADDRESS_BYTES);
+    frame->registers[REGISTER_PC] =
+        peek_word(&unwinder->peek, sp - RETURN_ADDRESS_BYTES) & RETURN_ADDRESS_MASK;
     frame->is_interrupted = false;
     return frame->registers[REGISTER_PC] ? CFI_STEPPED : CFI_UNKNOWN;
 }
@@ -133,9 +134,9 @@ static bool follow_raise(struct unwinder *unwinder, struct native_frame from)
     if (!(from.is_interrupted && raise_finish(&from, is_in_routine, &unwinder->peek))) {
         if (!is_in_routine)
             return false;
-        uintptr_t field =
-            from.registers[REGISTER_OCAML_STATE] + this_runtime()->layout.state.exception_handler;
-        raise_enter_handler(&from, peek_word(&unwinder->peek, field), &unwinder->peek);
+        size_t offset = this_runtime()->layout.state.exception_handler;
+        raise_enter_handler(&from, raise_find_trap(&from, offset, &unwinder->peek),
+                            &unwinder->peek);
     }
     unwinder->frame = from;
     unwinder->is_at_any_instruction = true;

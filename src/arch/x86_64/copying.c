@@ -104,27 +104,12 @@ uint64_t copied_result(const struct thread_registers *registers)
     return registers->user.rax;
 }
 
-bool copied_resume_without_kernel(pid_t thread)
-{
-    return ptrace(PTRACE_SYSEMU, thread, NULL, NULL) == 0;
-}
-
 struct copied_patch copied_jump(uint64_t target)
 {
     /* movabs $target, %rax; jmp *%rax */
     struct copied_patch patch = {12, {0x48, 0xb8, [10] = 0xff, 0xe0}};
     memcpy(patch.bytes + 2, &target, sizeof target);
     return patch;
-}
-
-struct copied_patch copied_trap(void)
-{
-    return (struct copied_patch){1, {0xcc}};
-}
-
-uint64_t copied_trap_address(const struct thread_registers *registers)
-{
-    return registers->user.rip - 1;
 }
 
 uint64_t copied_c_function(const struct thread_registers *registers)

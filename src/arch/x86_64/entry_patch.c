@@ -22,3 +22,9 @@ uint32_t entry_patch_origin(const struct entry_patch *entry, size_t offset)
     offset -= MIN(offset, ENTRY_SLOT_CODE_OFFSET);
     return entry->displaced.is_call ? 0 : entry->address + MIN(offset, entry->displaced_bytes);
 }
+
+/* The CPU keeps its caches in step by itself. */
+void code_was_written(const void *start, size_t size_bytes)
+{
+    (void)start, (void)size_bytes;
+}

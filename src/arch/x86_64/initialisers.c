@@ -1,15 +1,10 @@
 #include "arch/initialisers.h"
 
+#include "arch/known_value.h"
 #include "arch/x86_64/moving.h"
 #include "base/containers.h"
 
 #include <string.h>
-
-/* At most one of the two is set. */
-struct known {
-    uint64_t constant;
-    struct value_origin origin;
-};
 
 struct machine {
     const struct initialiser_reader *reader;
@@ -31,15 +26,6 @@ static struct known *in_register(struct machine *machine, ZydisRegister name)
     return is_general ? &machine->registers[name - ZYDIS_REGISTER_RAX] : &machine->ignored;
 }
 
-static struct known moved_by(struct known known, int64_t bytes)
-{
-    if (known.constant)
-        known.constant += (uint64_t)bytes;
-    else
-        known.origin.offset_bytes += bytes;
-    return known;
-}
-
 static struct known address_of(struct machine *machine, const ZydisDecodedOperand *operand)
 {
     if (operand->mem.index != ZYDIS_REGISTER_NONE)
@@ -47,7 +33,7 @@ static struct known address_of(struct machine *machine, const ZydisDecodedOperan
     struct known base = operand->mem.base == ZYDIS_REGISTER_RIP
                             ? (struct known){.constant = machine->next_pc}
                             : *in_register(machine, operand->mem.base);
-    return moved_by(base, operand->mem.disp.value);
+    return known_moved_by(base, operand->mem.disp.value);
 }
 
 static struct known value_of(struct machine *machine, const ZydisDecodedOperand *operand)
@@ -60,20 +46,9 @@ static struct known value_of(struct machine *machine, const ZydisDecodedOperand 
     if (operand->mem.base == ZYDIS_REGISTER_RSP)
         return hmget(machine->stack, machine->sp + operand->mem.disp.value);
     struct known address = address_of(machine, operand);
-    if (!address.constant) /* a part of a value is from where the value is */
-        return *in_register(machine, operand->mem.base);
-    struct known stored = {.origin = reader->stored_at(reader->context, address.constant)};
-    if (!stored.origin.return_address && operand->mem.base == ZYDIS_REGISTER_RIP)
-        stored.constant = reader->constant_at(reader->context, address.constant);
-    return stored;
-}
-
-static void store(const struct machine *machine, struct known address, struct known value)
-{
-    if (address.constant && value.origin.return_address)
-        machine->reader->store(machine->reader->context, address.constant, value.origin);
-    if (address.origin.return_address && value.constant && machine->reader->fill)
-        machine->reader->fill(machine->reader->context, address.origin, value.constant);
+    return address.constant
+               ? known_load(reader, address, 0, operand->mem.base == ZYDIS_REGISTER_RIP)
+               : *in_register(machine, operand->mem.base);
 }
 
 static void assign(struct machine *machine, const ZydisDecodedOperand *operand, struct known value)
@@ -83,7 +58,7 @@ static void assign(struct machine *machine, const ZydisDecodedOperand *operand, 
     else if (operand->mem.base == ZYDIS_REGISTER_RSP)
         hmput(machine->stack, machine->sp + operand->mem.disp.value, value);
     else
-        store(machine, address_of(machine, operand), value);
+        known_store(machine->reader, address_of(machine, operand), value);
 }
 
 static void note_allocation(struct machine *machine, uint64_t return_address)
@@ -102,8 +77,8 @@ static void follow_call(struct machine *machine)
         memset(machine->registers, 0, sizeof machine->registers);
         break;
     case CALL_WITHOUT_DESCRIPTOR: /* caml_initialize, if its first argument is a known address */
-        store(machine, *in_register(machine, ZYDIS_REGISTER_RDI),
-              *in_register(machine, ZYDIS_REGISTER_RSI));
+        known_store(machine->reader, *in_register(machine, ZYDIS_REGISTER_RDI),
+                    *in_register(machine, ZYDIS_REGISTER_RSI));
         *in_register(machine, ZYDIS_REGISTER_RDI) = result = (struct known){0};
     }
     *in_register(machine, ZYDIS_REGISTER_RAX) = result;
@@ -120,7 +95,7 @@ static void follow_arithmetic(struct machine *machine, const ZydisDecodedOperand
     if (operands[0].reg.value == ZYDIS_REGISTER_RSP)
         machine->sp += bytes;
     else
-        *target = is_constant ? moved_by(*target, bytes) : (struct known){0};
+        *target = is_constant ? known_moved_by(*target, bytes) : (struct known){0};
 }
 
 static void follow(struct machine *machine, const ZydisDecodedInstruction *instruction,
@@ -185,8 +160,10 @@ static bool is_reference(const struct span *code, uint64_t at, uint64_t target)
     return at + LENGTH + (uint64_t)(int64_t)distance == target;
 }
 
-uint64_t initialiser_find_reference(const struct span *code, uint64_t target, size_t most_distance)
+uint64_t initialiser_find_reference(const struct span *code, uint64_t target, size_t most_distance,
+                                    const struct initialiser_reader *reader)
 {
+    (void)reader;
     for (size_t distance = 1; distance <= most_distance; distance++) {
         if (is_reference(code, target + distance, target))
             return target + distance;

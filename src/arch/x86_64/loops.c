@@ -58,7 +58,7 @@ static bool can_be_copied(const ZydisDecodedInstruction *instruction,
     return true;
 }
 
-static bool find_saved_thread(struct search *search, uint32_t address, unsigned depth)
+static bool find_way_back(struct search *search, uint32_t address, unsigned depth)
 {
     if (depth == LOOP_MAX_INSTRUCTIONS || ++search->decoded > MAX_DECODED)
         return false;
@@ -71,13 +71,13 @@ static bool find_saved_thread(struct search *search, uint32_t address, unsigned 
         return false;
     uint32_t next = address + instruction.length;
     if (is_jump(&instruction))
-        return find_saved_thread(search, instruction_target(&instruction, address), depth + 1);
+        return find_way_back(search, instruction_target(&instruction, address), depth + 1);
     if (!is_jump_if(&instruction))
-        return can_be_copied(&instruction, operands) && find_saved_thread(search, next, depth + 1);
+        return can_be_copied(&instruction, operands) && find_way_back(search, next, depth + 1);
     uint32_t target = instruction_target(&instruction, address);
     bool is_promising = target <= search->site;
-    return find_saved_thread(search, is_promising ? target : next, depth + 1) ||
-           find_saved_thread(search, is_promising ? next : target, depth + 1);
+    return find_way_back(search, is_promising ? target : next, depth + 1) ||
+           find_way_back(search, is_promising ? next : target, depth + 1);
 }
 
 /* A jump back to `target`, from the top of the loop. `condition` may be ALWAYS. */
@@ -124,7 +124,7 @@ bool loop_plan(const struct span *code, const struct matched_site *site, struct 
     if (site->trampoline.form != SITE_INLINE || !may_jump_back(code, site))
         return false;
     struct search search = {.code = code, .site = site->address};
-    if (!find_saved_thread(&search, site->resume, 0))
+    if (!find_way_back(&search, site->resume, 0))
         return false;
     *out = (struct moved_loop){.code.size_bytes = LOOP_COUNTING_BYTES,
                                .map = {.patch_end = site->address + site->patch_bytes,

@@ -1,4 +1,4 @@
-#include "arch/tracing.h"
+#include "arch/x86_64/stopped.h"
 
 #include <assert.h>
 #include <errno.h>

@@ -1,5 +1,6 @@
-#include "arch/tracing.h"
+#include "arch/x86_64/stopped.h"
 
+#include "arch/interruptions.h"
 #include "arch/x86_64/encode.h"
 #include "base/macros.h"
 
@@ -80,22 +81,33 @@ bool stopped_is_waiting_for_lock(const struct thread_registers *registers)
            ((int)registers->user.rsi & FUTEX_CMD_MASK) != FUTEX_WAIT_BITSET;
 }
 
-bool stopped_hide_interruption(struct thread_registers *registers)
+/* The registers keep all of the call, and the kernel decides about it once the thread goes on. */
+void stopped_prepare(pid_t thread, struct thread_registers *out)
 {
-    /* signal(7) lists them. Those on sockets are affected once they have a timeout. */
-    static const uint64_t calls[] = {
-        SYS_epoll_wait, SYS_epoll_pwait,  SYS_epoll_pwait2,   SYS_rt_sigtimedwait, SYS_semop,
-        SYS_semtimedop, SYS_io_getevents, SYS_io_uring_enter, SYS_accept,          SYS_accept4,
-        SYS_connect,    SYS_read,         SYS_readv,          SYS_recvfrom,        SYS_recvmsg,
-        SYS_recvmmsg,   SYS_write,        SYS_writev,         SYS_sendto,          SYS_sendmsg,
-        SYS_sendmmsg,   SYS_sendfile,     SYS_splice};
-    for (size_t i = 0; error_of(registers) == EINTR && i < COUNT_OF(calls); i++) {
-        if (registers->user.orig_rax == calls[i]) {
-            registers->user.rax = (uint64_t)-RESTART_NO_HANDLER;
-            return true;
-        }
-    }
-    return false;
+    (void)thread, (void)out;
+}
+
+bool stopped_hide_interruption(pid_t thread, struct thread_registers *registers, bool is_for_signal)
+{
+    (void)thread, (void)is_for_signal;
+    uint64_t number = registers->user.orig_rax;
+    if (error_of(registers) != EINTR ||
+        !(number == SYS_epoll_wait || call_fails_when_stopped(number)))
+        return false;
+    registers->user.rax = (uint64_t)-RESTART_NO_HANDLER;
+    return true;
+}
+
+int stopped_return_to_wait(pid_t thread, const struct thread_registers *registers)
+{
+    (void)thread, (void)registers;
+    return 0;
+}
+
+bool stopped_can_call_kernel(pid_t thread)
+{
+    (void)thread;
+    return true;
 }
 
 void stopped_rewind_system_call(struct thread_registers *registers)

@@ -3,11 +3,17 @@
 
 #include <elf.h>
 #include <linux/audit.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/user.h>
 
 #define ARCH_NAME "x86-64"
 #define ARCH_SECCOMP_MACHINE AUDIT_ARCH_X86_64
+#define ARCH_KERNEL_CLOCK "__vdso_clock_gettime"
+#define ARCH_OLDEST_OCAML "4.11"
+
+/* Whether allocation sites can be patched, for exact words. */
+#define ARCH_COUNTS_SITES true
 
 /* Completes "it uses ": what a program must leave free for stubs_bind. */
 #define ARCH_STUB_BINDING "the gs register"
@@ -15,8 +21,12 @@
 enum {
     ARCH_ELF_MACHINE = EM_X86_64,
     ARCH_RELATIVE_RELOCATION = R_X86_64_RELATIVE,
-    PAGE_BYTES = 4096,
+    SMALLEST_PAGE_BYTES = 4096,
+    LARGEST_PAGE_BYTES = 4096,
 };
+
+/* Those bits of a saved return address that are the address. */
+#define RETURN_ADDRESS_MASK UINT64_MAX
 
 /* OCaml's stacks: runtime/amd64.S and caml/stack.h. */
 enum {
@@ -29,6 +39,7 @@ enum {
 
 /* As DWARF numbers them. */
 enum { REGISTER_SP = 7, REGISTER_OCAML_STATE = 14, REGISTER_PC = 16, REGISTER_COUNT };
+enum { REGISTER_LINK = REGISTER_PC }; /* where unwind tables put the return address */
 
 enum {
     COUNTDOWN_SHIFT = 4, /* sites lie over 16 bytes apart: each writes a header and a field */

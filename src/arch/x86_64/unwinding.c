@@ -19,11 +19,10 @@ void native_frame_return(struct native_frame *frame, size_t pushed_bytes, struct
     frame->is_interrupted = false;
 }
 
-void raise_enter_handler(struct native_frame *frame, uintptr_t trap, struct peek *peek)
+uintptr_t raise_find_trap(const struct native_frame *frame, size_t handler_offset,
+                          struct peek *peek)
 {
-    frame->registers[REGISTER_PC] = peek_word(peek, trap + 8);
-    frame->registers[REGISTER_SP] = trap + 16;
-    frame->is_interrupted = true;
+    return peek_word(peek, frame->registers[REGISTER_OCAML_STATE] + handler_offset);
 }
 
 /* asmcomp/amd64/emit.mlp and amd64.S pop the link into the domain state, and then return, or pop

@@ -1,4 +1,4 @@
-#include "ptrace/procfs.h"
+#include "base/procfs.h"
 
 #include <limits.h>
 #include <stdarg.h>

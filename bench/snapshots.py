@@ -1,4 +1,4 @@
-"""Takes snapshots of a busy service, and kills gcblame or its copy meanwhile. Also for bench/."""
+"""Takes snapshots of a busy service, and kills gcblame or its copy meanwhile.  Also for tests."""
 
 import contextlib
 import os
@@ -8,14 +8,14 @@ import time
 from pathlib import Path
 
 
-def children(pid):
+def children(pid: int) -> list[int]:
     with contextlib.suppress(OSError):
         return [int(word) for task in Path(f"/proc/{pid}/task").iterdir()
                 for word in (task / "children").read_text().split()]
     return []
 
 
-def processes_marked(mark):
+def processes_marked(mark: str) -> list[int]:
     """The running processes with `mark` among their arguments: a program, and its copies."""
     found = []
     for folder in Path("/proc").glob("[0-9]*"):
@@ -25,17 +25,19 @@ def processes_marked(mark):
     return found
 
 
-def progress_of(service):
+def progress_of(service: subprocess.Popen[bytes]) -> list[int]:
     """Its rounds of work and its reaped children."""
+    assert service.stdin and service.stdout
     service.stdin.write(b"\n")
     return [int(word) for word in service.stdout.readline().split()]
 
 
-def disturbed_snapshot(gcblame, pid, victim, delay_s):
+def disturbed_snapshot(gcblame: Path | str, pid: int, victim: str | None,
+                       delay_s: float) -> tuple[int, str]:
     """`victim` is None, "gcblame" or "copy". Returns gcblame's status and its standard error."""
     with subprocess.Popen([gcblame, "heap", "--pid", str(pid)], stdout=subprocess.DEVNULL,
                           stderr=subprocess.PIPE, text=True) as tool:
-        copies = []
+        copies: list[int] = []
         while victim == "copy" and not copies and tool.poll() is None:
             copies = children(tool.pid)  # gcblame adopts it
         with contextlib.ExitStack() as stack, contextlib.suppress(ProcessLookupError):
@@ -49,7 +51,7 @@ def disturbed_snapshot(gcblame, pid, victim, delay_s):
     return tool.returncode, errors
 
 
-def harm_done(service, mark, patience_s=60):
+def harm_done(service: subprocess.Popen[bytes], mark: str, patience_s: float = 60) -> str | None:
     """What is wrong with the service or left beside it, or None."""
     deadline = time.monotonic() + patience_s
     before = progress_of(service)
