@@ -24,7 +24,8 @@
 /* The heap may have grown and shrunk again within one interval. */
 #define MIN_SWELLING_SHARE 0.01
 
-/* Blocks born in this first part of the minor heap are old enough to survive any larger one. */
+/* Blocks born in this first part of what a minor collection finds, and that survive it, would
+ * survive a larger minor heap too. */
 #define OLD_PART_OF_MINOR_HEAP (1 / 3.0)
 
 /* What holds throughout one process. */
@@ -33,6 +34,7 @@ struct process_terms {
     struct cause_bill causes;
     double owed_share; /* of forced marking and sweeping: words would have paced it anyway */
     double short_lived_share, dead_sweep_share;
+    double minor_heap_fill; /* at the mean collection: the end of a cycle brings one on early */
 };
 
 /* What holds in one interval. */
@@ -372,7 +374,11 @@ static void price_process(struct blame *blame, const struct gc_parameters *param
     *process = (struct process_terms){
         .parameters = parameters,
         .causes = causes_bill(cause_shares, intervals, count, &blame->weak),
-        .short_lived_share = short_lived_share(parameters, &totals, intervals, count)};
+        .short_lived_share = short_lived_share(parameters, &totals, intervals, count),
+        .minor_heap_fill =
+            fmin(share_of((double)totals.minor_words, (double)totals.minor_collections *
+                                                          parameter(parameters->minor_heap_words)),
+                 1)};
     judge_cycles(process, &totals, intervals, count);
     struct minor_fit fit = minor_fit_compute(intervals, count);
     for (size_t i = 0; i < count; i++) {
@@ -435,11 +441,11 @@ static void charge_off_heap(struct cost *cost, const struct driver_sums *drivers
 
 /* Over many samples, the share of promotion that rarer collections would avoid: all of it, less
  * what the oldest blocks say would survive anyway. */
-static double avoidable_share(const struct sample *sample)
+static double avoidable_share(const struct process_terms *process, const struct sample *sample)
 {
     if (sample->kind != SAMPLE_MINOR || !sample->room || sample->fate != FATE_MAJOR)
         return 0;
-    return (double)sample->room > (1 - OLD_PART_OF_MINOR_HEAP) * ALL_ROOM
+    return (double)sample->room > (1 - OLD_PART_OF_MINOR_HEAP * process->minor_heap_fill) * ALL_ROOM
                ? 1 - 1 / OLD_PART_OF_MINOR_HEAP
                : 1;
 }
@@ -461,7 +467,8 @@ void blame_sample(struct cost *cost, struct blame *blame, size_t position,
         causes_charge_weak(cost, &terms->process->causes, sample);
     cost->levers[LEVER_WORD_PACED_NS] +=
         (float)(own_share * paid_ns(drivers, amounts, DRIVER_MAJOR_WORDS));
-    cost->levers[LEVER_PER_COLLECTION_NS] += (float)(entered_ns * avoidable_share(sample));
+    cost->levers[LEVER_PER_COLLECTION_NS] +=
+        (float)(entered_ns * avoidable_share(terms->process, sample));
     cost->variance[METRIC_GC_NS] = pow(cost->value[METRIC_GC_NS], 2) * sample_uncertainty(sample);
 }
 

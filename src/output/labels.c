@@ -1,6 +1,7 @@
 #include "output/labels.h"
 
 #include "analysis/names.h"
+#include "analysis/saving.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -100,4 +101,10 @@ char *label_remark(const struct group *row, enum metric sort)
         fprintf(out, "%s%s direct", row->via ? ", " : "", figure_percent(direct).text);
     fclose(out);
     return text;
+}
+
+struct figure label_saving(const struct analysis *analysis, const struct cost *cost)
+{
+    double share = saving_share(analysis, cost);
+    return share >= 0 ? figure_points(share) : (struct figure){""};
 }

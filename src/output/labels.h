@@ -12,3 +12,6 @@ struct figure label_promotion(const struct cost *cost);
 
 /* "via Hashtbl.add, boxed floats", or "". The caller frees it. */
 char *label_remark(const struct group *row, enum metric sort);
+
+/* "Would save"; empty if there is no blame. */
+struct figure label_saving(const struct analysis *analysis, const struct cost *cost);

@@ -1,5 +1,6 @@
 #include "page/rows.h"
 
+#include "analysis/saving.h"
 #include "base/containers.h"
 #include "output/labels.h"
 #include "page/metrics.h"
@@ -32,6 +33,8 @@ void page_reply_rows(const struct analysis *analysis, const struct groups *group
         reply_text("file", row->file);
         reply_count("line", row->line);
         reply_cost(analysis, &row->self);
+        reply_number("saving", saving_share(analysis, &row->self));
+        reply_text("savingLabel", label_saving(analysis, &row->self).text);
         reply_number("totalGc", analysis_share(analysis, &row->total, METRIC_GC_NS));
         reply_number("totalWords", cost_value(&row->total, METRIC_WORDS));
         reply_number("totalCpu", analysis_share(analysis, &row->total, METRIC_CPU));

@@ -84,7 +84,7 @@ static void add_process(struct profile *profile, const struct capture *capture)
                                         .is_attached = true};
 }
 
-bool snapshots_take_now(struct snapshots *snapshots, pid_t pid, struct error *err)
+static bool try_now(struct snapshots *snapshots, pid_t pid, struct error *err)
 {
     struct profile *profile = snapshots->profile;
     struct error cause;
@@ -101,6 +101,15 @@ bool snapshots_take_now(struct snapshots *snapshots, pid_t pid, struct error *er
                       : note_failure(snapshots, pid, &cause);
     *err = snapshots->failure;
     return ok;
+}
+
+bool snapshots_take_now(struct snapshots *snapshots, pid_t pid, struct error *err)
+{
+    enum { MOST_TRIES = 8 };
+    for (int tries = 1; !try_now(snapshots, pid, err); tries++)
+        if (tries == MOST_TRIES || !strstr(err->message, SNAPSHOT_BAD_MOMENT))
+            return false;
+    return true;
 }
 
 static uint64_t own_resident_bytes(pid_t pid)
@@ -208,8 +217,14 @@ static void read_next(struct snapshots *snapshots)
     arrdel(snapshots->waiting, 0);
     if (!arrlen(snapshots->waiting))
         arrfree(snapshots->waiting);
-    if (!read_capture(snapshots, next, (struct progress){step_while_reading, snapshots}))
+    if (read_capture(snapshots, next, (struct progress){step_while_reading, snapshots}))
+        return;
+    if (!snapshots->is_over && strstr(snapshots->failure.message, SNAPSHOT_BAD_MOMENT)) {
+        snapshots->has_tried = false; /* so another is due */
+        snapshots->last_resident_bytes = 0;
+    } else {
         report_failure(snapshots);
+    }
 }
 
 bool snapshots_step(struct snapshots *snapshots, struct recorder *recorder)

@@ -2,12 +2,10 @@
 
 import contextlib
 import subprocess
-import sys
 from dataclasses import dataclass
 
-from harness import MULTICORE, ROOT, build, tool
-
-import wrk  # noqa: E402
+import wrk
+from harness import MULTICORE, build, tool
 
 
 @dataclass

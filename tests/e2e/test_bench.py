@@ -5,9 +5,8 @@ import sys
 
 import pytest
 
+import measure
 from harness import BUILD, MULTICORE, ROOT, compiler_environment, run, tool
-
-import measure  # noqa: E402
 
 
 def noisy(generator, seconds, rounds=20):

@@ -16,7 +16,7 @@ from harness import (BOTH_RUNTIMES, GCBLAME, MULTICORE, SYSTEM_VERSION, VERSIONS
 LIBRARIES = ("unix", "threads")
 CLOCK_MONOTONIC_COARSE = 6
 CPU = ("--cpu-rate", round(1 / time.clock_getres(CLOCK_MONOTONIC_COARSE)))  # each tick
-SECONDS_PER_PLACE = 120 / CPU[1]  # 3:1 is told from 1:1 by about 80 samples
+SAMPLES_PER_PLACE = 120  # 3:1 is told from 1:1 by about 80 samples
 HIGHEST_RATE = ("--cpu-rate", "5000")
 FAST = (*HIGHEST_RATE, "--cpu-event", "task-clock")
 
@@ -64,6 +64,15 @@ class Stacks:
         assert round(heavy * self.samples) in likely
 
 
+def split_stacks(folder, program, places):
+    """On a crowded machine fewer ticks find the program running, so it may need longer."""
+    seconds = SAMPLES_PER_PLACE / CPU[1]
+    while (stacks := Stacks(record_sampled(folder, program, seconds))).samples < (
+            0.9 * places * SAMPLES_PER_PLACE) and seconds < 10:
+        seconds *= 2
+    return stacks
+
+
 def likely_counts(share, samples, false_alarms=1e-5):
     """All but that much of the binomial law."""
     def chance(count):
@@ -76,7 +85,7 @@ def likely_counts(share, samples, false_alarms=1e-5):
 
 @pytest.mark.parametrize("version", VERSIONS)
 def test_a_split_of_three_to_one_is_found_in_ocaml_c_callbacks_and_threads(tmp_path, version):
-    stacks = Stacks(record_sampled(tmp_path, split(version), SECONDS_PER_PLACE))
+    stacks = split_stacks(tmp_path, split(version), 6)
     stacks.assert_three_to_one("Split_main", "Split.in_ocaml")
     stacks.assert_three_to_one("Split_main", "Split.in_callback", "split_call_back")
     stacks.assert_three_to_one("Thread.create.(fun)")
@@ -95,7 +104,7 @@ def test_the_default_rate_is_lower_than_the_ticks(tmp_path):
 
 def test_the_split_is_found_in_fibers_and_domains(tmp_path):
     program = split(MULTICORE, "cpu/split_fibers.ml")
-    stacks = Stacks(record_sampled(tmp_path, program, SECONDS_PER_PLACE))
+    stacks = split_stacks(tmp_path, program, 4)
     fibers = ["Split_fibers.in_a_fiber"] * 2
     stacks.assert_three_to_one("Split_fibers", "Split_fibers.in_fiber", *fibers)
     stacks.assert_three_to_one("Split_fibers", "Split_fibers.noalloc_in_fiber", *fibers)

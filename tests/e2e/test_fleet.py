@@ -252,4 +252,4 @@ def test_the_example_unit_counts_a_stop_as_success_and_installs_no_seccomp_filte
     # Of systemd.exec(5), these use only mounts, credentials and prctl.
     assert set(settings) <= set(
         "ExecStart SuccessExitStatus Restart User NoNewPrivileges PrivateTmp "
-                                "ProtectHome ProtectSystem WantedBy".split())
+        "ProtectHome ProtectSystem WantedBy".split())

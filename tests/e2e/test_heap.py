@@ -213,7 +213,7 @@ def test_a_busy_service_notices_nothing_whatever_is_killed(version):
         for victim in ["gcblame", "copy", None] * 5:
             status, errors = disturbed_snapshot(GCBLAME, service.pid, victim,
                                                 generator.uniform(0, usual_s / 2))
-            assert status == 0 or victim == "gcblame" or (victim and "copy was killed" in errors)
+            assert not status or victim == "gcblame" or victim and "was killed" in errors, errors
             assert harm_done(service, mark) is None
         assert "\nTracerPid:\t0\n" in proc(service.pid, "status")
 

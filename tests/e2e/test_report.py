@@ -120,7 +120,8 @@ def test_hostile_names_stay_text(tmp_path):
     for arguments in [["--by", view] for view in VIEWS] + [["--editor"], ["--json"]]:
         output = subprocess.check_output([GCBLAME, "report", *arguments, recording.path]).decode()
         assert output.replace("\n", "").isprintable()
-    assert report(recording.path, "--focus", "Hostile.(>>=)")["lines"][0] == top
+    assert report(recording.path, "--focus", "Hostile.(>>=)")["lines"][0] == {
+        **top, "would_save_share": pytest.approx(top["would_save_share"], abs=1e-5)}  # of floats
 
 
 def test_a_run_that_never_collects_has_exact_words_and_no_shares(tmp_path):

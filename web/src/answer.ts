@@ -146,7 +146,7 @@ function culprit(row: Row, view: View, scale: number, link: PlaceLink): HTMLElem
         "small",
         {},
         promotion.includes("%")
-          ? `${promotion} promoted`
+          ? view.overview.minorCollections > 0 && `${promotion} promoted`
           : promotion === "direct" && "direct to major",
       ),
     ),

@@ -142,6 +142,8 @@ export interface Cost {
 export interface Row extends Cost, Place {
   position: number;
   name: string;
+  saving: number;
+  savingLabel: string;
   totalGc: number;
   totalWords: number;
   totalCpu: number;

@@ -54,6 +54,13 @@ function figureColumns(view: View, grouping: Grouping): Column<Row>[] {
     hasTotals
       ? share("With callees", "Its share of GC time, with all that it calls", "totalGc")
       : share("±", "The standard error of that share", "gcError"),
+    grouping !== "modules" &&
+      view.overview.gcNs > 0 && {
+        title: "Would save",
+        help: "The estimated share of GC time that would go if its own allocations did",
+        key: (row) => row.saving || 0,
+        cell: (row) => row.savingLabel && row.savingLabel + format.doubt(row, "gc"),
+      },
     words,
     view.overview.isSampled && {
       ...estimate("± words", "The standard error of its words", "wordsError"),

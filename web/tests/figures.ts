@@ -43,6 +43,8 @@ export async function checkSummary(page: Page, text: string): Promise<void> {
 const costColumns: Record<string, ((row: JsonRow) => string) | null> = {
   "GC time": (row) => shareIfAny(row.share_of_gc),
   "±": (row) => shareIfAny(row.share_of_gc_error),
+  "Would save": ({ would_save_share: share }) =>
+    share < 0.005 ? "<1%" : share >= 0.995 ? ">99%" : share ? `${(100 * share).toFixed(0)}%` : "",
   "With callees": (row) => shareIfAny(row.total_share_of_gc),
   Words: (row) => (!row.words ? "" : row.words_error ? roughly(row.words) : count(row.words)),
   "± words": (row) => (row.words_error ? rounded(row.words_error) : ""),
@@ -60,13 +62,16 @@ const costColumns: Record<string, ((row: JsonRow) => string) | null> = {
 /** Promotion, remarks and the marks of doubt are only in the text. */
 function checkAgainstText(row: Record<string, string>, text: string[][], isLine: boolean): void {
   const name = row.Function ?? row.Module;
-  const cells = text.find(
+  const matches = text.filter(
     (line) => line.includes(name) && (!isLine || !row.Line || line.includes(row.Line)),
   );
   if (!row["GC time"]) return;
-  assert.ok(cells, `the report lacks ${name}`);
-  for (const cell of [row["GC time"], row.Promoted, isLine && row.remark])
-    assert.ok(!cell || cells.includes(cell), `${cell} is not in ${cells.join(" | ")}`);
+  // A line has a row for each library function that it calls.
+  const shown = [row["GC time"], row.Promoted, isLine && row.remark];
+  assert.ok(
+    matches.some((cells) => shown.every((cell) => !cell || cells.includes(cell))),
+    `${shown.join(" | ")} is not in ${matches.join("\n")}`,
+  );
 }
 
 async function checkCosts(

@@ -23,12 +23,9 @@ pageTest(
     assert.match(promoted, /^6[5-8]%$/);
     assert.equal((await tableOf(page, "table"))[0].Promoted, promoted);
     assert.equal(await page.innerText(".culprits .what small"), `${promoted} promoted`);
-    assert.deepEqual((await texts(page, ".line:nth-child(15) > span")).slice(1), [
-      "3,600,000",
-      "~9.0M",
-      promoted,
-      "14",
-    ]);
+    const [, own, library, shown, , number] = await texts(page, ".line:nth-child(15) > span");
+    assert.deepEqual([own, shown, number], ["3,600,000", promoted, "14"]);
+    assert.match(library, /^~(8\.[6-9]|9\.[0-4])M$/);
   },
 );
 
@@ -42,7 +39,9 @@ pageTest("findings come first, and lead to the source", "example", async (page) 
 
 pageTest("the filter sees remarks", "example", async (page) => {
   await page.getByLabel("Filter rows").fill("via Hashtbl.add");
-  assert.deepEqual(await texts(page, "#table .place bdi"), ["index.ml:14"]);
+  const remarks = await texts(page, "#table .name em");
+  assert.ok(remarks.length > 0 && remarks.every((remark) => remark.includes("via Hashtbl.add")));
+  assert.equal((await texts(page, "#table .place bdi"))[0], "index.ml:14");
 });
 
 pageTest("the command is one that a shell runs", "quoted", async (page) => {

@@ -79,13 +79,13 @@ pageTest("time in which nothing ran is blank", "gap", async (page) => {
         plot.querySelector<HTMLElement>(".u-over"),
       ];
       if (!canvas || !over) return [];
+      // A browser warns of a canvas that is read twice.
+      const { data } = canvas
+        .getContext("2d")
+        ?.getImageData(0, over.offsetTop + over.offsetHeight - 6, canvas.width, 1) ?? { data: [] };
       return shares.map((share) => {
-        const [x, y] = [
-          over.offsetLeft + share * over.offsetWidth,
-          over.offsetTop + over.offsetHeight - 6,
-        ];
-        const { data } = canvas.getContext("2d")?.getImageData(x, y, 5, 1) ?? { data: [] };
-        return [3, 7, 11, 15, 19].every((alpha) => data[alpha] > 0);
+        const x = Math.round(over.offsetLeft + share * over.offsetWidth);
+        return [3, 7, 11, 15, 19].every((alpha) => data[4 * x + alpha] > 0);
       });
     },
     columns,

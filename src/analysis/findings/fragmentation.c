@@ -39,14 +39,22 @@ static struct finding finding_of(const struct profile *profile,
         .part = share_of(account->live_bytes, account->major_heap_bytes)};
 }
 
-/* At its exit a program has let go of all that was on its stacks, which says nothing of its run. */
+/* A program that is about to end has let go of its data, which says nothing of its run. */
+static bool is_of_running_program(const struct profile *profile, const struct interval *snapshot)
+{
+    const struct process *process = &profile->processes[snapshot->usage.process];
+    uint64_t closing_ns = process->end_ns - (process->end_ns - process->start_ns) / 10;
+    return snapshot->snapshots->moment == MOMENT_ASKED ||
+           (snapshot->snapshots->moment != MOMENT_EXIT && snapshot->usage.end_ns < closing_ns);
+}
+
 static const struct interval *last_running_snapshot(const struct analysis *analysis)
 {
     const struct interval **snapshots =
         selection_snapshots(&analysis->selection, analysis->profile);
     const struct interval *last = NULL;
     arreach (each, snapshots)
-        if ((*each)->snapshots->moment != MOMENT_EXIT)
+        if (is_of_running_program(analysis->profile, *each))
             last = *each;
     arrfree(snapshots);
     return last;

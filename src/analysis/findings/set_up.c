@@ -57,7 +57,7 @@ void find_slow_free_list(struct finding **found, const struct evidence *evidence
 {
     const struct analysis *analysis = evidence->analysis;
     const struct totals *totals = &analysis->summary.totals;
-    if (analysis->is_stack_in_focus ||
+    if (analysis->is_stack_in_focus || !arrlen(analysis->intervals) ||
         analysis->profile->processes[analysis->main_process].parameters.allocation_policy >=
             BEST_FIT)
         return;

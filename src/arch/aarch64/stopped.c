@@ -1,6 +1,7 @@
 #include "arch/tracing.h"
 
 #include "arch/aarch64/instruction.h"
+#include "arch/copying.h"
 #include "base/macros.h"
 
 #include <asm/ptrace.h>

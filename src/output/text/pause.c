@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { MAX_NAMED_CALLERS = 8, MAX_STACK_BYTES = 72 };
+enum { MAX_NAMED_CALLERS = 8, MAX_STACK_BYTES = 72, WIDE_COLUMNS = 100 };
 
 static const char *main_work(const struct pause *pause)
 {
@@ -77,11 +77,12 @@ void view_pauses(const struct view *view)
     table_add_column(&table, COLUMN_NUMBER, "pause");
     table_add_column(&table, COLUMN_NUMBER, "at");
     table_add_column(&table, COLUMN_NUMBER, "clock");
+    bool has_room_for_offset = !view->columns || view->columns >= WIDE_COLUMNS || !*day.text;
     table_add_column(&table, COLUMN_NUMBER, "pid");
     table_add_column(&table, COLUMN_NUMBER, "domain");
     table_add_column(&table, COLUMN_LABEL, "mostly");
     table_add_column(&table, COLUMN_LABEL, "reason");
-    table_add_column(&table, COLUMN_NAME, "brought on by");
+    table_add_column(&table, COLUMN_NAME, "cause");
     table_add_column(&table, COLUMN_PATH, "running");
     table_add_column(&table, COLUMN_REMARK, "");
 
@@ -92,7 +93,8 @@ void view_pauses(const struct view *view)
         uint64_t stack = callers_find(&causes.callers, pause->stack).stack;
         const struct frame *frame = profile_top_frame(profile, stack);
         table_add(&table, figure_duration((double)pause->wall_ns).text);
-        table_add_format(&table, "%.3f s", (double)pause->start_ns / NS_PER_S);
+        table_add_format(&table, has_room_for_offset ? "%.3f s" : "",
+                         (double)pause->start_ns / NS_PER_S);
         table_add(&table, wall_clock_time(profile, pause->start_ns).text);
         table_add_format(&table, analysis->summary.totals.processes > 1 ? "%lu" : "",
                          profile->processes[entry->process].pid);

@@ -1,6 +1,5 @@
 #include "output/text/view.h"
 
-#include "analysis/saving.h"
 #include "base/containers.h"
 #include "base/macros.h"
 #include "output/notes.h"
@@ -102,9 +101,8 @@ struct figure view_share(const struct view *view, const struct cost *cost, enum 
 
 struct figure view_saving(const struct view *view, const struct cost *cost)
 {
-    double share = saving_share(view->analysis, cost);
-    return share >= 0 ? marked(view, figure_points(share), cost, METRIC_GC_NS)
-                      : (struct figure){""};
+    struct figure saving = label_saving(view->analysis, cost);
+    return *saving.text ? marked(view, saving, cost, METRIC_GC_NS) : saving;
 }
 
 void view_add_place(struct table *table, const char *file, uint64_t line)

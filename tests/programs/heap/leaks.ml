@@ -58,6 +58,7 @@ let () =
     swell ();
     if is_fixed then Gc.compact ()
   end;
+  for round = 0 to 7 do scratch round done; (* which fills its ring *)
   if serves then print_endline "ready";
   for round = 1 to int_of_string Sys.argv.(3) do
     scratch round;

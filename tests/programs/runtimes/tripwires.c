@@ -56,6 +56,8 @@ static void arm_function(size_t number, uint8_t *code, int executable)
     const Elf64_Sym *symbol;
     uint8_t stored[1024];
     assert(dladdr1(code, &holder, (void **)&symbol, RTLD_DL_SYMENT));
+    if (strstr(holder.dli_fname, "libc.so")) /* only a static program has these wrapped */
+        return;
     size_t size = symbol->st_size < sizeof stored ? symbol->st_size : sizeof stored, same = 0;
     assert(pread(executable, stored, size, (off_t)symbol->st_value) == (ssize_t)size);
     while (same < size && code[same] == stored[same])
