@@ -95,7 +95,7 @@ static void begin_session(struct recorder *recorder)
     bool is_sampled = options->is_sampled || !recorder_counts_exactly();
     if (options->lines && is_sampled && !options->is_sampled)
         profile_add_gap(recorder->profile,
-                        "On " ARCH_NAME ", words are always sampled, as with --sampled.");
+                        "On " ARCH_NAME " there is no --exact, so words were sampled.");
     recorder->processes = (struct processes){
         .context = {.builder = {.profile = recorder->profile,
                                 .binaries = &recorder->processes.binaries,

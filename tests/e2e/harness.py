@@ -34,7 +34,6 @@ VERSIONS = ["4.11.2", SYSTEM_VERSION, "4.14.2", MULTICORE]
 BOTH_RUNTIMES = [SYSTEM_VERSION, MULTICORE]
 
 HAS_EXACT_MODE = platform.machine() == "x86_64"
-exact_only = pytest.mark.skipif(not HAS_EXACT_MODE, reason="this CPU has no exact mode")
 
 
 def release(version):
