@@ -5,6 +5,7 @@
 #include "plan/identify.h"
 #include "plan/planner.h"
 #include "runtime/symbols.h"
+#include "symbols/stripped.h"
 #include "wire/generated.h"
 
 #include <errno.h>
@@ -78,6 +79,7 @@ static bool plan_binary(struct binaries *binaries, struct binary *binary, int de
 {
     if (!elf_file_open(&binary->file, descriptor, err))
         return false;
+    stripped_recover(&binary->file);
     struct plan header = {.first_frame_id = (uint32_t)binaries->last_frame_id + 1};
     if (!binary->layout) {
         if (!identify_runtime(&binary->file, &header.runtime, err))
@@ -88,7 +90,8 @@ static bool plan_binary(struct binaries *binaries, struct binary *binary, int de
     if (has_lines)
         source_tree_open(&binary->sources, descriptor);
     bool has_wide_locations = binary->layout->has_wide_locations;
-    header.is_sampled = has_lines && binaries->is_sampled && binary->layout->has_memprof;
+    header.is_sampled = has_lines && binaries->is_sampled && binary->layout->has_memprof &&
+                        !header.runtime.is_stripped;
     if (has_lines && !header.is_sampled && !ARCH_COUNTS_SITES)
         return error_set(err,
                          "OCaml %s cannot be sampled, which lines need on " ARCH_NAME

@@ -73,7 +73,10 @@ bool identify_runtime(struct elf_file *file, struct plan_runtime *out, struct er
 {
     *out =
         (struct plan_runtime){.is_bytecode = !elf_file_find(file, RUNTIME_NATIVE_MARKER).address};
-    if (!choose_layout(file, out, err))
+    out->is_stripped = file->recovery.layout != NULL;
+    if (out->is_stripped)
+        out->layout = (uint32_t)(file->recovery.layout - runtime_layouts);
+    else if (!choose_layout(file, out, err))
         return false;
     const struct runtime_layout *layout = &runtime_layouts[out->layout];
     if (strverscmp(layout->version, ARCH_OLDEST_OCAML) < 0)
@@ -96,7 +99,13 @@ bool identify_runtime(struct elf_file *file, struct plan_runtime *out, struct er
         else if (address && i < SYMBOL_WRAPPED_COUNT)
             entry_patch_plan(&file->code, address, symbol.size, &out->entry_patches[i]);
     }
-    out->has_frame_pointers = layout->has_fibers && function_saves_frame_pointer(
-                                                        &file->code, out->symbols[SYMBOL_C_CALL]);
-    return has_needed_symbols(out, err);
+    out->has_frame_pointers =
+        layout->has_fibers &&
+        function_saves_frame_pointer(
+            &file->code, out->is_stripped
+                             ? (uint32_t)elf_file_find(file, RUNTIME_NATIVE_MARKER).address
+                             : out->symbols[SYMBOL_C_CALL]);
+    if (out->is_stripped)
+        out->symbols[SYMBOL_GC_MINOR] = 0; /* it only stood for the marker */
+    return out->is_stripped || has_needed_symbols(out, err);
 }

@@ -3,6 +3,7 @@
 #include "base/containers.h"
 #include "base/macros.h"
 #include "base/page_size.h"
+#include "symbols/stripped.h"
 #include "wire/message.h"
 #include "wire/plan.h"
 
@@ -77,6 +78,7 @@ static void try_file(const struct address_space *space, struct loaded_file *mapp
         pread(descriptor, stored, sizeof stored, 0) == sizeof stored &&
         memcmp(loaded, stored, sizeof loaded) == 0 &&
         elf_file_open(&mapped->file, descriptor, &(struct error){0})) {
+        stripped_recover(&mapped->file);
         mapped->descriptor = descriptor;
         mapped->bias = mapped->start - page_start(mapped->file.loaded_start);
     } else {

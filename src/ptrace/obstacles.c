@@ -3,8 +3,10 @@
 #include "base/containers.h"
 #include "base/procfs.h"
 #include "ptrace/sandbox.h"
+#include "symbols/stripped.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -90,13 +92,31 @@ bool obstacles_explain_failure(const struct tracee *tracee, struct error *err)
     }
 }
 
+static bool is_packed(pid_t pid)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/exe", pid);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    bool is_so = stripped_is_packed(descriptor);
+    if (descriptor >= 0)
+        close(descriptor);
+    return is_so;
+}
+
 bool obstacles_explain_no_runtime(const struct address_space *space, struct error *err)
 {
     bool is_static = false, has_code = false;
     arreach (mapped, space->files) {
+        if (mapped->file.recovery.missing)
+            return error_set(err,
+                             "it is statically linked and stripped, and gcblame cannot be sure of "
+                             "%s; profile a build that has its symbols",
+                             mapped->file.recovery.missing);
         is_static |= mapped->file.is_static;
         has_code |= mapped->descriptor >= 0;
     }
+    if (is_packed(space->pid))
+        return error_set(err, OBSTACLE_PACKED);
     if (!has_code || !address_space_exists(space))
         return error_set(err, "it was ending, or becoming another program; try again");
     if (is_static)

@@ -4,9 +4,8 @@
 
 #include "ptrace/tracee.h"
 
-#define OBSTACLE_STATIC                                                                            \
-    "it is statically linked, and is stripped or not an OCaml program; profile a build that has "  \
-    "its symbols"
+#define OBSTACLE_STATIC "it is statically linked, and not an OCaml program"
+#define OBSTACLE_PACKED "it is packed with UPX; profile a copy that upx -d has unpacked"
 
 /* Returns false if there is one. Does not touch the process. */
 bool obstacles_check(pid_t pid, struct error *err);

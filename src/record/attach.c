@@ -384,6 +384,10 @@ static bool activate(struct attachment *attachment, struct error *err)
 
 static bool join(struct attachment *attachment, struct error *err)
 {
+    const struct plan_runtime *runtime = &attachment->search.plan->runtime;
+    if (runtime->is_stripped && runtime_layouts[runtime->layout].has_domains)
+        return error_set(err, "it is OCaml 5, statically linked and stripped, so the domains of "
+                              "its threads cannot be told; start it under gcblame instead");
     if (attachment->processes->settings.wants_lines)
         plan_plugins(attachment);
     enum step_outcome outcome = prepare(attachment, err);
@@ -418,8 +422,11 @@ bool attach_at_start(struct processes *processes, struct listener *listener, pid
         .processes = processes, .listener = listener, .is_joining = true};
     struct tracee *tracee = &attachment.tracee;
     bool ok = begin_attachment(&attachment, pid, err);
+    const char *start = ok && attachment.search.plan->runtime.is_stripped
+                            ? runtime_symbol_name(SYMBOL_START_PROGRAM, 0)
+                            : "main";
     uint64_t main =
-        ok ? loaded_file_find(address_space_file_with(&tracee->space, "main"), "main") : 0;
+        ok ? loaded_file_find(address_space_file_with(&tracee->space, start), start) : 0;
     ok = ok && ((main && traced_start_run_to(tracee, main)) ||
                 error_set(err, "its main function was not found, or never reached"));
     attachment.point.borrowable = tracee->threads;

@@ -8,6 +8,7 @@
 #include "record/agent_path.h"
 #include "runtime/symbols.h"
 #include "symbols/elf_file.h"
+#include "symbols/stripped.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -98,7 +99,7 @@ static char *find_on_path(const char *command)
 }
 
 struct command_file {
-    bool is_static, is_ocaml;
+    bool is_static, is_ocaml, is_packed;
     const char *privilege; /* why the loader would ignore the agent, and tracing do harm; or NULL */
 };
 
@@ -112,11 +113,13 @@ static struct command_file examine(const char *path)
     else if (getxattr(path, "security.capability", NULL, 0) > 0)
         found.privilege = "it has file capabilities; profile a copy, which has none";
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    found.is_packed = stripped_is_packed(descriptor);
     struct elf_file file;
     if (descriptor >= 0 && elf_file_is_static(descriptor) &&
         elf_file_open(&file, descriptor, &(struct error){0})) {
         found.is_static = true;
-        found.is_ocaml = elf_file_find(&file, RUNTIME_ANY_MARKER).address != 0;
+        found.is_ocaml =
+            elf_file_find(&file, RUNTIME_ANY_MARKER).address || stripped_is_ocaml(&file);
         elf_file_close(&file);
     }
     if (descriptor >= 0)
@@ -159,6 +162,7 @@ static int start(struct launched *out, const struct recorder_options *options, c
     char *path = find_on_path(options->command[0]);
     struct command_file file = examine(path);
     out->silence = file.privilege   ? file.privilege
+                   : file.is_packed ? OBSTACLE_PACKED
                    : file.is_static ? OBSTACLE_STATIC
                                     : "it did not load gcblame's agent, or could not reach gcblame";
     int failure = file.is_ocaml && !file.privilege && access(path, X_OK) == 0

@@ -227,6 +227,8 @@ static const char *answer(struct processes *processes, const struct received *re
     struct reply reply = processes->settings;
     reply.wants_lines &= !binary->plan->runtime.is_bytecode;
     reply.is_sampled = binary->plan->is_sampled;
+    if (binary->plan->runtime.is_stripped)
+        reply.cpu.hz = 0;
     return message_send(received->connection, &reply, sizeof reply, binary->plan_descriptor)
                ? NULL
                : "it ended, or gave up waiting, before gcblame could answer it";
@@ -252,6 +254,19 @@ static void complete_from_outside(struct received *received)
     hello->parent_pid = (uint32_t)procfs_status_number(received->pid, "PPid");
 }
 
+static void note_stripped(struct processes *processes, const char *program)
+{
+    profile_add_gap(profile_of(processes),
+                    "%s is static and stripped: sweeping counts as marking, and the causes of GC "
+                    "time and most settings are not read.",
+                    basename(program));
+    if (processes->settings.wants_lines)
+        profile_add_gap(profile_of(processes),
+                        "%s is static and stripped: words are counted as with --exact, but not "
+                        "those that C allocates, and there are no live words or CPU samples.",
+                        basename(program));
+}
+
 static void introduce(struct processes *processes, const struct received *received)
 {
     struct process_reader *reader = add_reader(processes, received);
@@ -274,7 +289,9 @@ static void introduce(struct processes *processes, const struct received *receiv
         process->is_bytecode = binary->plan->runtime.is_bytecode;
         reader->counts_lines = processes->settings.wants_lines && !process->is_bytecode;
         process->is_sampled = binary->plan->is_sampled;
-        if (reader->counts_lines && processes->settings.is_sampled && !process->is_sampled)
+        if (binary->plan->runtime.is_stripped)
+            note_stripped(processes, received->message.program);
+        else if (reader->counts_lines && processes->settings.is_sampled && !process->is_sampled)
             profile_add_gap(
                 profile,
                 "OCaml %s cannot be sampled, so every allocation was counted, as with --exact.",

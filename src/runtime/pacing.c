@@ -22,8 +22,8 @@ enum gc_reason pacing_minor_reason(const struct runtime *runtime, struct caml_st
     if (minor_table_is_full(minor_table_of(runtime, state, MINOR_TABLE_REMEMBERED)) ||
         minor_table_is_full(minor_table_of(runtime, state, MINOR_TABLE_EPHEMERONS)))
         return REASON_REMEMBERED_SET;
-    if (runtime->layout.empties_minor_heap_to_start_cycle &&
-        *(int *)runtime->symbols[SYMBOL_GC_PHASE] == CAML_PHASE_IDLE)
+    const int *phase = runtime->symbols[SYMBOL_GC_PHASE];
+    if (runtime->layout.empties_minor_heap_to_start_cycle && (!phase || *phase == CAML_PHASE_IDLE))
         return REASON_CYCLE_START;
     return REASON_RUNTIME;
 }
@@ -32,6 +32,8 @@ enum gc_reason pacing_minor_reason(const struct runtime *runtime, struct caml_st
 enum gc_reason pacing_slice_reason(const struct runtime *runtime, struct caml_state *state,
                                    uint64_t heap_words)
 {
+    if (runtime->is_stripped)
+        return REASON_PACED;
     double for_off_heap = runtime->layout.state.off_heap_pressure
                               ? state_double(state, runtime->layout.state.off_heap_pressure)
                               : *(double *)runtime->symbols[SYMBOL_OFF_HEAP_PRESSURE];

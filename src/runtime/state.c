@@ -110,13 +110,13 @@ void runtime_parameters(const struct runtime *runtime, struct caml_state *state,
 
 bool runtime_is_marking(const struct runtime *runtime)
 {
-    return runtime->layout.has_gc_phase &&
+    return runtime->symbols[SYMBOL_GC_PHASE] && runtime->layout.has_gc_phase &&
            *(int *)runtime->symbols[SYMBOL_GC_PHASE] == CAML_PHASE_MARK;
 }
 
 bool runtime_is_sweeping(const struct runtime *runtime)
 {
-    return runtime->layout.has_gc_phase &&
+    return runtime->symbols[SYMBOL_GC_PHASE] && runtime->layout.has_gc_phase &&
            *(int *)runtime->symbols[SYMBOL_GC_PHASE] == CAML_PHASE_SWEEP;
 }
 

@@ -12,6 +12,7 @@ struct runtime {
     void *symbols[SYMBOL_COUNT];   /* NULL if absent */
     ptrdiff_t thread_state_offset; /* 5.x: from the thread pointer to the domain state's pointer */
     bool is_bytecode;
+    bool is_stripped; /* so any symbol may be absent that symbols/runtime_search.c does not find */
     uint8_t fiber_top_bytes; /* between a suspended fiber's saved sp and its first frame */
 };
 

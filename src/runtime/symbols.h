@@ -85,6 +85,7 @@
     X(UNIX_EXECVP, "caml_unix_execvp", "unix_execvp")                                              \
     X(FORK, "fork", NULL) /* these two are only found in a static program */                       \
     X(EXIT, "exit", NULL)                                                                          \
+    X(UNIX_FORK, "caml_unix_fork", NULL) /* in place of fork, if that has no name */               \
     X(UNIX_EXECVPE, "caml_unix_execvpe", "unix_execvpe")
 
 /* What it only reads, calls or chains. The parameters are in the order s, o, O, a, i, M, m, n. */

@@ -13,6 +13,9 @@ bool subject_open(struct subject *out, struct address_space *space, struct error
         return false;
     if (out->plan.runtime.is_bytecode)
         return error_set(err, "it is bytecode; build it with ocamlopt");
+    if (out->plan.runtime.is_stripped)
+        return error_set(err, "it is statically linked and stripped, so its roots cannot be found; "
+                              "take a build that has its symbols");
     out->layout = &runtime_layouts[out->plan.runtime.layout];
     out->heap = heap_layout_of(out->layout);
     return out->heap ||

@@ -161,18 +161,30 @@ static bool is_of_ocaml_unit(const char *name)
     return strncmp(name, "caml", 4) == 0 && isupper((unsigned char)name[4]);
 }
 
-static void read_symbols(struct elf_file *file)
+static void index_symbols(struct elf_file *file)
 {
-    if (file->is_static)
-        read_symbol_table(file);
-    if (!file->symbols)
-        read_exported_symbols(file);
     for (size_t i = 0; i < file->symbol_count; i++) {
         const char *name = elf_file_symbol_name(file, &file->symbols[i]);
         if (file->symbols[i].st_shndx != SHN_UNDEF &&
             ELF64_ST_BIND(file->symbols[i].st_info) != STB_LOCAL && !is_of_ocaml_unit(name))
             shput(file->by_name, name, i);
     }
+}
+
+static void forget_symbols(struct elf_file *file)
+{
+    free(file->symbols);
+    free(file->names);
+    shfree(file->by_name);
+    arrfree(file->by_address);
+}
+
+void elf_file_replace_symbols(struct elf_file *file, const Elf64_Sym *symbols, size_t count,
+                              const char *names, size_t names_bytes)
+{
+    forget_symbols(file);
+    keep_symbols(file, symbols, count, names, names_bytes);
+    index_symbols(file);
 }
 
 static bool open_segments(struct elf_file *out, int descriptor, struct error *err)
@@ -197,7 +209,11 @@ bool elf_file_open(struct elf_file *out, int descriptor, struct error *err)
 {
     if (!open_segments(out, descriptor, err))
         return false;
-    read_symbols(out);
+    if (out->is_static)
+        read_symbol_table(out);
+    if (!out->symbols)
+        read_exported_symbols(out);
+    index_symbols(out);
     return true;
 }
 
@@ -219,10 +235,7 @@ void elf_file_detach(struct elf_file *file)
 void elf_file_close(struct elf_file *file)
 {
     elf_file_detach(file);
-    free(file->symbols);
-    free(file->names);
-    shfree(file->by_name);
-    arrfree(file->by_address);
+    forget_symbols(file);
     *file = (struct elf_file){0};
 }
 

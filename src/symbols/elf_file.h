@@ -33,6 +33,12 @@ struct elf_file {
         size_t value;
     } * by_name;                  /* all but OCaml units' symbols */
     struct addressed *by_address; /* of functions; made at first use */
+
+    /* See stripped.h. Zeros if the file has its own symbols. */
+    struct recovery {
+        const struct runtime_layout *layout;
+        const char *missing; /* what could not be found, if there is no layout */
+    } recovery;
 };
 
 /* The descriptor can be closed afterwards. */
@@ -45,6 +51,10 @@ bool elf_file_is_static(int descriptor);
 void elf_file_detach(struct elf_file *file);
 
 void elf_file_close(struct elf_file *file);
+
+/* Copies them. */
+void elf_file_replace_symbols(struct elf_file *file, const Elf64_Sym *symbols, size_t count,
+                              const char *names, size_t names_bytes);
 
 const char *elf_file_symbol_name(const struct elf_file *file, const Elf64_Sym *symbol);
 

@@ -47,6 +47,7 @@ struct plan_runtime {
     uint32_t layout; /* row of the table of versions */
     uint32_t is_bytecode;
     uint32_t has_frame_pointers;
+    uint32_t is_stripped;               /* so it has few of the symbols: see symbols/stripped.h */
     uint32_t symbols[PLAN_MAX_SYMBOLS]; /* 0 if absent */
     struct entry_patch entry_patches[PLAN_MAX_SYMBOLS];
 };

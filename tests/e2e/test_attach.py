@@ -321,14 +321,6 @@ def test_what_is_no_ocaml_process_is_refused():
     assert "no such process" in refusal(1 << 22)  # the kernel's pids stay below this
 
 
-def test_a_static_program_is_refused(tmp_path):
-    (tmp_path / "reader.ml").write_text('let () = print_endline ""; ignore (read_line ())')
-    with started(build(SYSTEM_VERSION, tmp_path / "reader.ml",
-                       flags=("-ccopt", "-static"))) as process:
-        process.stdout.readline()
-        assert "statically linked" in refusal(process.pid)
-
-
 def test_a_thread_a_stopped_program_and_a_seccomp_filter_are_refused():
     with visited(SYSTEM_VERSION) as program:
         program.ask("wait", "poll")

@@ -7,6 +7,7 @@ import struct
 from pathlib import Path
 
 from harness import BOTH_RUNTIMES, MULTICORE, ROOT, build, record, run
+from platforms import linked_for
 
 SEED = Path(__file__).with_name("seed.ml")
 FUZZ_BUILD = ROOT / "build-fuzz"
@@ -46,6 +47,13 @@ def test_frame_tables(tmp_path):
         odd = bytearray((tmp_path / f"{MULTICORE}-0").read_bytes() + bytes(8))
         odd[field] += 1
         (tmp_path / f"odd-{field}").write_bytes(odd)
+    fuzz("frame_tables", tmp_path)
+
+
+def test_stripped_programs(tmp_path):
+    for version in BOTH_RUNTIMES:
+        options = linked_for(version, "static-musl", strip=True)
+        shutil.copy(build(version, SEED, **options), tmp_path / version)
     fuzz("frame_tables", tmp_path)
 
 

@@ -87,7 +87,7 @@ void c_words_mark(struct domain *domain, uint64_t ocaml_words)
 
 void c_words_settle(struct domain *domain)
 {
-    if (!session_is_exact())
+    if (!session_is_exact() || this_runtime()->is_stripped)
         return;
     struct stub_state *stubs = &domain->stubs;
     uint64_t direct_words = 0;

@@ -89,6 +89,10 @@ uint32_t fates_next_watch(struct domain *domain)
 
 static void enter_major_heap(struct fates *fates, uint16_t position)
 {
+    if (this_runtime()->is_stripped) { /* nothing would tell when it moves or dies */
+        release(fates, position);
+        return;
+    }
     struct watch *watch = &fates->watches[position];
     watch->is_born_marked = !watch->value || block_is_born_marked(this_runtime(), watch->value);
     fates->major[fates->major_count++] = position;
@@ -147,9 +151,12 @@ void fates_after_minor_collection(struct domain *domain)
         uintptr_t *promoted = block_promoted_to(watch->value);
         if (promoted)
             watch->value = promoted;
+        /* Nor is a stack overflow seen there, after which a block may only seem to have moved. */
+        bool can_be_read = !promoted || !this_runtime()->is_stripped;
         fates->outgoing.fates[i] = (struct fate_item){
             position, promoted ? FATE_MAJOR : FATE_DIED_YOUNG,
-            block_shape(this_runtime(), watch->value), !promoted && is_dropped_fiber(watch)};
+            can_be_read ? block_shape(this_runtime(), watch->value) : SHAPE_UNKNOWN,
+            !promoted && is_dropped_fiber(watch)};
         rates_note_fate(domain, watch->counter, promoted);
         watch->value = promoted;
         if (promoted || pins_is_held(watch->pin))

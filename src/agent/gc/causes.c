@@ -103,6 +103,8 @@ static void look_for_recursion(struct domain *domain, uint64_t scan_ns)
 static uint64_t measured_causes(void)
 {
     const struct runtime_layout *layout = &this_runtime()->layout;
+    if (this_runtime()->is_stripped)
+        return 0;
     bool sees_ephemerons = !layout->has_gc_phase || layout->state.mark_stack;
     return (1U << CAUSE_COUNT) - 1 - (sees_ephemerons ? 0 : 1U << CAUSE_EPHEMERONS);
 }

@@ -106,6 +106,22 @@ static int static_fork(void)
     return host_fork_with(patching_originals[SYMBOL_FORK]);
 }
 
+static THREAD_LOCAL uintptr_t fork_result;
+
+static int fork_by_primitive(void)
+{
+    long parent = system_call(SYS_getpid);
+    fork_result = ((uintptr_t(*)(uintptr_t))patching_originals[SYMBOL_UNIX_FORK])(fork_result);
+    return system_call(SYS_getpid) == parent;
+}
+
+static uintptr_t unix_fork(uintptr_t unit)
+{
+    fork_result = unit;
+    host_fork_with(fork_by_primitive);
+    return fork_result;
+}
+
 WRAPPER(static_exit)
 {
     host_exit();
@@ -126,6 +142,7 @@ void wrappers_for_lifetime(void *table[SYMBOL_WRAPPED_COUNT])
     table[SYMBOL_FREE_RUNTIME] = free_runtime;
     table[SYMBOL_FORK] = host_is_static() ? static_fork : NULL;
     table[SYMBOL_EXIT] = host_is_static() ? static_exit : NULL;
+    table[SYMBOL_UNIX_FORK] = this_runtime()->is_stripped ? unix_fork : NULL;
     table[SYMBOL_UNIX_EXIT] = unix_exit;
     table[SYMBOL_UNIX_EXECV] = unix_execv;
     table[SYMBOL_UNIX_EXECVE] = unix_execve;

@@ -36,6 +36,11 @@ static void on_minor_begin(void)
     struct domain *domain = domain_current();
     if (!domain)
         return;
+    if (this_runtime()->is_stripped && domain->number > 0) {
+        session_give_up(
+            "it started a second domain, which gcblame cannot follow in a stripped static program");
+        return;
+    }
     notes_of(domain)->reached_in[MINOR_BEGIN] = collection_number(domain);
     timing_drop_unended(domain);
     /* With nobody to wait for, the rest of the section only tidies up after this collection. */
@@ -59,6 +64,8 @@ static void on_minor_end(void)
         notes_of(domain)->reached_in[MINOR_END] = collection_number(domain);
         c_words_mark(domain, 0);
         timing_switch_cause(domain, NO_CAUSE);
+        if (this_runtime()->is_stripped && fates_await_minor_collection(domain))
+            fates_after_minor_collection(domain);
         timing_leave_hook(domain, BY_MINOR_HOOK);
     }
 }
@@ -67,8 +74,13 @@ static void on_minor_end(void)
 static void on_slice_begin(void)
 {
     struct domain *domain = domain_current();
-    if (domain)
-        timing_enter(domain, PHASE_MARK, BY_SLICE_HOOK);
+    if (!domain)
+        return;
+    timing_enter(domain, PHASE_MARK, BY_SLICE_HOOK);
+    if (this_runtime()->is_stripped) { /* no wrapper sees any */
+        timing_give_reason(domain, REASON_PACED);
+        timing_facts(domain)->major_slices++;
+    }
 }
 
 static void on_slice_end(void)
@@ -156,7 +168,7 @@ void hooks_chain(void)
         if (!this_runtime()->layout.has_gc_phase || (hook != SLICE_BEGIN && hook != SLICE_END))
             chain(hook);
     has_timing_hooks = true;
-    if (session_counts_lines() && !has_roots_hook) {
+    if (session_counts_lines() && !has_roots_hook && !this_runtime()->is_stripped) {
         has_roots_hook = true;
         __typeof__(next_scan_roots_hook) *variable =
             this_runtime()->symbols[SYMBOL_SCAN_ROOTS_HOOK];

@@ -8,6 +8,7 @@ bool this_runtime_learn(const struct plan_runtime *planned, uintptr_t bias)
 {
     learnt.layout = runtime_layouts[planned->layout];
     learnt.is_bytecode = planned->is_bytecode;
+    learnt.is_stripped = planned->is_stripped;
     learnt.fiber_top_bytes =
         RETURN_ADDRESS_BYTES + (planned->has_frame_pointers ? FRAME_POINTER_BYTES : 0);
     for (size_t i = 0; i < SYMBOL_COUNT; i++)

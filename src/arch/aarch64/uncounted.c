@@ -1,6 +1,7 @@
 /* Exact counting needs a register that leads to each thread's own countdowns, and arm64 has none to
  * spare. So ARCH_COUNTS_SITES is false: no site is recognised, and no plan holds one. */
 #include "arch/planning.h"
+#include "arch/surveying.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 // NOLINTBEGIN(misc-unused-parameters, readability-non-const-parameter)
@@ -26,6 +27,11 @@ bool entry_patch_plan_return_to_c(const struct span *code, uint32_t address, siz
                                   uint8_t young_ptr_offset, struct entry_patch *out)
 {
     return false;
+}
+
+struct code_use *function_list_uses(const struct span *code, uint32_t address, size_t size)
+{
+    return NULL;
 }
 
 bool site_switch(uint8_t *at, const struct site_patch *site, bool to_patched)
