@@ -1,11 +1,10 @@
 #!/usr/bin/python3
-"""Tests blame by intervention: each source's share of GC time, against what leaving it out saves.
+"""Tests blame by intervention: what "would save" says of each source, against leaving it out.
 
 The programs are mixes of the sources in programs/gc_sources.ml. GC time is measured by `stat`.
 """
 
 import functools
-import itertools
 import json
 import statistics
 import tempfile
@@ -36,6 +35,11 @@ SOURCES = {
 MIXES = {**{name: {RESIDENT: 600, **sources} for name, sources in SOURCES.items()},
          "cache-alone": SOURCES["cache"], "tidy-alone": SOURCES["tidy"]}
 
+# The model was made without these, and is not to be fitted to them.
+UNSEEN = {"server": {"Jobs": 300, "Text": 300, "Churn": 2000},
+          "batch": {RESIDENT: 200, "Table": 150, "Sorting": 300},
+          "report": {"Table": 100, "Jobs": 100, "Text": 600}}
+
 
 def profile(verb: str, program: Path, mix: Mapping[str, int]) -> Any:
     arguments = [str(ROUNDS_OF_PROGRAM), *(f"{name}={amount}" for name, amount in mix.items())]
@@ -59,11 +63,12 @@ class Verdict:
     source: str
     words: float  # all in points
     blamed: float
+    would_save: float
     saved: Estimate
 
     @property
-    def is_hit(self) -> bool:
-        return abs(self.blamed - self.saved.value) <= TOLERANCE_POINTS
+    def miss(self) -> float:
+        return abs(self.would_save - self.saved.value)
 
 
 def intervene(program: Path, mix: Mapping[str, int], rounds: int) -> tuple[list[Verdict], Estimate]:
@@ -85,32 +90,45 @@ def intervene(program: Path, mix: Mapping[str, int], rounds: int) -> tuple[list[
 
     all_words = reports["record"][0]["selected"]["words"]
     return [Verdict(source, 100 * median(source, "total_words") / all_words,
-                    100 * median(source, "total_share_of_gc"), saving(source))
+                    100 * median(source, "total_share_of_gc"),
+                    100 * median(source, "total_would_save_share"), saving(source))
             for source in sources], saving("control")
+
+
+def print_mixes(title: str, mixes: Mapping[str, Mapping[str, int]], versions: list[str],
+                rounds: int) -> None:
+    cells: dict[tuple[str, str], list[str]] = {}
+    misses, controls = [], []
+    for version in versions:
+        program = compile_program(version, PROGRAMS / "gc_sources.ml")
+        for name, mix in mixes.items():
+            verdicts, control = intervene(program, mix, rounds)
+            controls.append(control.value)
+            for one in verdicts:
+                mark = "" if one.miss <= TOLERANCE_POINTS else "**"
+                cells.setdefault((name, one.source), [f"{one.words:.0f}"]).extend(
+                    [f"{one.blamed:.0f}", f"{mark}{one.would_save:.0f}{mark}", f"{one.saved:.0f}"])
+                misses.append(one.miss)
+    columns = [f"{version} {kind}" for version in versions
+               for kind in ("share", "would save", "saved")]
+    if misses:
+        print_table(f"{title}, in percent of GC time. Of {len(misses)} figures, "
+                    f"{sum(miss <= TOLERANCE_POINTS for miss in misses)} are within 10 points and "
+                    f"{sum(miss <= 20 for miss in misses)} within 20. Controls saved "
+                    f"{min(controls):.0f} to {max(controls):.0f}.",
+                    ["Program", "Source", "% of words", *columns],
+                    [[*key, *row] for key, row in cells.items()])
 
 
 def main() -> None:
     parser = argument_parser(__doc__, rounds=12)
     parser.add_argument("--ocaml", action="append", choices=[SYSTEM_VERSION, MULTICORE])
-    parser.add_argument("--mix", action="append", choices=MIXES)
+    parser.add_argument("--mix", action="append", choices=[*MIXES, *UNSEEN])
     options = parser.parse_args()
     print_method(options.rounds)
-    for version in options.ocaml or [SYSTEM_VERSION, MULTICORE]:
-        program = compile_program(version, PROGRAMS / "gc_sources.ml")
-        rows = []
-        hits, ranks = [], []
-        for name in options.mix or MIXES:
-            verdicts, control = intervene(program, MIXES[name], options.rounds)
-            rows += [[name, one.source, f"{one.words:.0f}", f"{one.blamed:.0f}", f"{one.saved:.0f}",
-                      "" if one.is_hit else "miss"] for one in verdicts]
-            rows.append([name, "(control)", "", "", f"{control:.0f}", ""])
-            hits += [one.is_hit for one in verdicts]
-            ranks += [a.blamed > b.blamed for a, b in itertools.permutations(verdicts, 2)
-                      if a.saved.value - b.saved.value > TOLERANCE_POINTS]
-        print_table(f"OCaml {version}", ["Program", "Source", "% of words", "% of GC time blamed",
-                                         "% of GC time saved", ""], rows)
-        print(f"\n{sum(hits)} of {len(hits)} within {TOLERANCE_POINTS} points; {sum(ranks)} of "
-              f"{len(ranks)} pairs further apart than that are in the right order.")
+    for title, mixes in ("Programs that shaped the model", MIXES), ("Unseen programs", UNSEEN):
+        print_mixes(title, {name: mixes[name] for name in mixes if name in (options.mix or mixes)},
+                    options.ocaml or [SYSTEM_VERSION, MULTICORE], options.rounds)
 
 
 if __name__ == "__main__":

@@ -85,10 +85,48 @@ module Resident = struct
     if Array.length !data = 0 then data := Array.init amount (fun _ -> List.init 1000 (fun i -> (i, i)))
 end
 
+(* Bindings in a hash table that is emptied at 150,000. *)
+module Table = struct
+  let table = Hashtbl.create 16
+
+  let run amount =
+    for i = 1 to amount do
+      if Hashtbl.length table = 150_000 then Hashtbl.reset table;
+      Hashtbl.add table (Hashtbl.length table) (string_of_int i)
+    done
+end
+
+(* Closures that wait in a queue behind 30,000 others. *)
+module Jobs = struct
+  let queue = Queue.create ()
+
+  let run amount =
+    for i = 1 to amount do
+      Queue.push (fun () -> i + amount) queue;
+      if Queue.length queue > 30_000 then keep (Queue.pop queue ())
+    done
+end
+
+(* A list that is built, sorted and dropped. *)
+module Sorting = struct
+  let run amount = keep (List.sort compare (List.init amount (fun i -> i * 7919 mod 1009)))
+end
+
+(* Text in a buffer that grows from nothing. *)
+module Text = struct
+  let run amount =
+    let buffer = Buffer.create 16 in
+    for _ = 1 to amount do
+      Buffer.add_string buffer "a line of some text\n"
+    done;
+    keep (Buffer.contents buffer)
+end
+
 let sources =
   [ ("Churn", Churn.run); ("Ring", Ring.run); ("Window", Window.run); ("Tree", Tree.run);
     ("Large", Large.run); ("Bigarrays", Bigarrays.run); ("Explicit", Explicit.run);
-    ("Resident", Resident.run) ]
+    ("Resident", Resident.run); ("Table", Table.run); ("Jobs", Jobs.run);
+    ("Sorting", Sorting.run); ("Text", Text.run) ]
 
 let () =
   let parse word = Scanf.sscanf word "%s@=%d" (fun name amount -> (List.assoc name sources, amount)) in

@@ -117,5 +117,5 @@ bool name_is_ocaml_code(const char *symbol)
 {
     return (starts_with(symbol, "caml") && isupper((unsigned char)symbol[4])) ||
            name_is_partial_application(symbol) || name_is_glue(symbol) ||
-           strcmp(symbol, NAME_OF_UNNAMED_FUNCTION) == 0;
+           starts_with(symbol, NAME_OF_UNNAMED_FUNCTION);
 }

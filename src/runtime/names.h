@@ -21,5 +21,5 @@ bool name_is_glue(const char *symbol);
 /* A routine of the runtime that only switches from OCaml to C. */
 bool name_only_switches(const char *symbol);
 
-/* For OCaml code with no symbol. */
-#define NAME_OF_UNNAMED_FUNCTION "(unnamed function)"
+/* Begins the name of OCaml code with no symbol. */
+#define NAME_OF_UNNAMED_FUNCTION "(unnamed function"

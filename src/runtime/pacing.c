@@ -23,7 +23,9 @@ enum gc_reason pacing_minor_reason(const struct runtime *runtime, struct caml_st
         minor_table_is_full(minor_table_of(runtime, state, MINOR_TABLE_EPHEMERONS)))
         return REASON_REMEMBERED_SET;
     const int *phase = runtime->symbols[SYMBOL_GC_PHASE];
-    if (runtime->layout.empties_minor_heap_to_start_cycle && (!phase || *phase == CAML_PHASE_IDLE))
+    /* In a stripped program the usual reason stands for the rest, and blames no line. */
+    if (runtime->is_stripped ||
+        (runtime->layout.empties_minor_heap_to_start_cycle && *phase == CAML_PHASE_IDLE))
         return REASON_CYCLE_START;
     return REASON_RUNTIME;
 }

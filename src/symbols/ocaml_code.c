@@ -102,7 +102,7 @@ static struct source_place place_of_function(const struct ocaml_code *code, uint
 {
     const char *symbol = elf_file_function_at(code->file, return_address - 1);
     if (!symbol)
-        return (struct source_place){.spelling = NAME_OF_UNNAMED_FUNCTION};
+        return (struct source_place){.spelling = NAME_OF_UNNAMED_FUNCTION ")"};
     if (name_is_partial_application(symbol))
         return (struct source_place){.spelling = "(partial application)",
                                      .is_partial_application = true};

@@ -83,12 +83,26 @@ static bool find_state(struct runtime_search *search)
     return only_get(variable) != 0;
 }
 
+/* A compiler that optimises for size leaves each to a tiny helper. */
+static size_t count_indirect_calls(const struct survey *survey, const struct surveyed *function)
+{
+    enum { HELPER_BYTES = 32 };
+    size_t count = surveyed_count(function, USE_INDIRECT_CALL);
+    arreach (use, function->uses) {
+        const struct surveyed *callee =
+            use->kind == USE_CALL ? survey_at(survey, (uint64_t)use->value) : NULL;
+        if (callee && callee->size <= HELPER_BYTES)
+            count += surveyed_count(callee, USE_INDIRECT_CALL);
+    }
+    return count;
+}
+
 /* The first function that reads the words at `pair` and after it, and calls through a pointer. */
 static const struct surveyed *caller_of_hooks(const struct survey *survey, uint64_t pair)
 {
     arreach (function, survey->functions)
         if (mentions(function, pair) && mentions(function, pair + WORD) &&
-            surveyed_count(function, USE_INDIRECT_CALL) >= 2)
+            count_indirect_calls(survey, function) >= 2)
             return function;
     return NULL;
 }

@@ -9,6 +9,7 @@
 #include "symbols/runtime_search.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -178,10 +179,12 @@ static void give_symbols(struct elf_file *file, const struct runtime_search *sea
                          const struct tables *tables, const struct unwound_function *functions)
 {
     struct symbol_table table = {0};
-    arreach (function, functions)
+    arreach (function, functions) {
+        char name[64];
+        snprintf(name, sizeof name, NAME_OF_UNNAMED_FUNCTION " at %#x)", function->address);
         if (is_ocaml_code(tables, function))
-            add_symbol(&table, NAME_OF_UNNAMED_FUNCTION, STT_FUNC, function->address,
-                       function->size);
+            add_symbol(&table, name, STT_FUNC, function->address, function->size);
+    }
     for (int symbol = 0; symbol < SYMBOL_COUNT; symbol++) {
         const struct surveyed *function = survey_at(search->survey, search->found[symbol]);
         if (search->found[symbol])

@@ -69,7 +69,8 @@ def test_each_kind_of_root_retains_what_the_runtime_counts(version):
     assert 0 <= top_level(figures, "key")["retained_words"] - 17_000 * CELL_WORDS <= 2
 
     # A sliced buffer's size is malloc's, which rounds it up.
-    assert 0 <= top_level(figures, "slices")["retained_off_heap_bytes"] - 3_000_000 < 4096
+    assert 0 <= top_level(figures, "slices")["retained_off_heap_bytes"] - 3_000_000 < (
+        resource.getpagesize())
     shared = largest(figures, kind="shared")
     assert shared["retained_words"] == 9000 * CELL_WORDS
     assert {row["line"] for row in shared["sharers"]} == {
