@@ -114,7 +114,8 @@ def main() -> None:
         for project in projects:
             generate(project, options.modules)
         prefixes: dict[str, Command] = {
-            "plain": [], "control": [], "run": [GCBLAME, "run", "-o", f"{folder}/profile", "--"]}
+            "plain": [], "control": [], "run": [GCBLAME, "run", "-o", f"{folder}/profile", "--"],
+            "sampled": [GCBLAME, "record", "--sampled", "-o", f"{folder}/profile", "--"]}
         print_build(projects, prefixes, options.rounds)
         print_starts(projects[0], prefixes, 3 * options.rounds)
 

@@ -1,6 +1,7 @@
 #include "manual.h"
 
 #include "base/containers.h"
+#include <string.h>
 
 /* Writes the first line of `text`, with a backslash before each of `special`. */
 static void write_escaped(FILE *out, const char *text, const char *special)
@@ -42,18 +43,39 @@ static void write_flag(FILE *out, const struct flag *flag)
     fputs(" |\n", out);
 }
 
-static void write_command(FILE *out, const struct command *command)
+/* A flag that several commands share is explained under the first of them. */
+static void write_flags(FILE *out, const struct command *command, const struct flag ***explained)
+{
+    const struct flag **flags = command_flags(command), **own = NULL;
+    size_t shared = 0;
+    arreach (flag, flags) {
+        bool is_explained = false;
+        arreach (earlier, *explained)
+            is_explained |= strcmp((*earlier)->name, (*flag)->name) == 0 &&
+                            strcmp((*earlier)->help, (*flag)->help) == 0;
+        if (is_explained)
+            fprintf(out, "%s`--%s`", shared++ ? ", " : "\nAs above: ", (*flag)->name);
+        else
+            arrput(own, *flag);
+    }
+    fputs(shared ? ".\n" : "", out);
+    fputs(own ? "\n| Option | Meaning |\n|---|---|\n" : "", out);
+    arreach (flag, own) {
+        write_flag(out, *flag);
+        arrput(*explained, *flag);
+    }
+    arrfree(own);
+    arrfree(flags);
+}
+
+static void write_command(FILE *out, const struct command *command, const struct flag ***explained)
 {
     fprintf(out, "\n## %s\n\n```\n", command->name);
     lineeach (form, command->usage)
         fprintf(out, "gcblame %s %.*s\n", command->name, line_length(form), form);
     fputs("```\n\n", out);
     write_description(out, command->description);
-    fputs("\n| Option | Meaning |\n|---|---|\n", out);
-    const struct flag **flags = command_flags(command);
-    arreach (flag, flags)
-        write_flag(out, *flag);
-    arrfree(flags);
+    write_flags(out, command, explained);
 }
 
 void markdown_write(FILE *out)
@@ -68,6 +90,8 @@ void markdown_write(FILE *out)
         write_prose(out, (*command)->summary);
         fputs(" |\n", out);
     }
+    const struct flag **explained = NULL;
     commandeach (command)
-        write_command(out, *command);
+        write_command(out, *command, &explained);
+    arrfree(explained);
 }
