@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BOTH_RUNTIMES, GCBLAME, INDEXER, Recording, build, gcblame, run
+from harness import BOTH_RUNTIMES, GCBLAME, INDEXER, SYSTEM_VERSION, Recording, build, gcblame, run
 from subjects import assert_steps, family
 from visits import Visited, build_visited, started
 
@@ -34,13 +34,13 @@ def test_a_static_program_gets_the_bare_agent(tmp_path, version):
     assert "index.ml:14" in gcblame("run", "--cpu", "--", program, 20, cwd=tmp_path).stderr
 
 
-@both_runtimes
+@pytest.mark.parametrize("version", [SYSTEM_VERSION])  # whose loader any user may run
 def test_each_setting_of_yama_is_named_with_its_remedy(version):
     nobody = {"user": 65534, "group": 65534, "extra_groups": []}
     stat = [GCBLAME, "stat", "--duration", "1ms", "--pid"]
     with started(build_visited(version), **nobody) as process:
         program = Visited(process)
-        for scope, remedy in enumerate([None, "sysctl kernel.yama.ptrace_scope=0", "root",
+        for scope, remedy in enumerate([None, "sysctl kernel.yama.ptrace_scope=0", "sudo",
                                         "start the program under gcblame"]):
             Path("/proc/sys/kernel/yama/ptrace_scope").write_text(str(scope))
             message = run(*stat, program.pid, status=125 if remedy else 0, **nobody).stderr

@@ -137,7 +137,7 @@ def visit(pid, folder, verb="record", duration="1ms", **options):
 @functools.cache
 def signaller():
     library = BUILD / "programs" / f"signal_at_ptrace.{os.getpid()}.so"
-    run("cc", "-shared", "-fPIC", "-o", library, PROGRAMS / "signal_at_ptrace.c")
+    run("gcc", "-shared", "-fPIC", "-o", library, PROGRAMS / "signal_at_ptrace.c")
     return library.rename(library.with_name("signal_at_ptrace.so"))
 
 

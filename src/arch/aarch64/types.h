@@ -69,18 +69,13 @@ struct displaced_code {
     uint32_t instruction;
 };
 
-/* A system call, as /proc showed it while the thread was still waiting there. */
-struct seen_call {
-    uint64_t number, arguments[6], sp, pc;
-    uint64_t sleeps; /* how often the thread had given up the CPU */
-};
-
 struct thread_registers {
     struct user_regs_struct user;
     struct user_fpsimd_struct floats;
     uint64_t thread_pointer;
     uint32_t instruction; /* at the pc */
-    struct seen_call seen;
+    bool has_waited;      /* see stopped_prepare */
+    uint64_t mask_while_waiting;
 };
 
 /* No branch leads back without using up a register, so a thread goes back as from a signal handler.
