@@ -10,7 +10,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Just before it is stopped: notes what the stop would hide. */
+/* Just before it is stopped: keeps what the stop would erase. */
 void stopped_prepare(pid_t thread, struct thread_registers *out);
 
 bool stopped_read_registers(pid_t thread, struct thread_registers *out);

@@ -90,6 +90,7 @@ static struct process_view latest_view(const struct process_reader *reader)
 {
     struct process_view latest = reader->seen;
     arreach (domain, reader->domains) {
+        uint64_t time_ns = __atomic_load_n(&(*domain)->shared->process.time_ns, __ATOMIC_ACQUIRE);
         struct process_view view = (*domain)->shared->process;
         latest.cpu_ns = MAX(latest.cpu_ns, view.cpu_ns);
         latest.minor_collections = MAX(latest.minor_collections, view.minor_collections);
@@ -98,8 +99,8 @@ static struct process_view latest_view(const struct process_reader *reader)
         latest.heap_peak_words = MAX(latest.heap_peak_words, view.heap_peak_words);
         latest.peak_resident_bytes = MAX(latest.peak_resident_bytes, view.peak_resident_bytes);
         latest.last_resident_bytes = MAX(latest.last_resident_bytes, view.last_resident_bytes);
-        if (view.time_ns > latest.time_ns) {
-            latest.time_ns = view.time_ns;
+        if (time_ns > latest.time_ns) {
+            latest.time_ns = time_ns;
             latest.heap_words = view.heap_words;
             memcpy(latest.parameters, view.parameters, sizeof view.parameters);
         }
@@ -181,6 +182,7 @@ static void fill_open_pauses(struct process_reader *reader, uint64_t monotonic_n
 {
     struct open_pauses *open = &reader->interval.rows.open;
     uint64_t cpu_ns = reader->seen.cpu_ns;
+    atomic_thread_fence(memory_order_acquire);
     arreach (domain, reader->domains) {
         const volatile struct pause_progress *pause = &(*domain)->shared->pause;
         uint64_t start_ns = pause->start_ns, current = pause->phase;

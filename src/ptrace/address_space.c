@@ -117,7 +117,7 @@ void address_space_survey(struct address_space *space, const char *agent)
     char *line = memory_format("/proc/%d/maps", space->pid);
     FILE *maps = fopen(line, "re");
     uint64_t first_start = 0, first_end = 0; /* of the last mapping of the start of a file */
-    char path[PATH_MAX + sizeof " (deleted)"] = "";
+    char path[PATH_MAX + sizeof " (deleted)"] = "", first_path[sizeof path] = "";
     bool is_replaced = false;
     for (size_t room = strlen(line); maps && getline(&line, &room, maps) > 0;) {
         char *rest;
@@ -139,7 +139,9 @@ void address_space_survey(struct address_space *space, const char *agent)
             continue;
         }
         /* Some linkers put the code in a second mapping of the first page. */
-        if (offset == 0 && !(is_code && start == first_end && *path == '/' && first_start)) {
+        if (offset == 0 &&
+            !(is_code && start == first_end && first_start && strcmp(path, first_path) == 0)) {
+            memcpy(first_path, path, strlen(path) + 1);
             first_start = start;
             first_end = end;
         }

@@ -349,7 +349,7 @@ enum cfi_result cfi_step(struct native_frame *frame, uintptr_t index, struct pee
     for (int i = 0; i < REGISTER_COUNT; i++)
         if (row->rules[i].kind != RULE_SAME)
             caller.registers[i] = value_of(row->rules[i], frame, base, entry.start, peek);
-    caller.registers[REGISTER_PC] = caller.registers[REGISTER_LINK] & RETURN_ADDRESS_MASK;
+    caller.registers[REGISTER_PC] = return_address_of(caller.registers[REGISTER_LINK]);
     *frame = caller;
     return caller.registers[REGISTER_PC] ? CFI_STEPPED : CFI_UNKNOWN;
 }

@@ -8,6 +8,7 @@ import pytest
 
 from harness import (GCBLAME, INDEXER, MULTICORE, PROGRAMS, ROOT, SYSTEM_VERSION, build, gcblame,
                      missing, record, run, tool)
+from visits import started
 
 SOURCES = PROGRAMS / "browser"
 
@@ -129,7 +130,10 @@ def test_the_rest_of_the_page(folder, phases, example, compilers):
     make_page(record(folder, program("phases"), name="stat.gcb", verb="stat"))
     (folder / "brief.ml").write_text("let _ = Sys.opaque_identity (Sys.argv, 1)\n")
     make_page(record(folder, build(SYSTEM_VERSION, folder / "brief.ml"), name="brief.gcb"))
-    make_page(record(folder, program("stall"), name="snapshot.gcb", verb="heap"))
+    with started(program("stall"), "wait") as process:
+        process.stdout.readline()
+        gcblame("heap", "--pid", process.pid, "-o", folder / "snapshot.gcb")
+    gcblame("html", "-o", "snapshot.html", "snapshot.gcb", cwd=folder)
     mapping = record(folder, program("mapping"), 2000, name="mapping.gcb")
     shutil.copyfile(SOURCES / "mapping.ml", folder / "mapping.ml")
     make_page(mapping, "--source-root", folder)

@@ -155,7 +155,7 @@ pageTest(
       await press(name);
     const link = page.locator("#table button.place").nth(3);
     await link.press("Enter");
-    assert.match((await focused(page)) ?? "", /^<div class="listing"/);
+    assert.match((await focused(page)) ?? "", /^<div [^>]*class="listing"/);
     await page.keyboard.press("Escape");
     assert.ok(await link.evaluate((element) => element === document.activeElement));
   },

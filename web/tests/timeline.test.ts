@@ -58,7 +58,8 @@ pageTest("memory by part is the report's", "stall", async (page) => {
   const { from, to, tip } = tips[tips.length - 2];
   const text = shell(`gcblame report stall.gcb --from ${from} --to ${to}`);
   assert.match(text, new RegExp(`at ${tip.resident}: .*minor heap ${tip["minor heap"]}`));
-  assert.ok(text.includes(`${tip["heap, live (estimated)"]})`), text);
+  const sinceStart = shell(`gcblame report stall.gcb --to ${to}`);
+  assert.ok(sinceStart.includes(`${tip["heap, live (estimated)"]})`), sinceStart);
   // An array, and two blocks of two words for each of its three million fields.
   assert.ok(Math.abs(bytesOf(tip["heap, live (estimated)"]) / (15e6 * 8) - 1) < 0.2);
 });

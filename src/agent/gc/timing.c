@@ -130,6 +130,7 @@ static void end_pause(struct domain *domain)
     for (int phase = 0; phase <= PHASE_AGENT; phase++)
         thread_pause_cpu_ns += timing->cpu_ns[phase];
 
+    atomic_thread_fence(memory_order_release); /* it is no longer shown as open */
     struct pause_record record = {
         .header.type = RECORD_PAUSE,
         .start_ns = timing->start_ns,

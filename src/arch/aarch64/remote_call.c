@@ -11,7 +11,7 @@ static_assert(SYS_gettid == 178 && SYS_tkill == 130 && SYS_sched_yield == 124 &&
                   SYS_rt_sigreturn == 139 && REMOTE_DONE_SIGNAL == 23 && sizeof(siginfo_t) == 128,
               "the code below spells these out");
 static_assert(SYS_clone == 220 && SYS_exit == 93 && SYS_wait4 == 260 && EINTR == 4 &&
-                  __WCLONE == 0x80000000,
+                  __WCLONE == 0x80000000 && SYS_rt_sigprocmask == 135 && SIG_SETMASK == 2,
               "and these");
 static_assert(offsetof(struct saved_thread, signal_mask) == offsetof(ucontext_t, uc_sigmask) &&
                   offsetof(struct saved_thread, user) == offsetof(ucontext_t, uc_mcontext.regs) &&
@@ -20,7 +20,8 @@ static_assert(offsetof(struct saved_thread, signal_mask) == offsetof(ucontext_t,
               "as rt_sigreturn reads it");
 
 /* x19 points to the struct saved_thread throughout. x20 holds the function or the flag, and then
- * the result. The kernel's frame begins with a siginfo_t, which it does not read back. */
+ * the result. The kernel's frame begins with a siginfo_t, which it does not read back. Signals are
+ * blocked first, as a handler would overwrite what lies below it. */
 __asm__(".pushsection .rodata; .balign 4\n"
         "remote_call:\n"
         "    blr x20; b 4f\n"
@@ -34,7 +35,9 @@ __asm__(".pushsection .rodata; .balign 4\n"
         "remote_parking:\n"
         "    mov x8, #124; svc #0\n"
         "    ldar w0, [x20]; cbnz w0, remote_parking\n"
-        "2:  sub sp, x19, #128; mov x8, #139; svc #0\n"
+        "2:  mov x0, #2; adr x1, 3f; mov x2, #0; mov x3, #8; mov x8, #135; svc #0\n"
+        "    sub sp, x19, #128; mov x8, #139; svc #0\n"
+        "3:  .quad -1\n"
         "remote_fork:\n"
         "    svc #0\n"
         "    tbnz x0, #63, 4b; cbz x0, 6f; cbz x20, 4b\n"

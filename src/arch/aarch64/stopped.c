@@ -37,11 +37,12 @@ bool stopped_read_registers(pid_t thread, struct thread_registers *out)
            READ(thread, NT_ARM_TLS, &out->thread_pointer);
 }
 
+/* The pc goes last: until then, a thread whose tracer dies still finds its own way back. */
 bool stopped_write_registers(pid_t thread, const struct thread_registers *registers)
 {
-    return WRITE(thread, NT_PRSTATUS, &registers->user) &&
-           stopped_write_floats(thread, &registers->floats) &&
-           WRITE(thread, NT_ARM_TLS, &registers->thread_pointer);
+    return stopped_write_floats(thread, &registers->floats) &&
+           WRITE(thread, NT_ARM_TLS, &registers->thread_pointer) &&
+           WRITE(thread, NT_PRSTATUS, &registers->user);
 }
 
 /* Any system call discards what SVE has beyond the usual vectors. */

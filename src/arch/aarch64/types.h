@@ -25,8 +25,16 @@ enum {
     LARGEST_PAGE_BYTES = 64 << 10,
 };
 
-/* The bits above hold a signature, or the mark of a frame that the collector has scanned. */
+/* Of OCaml's frames. The bits above hold the mark of one that the collector has scanned. */
 #define RETURN_ADDRESS_MASK ((1ULL << 48) - 1)
+
+/* C signs its return addresses, in bits that only the CPU knows. Older CPUs skip this xpaclri. */
+static inline uintptr_t return_address_of(uintptr_t saved)
+{
+    register uintptr_t link __asm__("x30") = saved;
+    __asm__("hint #7" : "+r"(link));
+    return link & RETURN_ADDRESS_MASK;
+}
 
 /* OCaml's stacks: runtime/arm64.S and caml/stack.h. */
 enum {
@@ -69,13 +77,18 @@ struct displaced_code {
     uint32_t instruction;
 };
 
+/* A system call, as /proc showed it while the thread was still waiting there. */
+struct seen_call {
+    uint64_t number, arguments[6], sp, pc;
+    uint64_t sleeps; /* how often the thread had given up the CPU */
+};
+
 struct thread_registers {
     struct user_regs_struct user;
     struct user_fpsimd_struct floats;
     uint64_t thread_pointer;
     uint32_t instruction; /* at the pc */
-    bool has_waited;      /* see stopped_prepare */
-    uint64_t mask_while_waiting;
+    struct seen_call seen;
 };
 
 /* No branch leads back without using up a register, so a thread goes back as from a signal handler.

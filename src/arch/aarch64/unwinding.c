@@ -39,7 +39,7 @@ void native_frame_return(struct native_frame *frame, size_t pushed_bytes, struct
     } else {
         registers[REGISTER_SP] += unfinished_frame_bytes(next_instruction(frame, peek));
     }
-    registers[REGISTER_PC] = registers[REGISTER_LINK] & RETURN_ADDRESS_MASK;
+    registers[REGISTER_PC] = return_address_of(registers[REGISTER_LINK]);
     frame->is_interrupted = false;
 }
 

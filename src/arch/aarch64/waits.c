@@ -12,31 +12,34 @@
 #include <linux/futex.h>
 #include <stdlib.h>
 #include <sys/ptrace.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 #include <time.h>
 
 enum { NUMBER = 8 }; /* the register */
 
-static uint64_t blocked_signals(pid_t thread)
+static uint64_t count_sleeps(pid_t thread)
 {
-    struct procfs_text status = procfs_status(thread);
-    return strtoull(procfs_field(&status, "SigBlk"), NULL, 16);
+    return (uint64_t)procfs_status_number(thread, "voluntary_ctxt_switches");
 }
 
-/* A thread that has just left a signal handler can look like one whose call the stop has ended. It
- * is the latter if, since it is traced, it has waited outside any handler. One that stays busy is
- * unlikely to begin a wait just as it is stopped. */
+/* A thread that was let go a moment ago may be on its way back into its wait, so it gets time. */
 void stopped_prepare(pid_t thread, struct thread_registers *out)
 {
     enum { LOOKS = 8, NS_BETWEEN_LOOKS = 20000 };
-    out->has_waited = false;
-    for (int i = 0; i < LOOKS && !out->has_waited; i++) {
-        if (i)
-            nanosleep(&(struct timespec){.tv_nsec = NS_BETWEEN_LOOKS}, NULL);
-        out->mask_while_waiting = blocked_signals(thread);
-        out->has_waited = isdigit(procfs_read("/proc/%d/syscall", thread).text[0]);
+    struct seen_call *seen = &out->seen;
+    struct procfs_text call = procfs_read("/proc/%d/syscall", thread);
+    for (int i = 1; i < LOOKS && !isdigit(*call.text); i++) {
+        nanosleep(&(struct timespec){.tv_nsec = NS_BETWEEN_LOOKS}, NULL);
+        call = procfs_read("/proc/%d/syscall", thread);
     }
+    seen->sleeps = count_sleeps(thread);
+    call = procfs_read("/proc/%d/syscall", thread);
+    char *rest = call.text;
+    seen->number = strtoull(rest, &rest, 0);
+    for (size_t i = 0; i < COUNT_OF(seen->arguments); i++)
+        seen->arguments[i] = strtoull(rest, &rest, 0);
+    seen->sp = strtoull(rest, &rest, 0);
+    seen->pc = strtoull(rest, &rest, 0);
 }
 
 /* One that is only about to call looks the same, so calls that never wait are left out: malloc
@@ -62,37 +65,20 @@ bool stopped_is_waiting_for_lock(const struct thread_registers *registers)
            ((int)registers->user.regs[1] & FUTEX_CMD_MASK) != FUTEX_WAIT_BITSET;
 }
 
-static bool set_call_number(pid_t thread, int number)
-{
-    struct iovec value = {&number, sizeof number};
-    return ptrace(PTRACE_SETREGSET, thread, (long)NT_ARM_SYSTEM_CALL, &value) == 0;
-}
-
-/* The error has taken its register. The kernel has a copy, which /proc shows only during a call. */
-static bool recover_first_argument(pid_t thread, struct user_regs_struct *user)
-{
-    if (!set_call_number(thread, (int)user->regs[NUMBER]))
-        return false;
-    struct procfs_text call = procfs_read("/proc/%d/syscall", thread);
-    set_call_number(thread, -1);
-    char *arguments;
-    if (strtoull(call.text, &arguments, 10) != user->regs[NUMBER])
-        return false;
-    user->regs[0] = strtoull(arguments, NULL, 16);
-    return true;
-}
-
+/* The error has taken the place of the first argument. The one that stopped_prepare saw is right if
+ * all else is the same, and the thread has slept only once since, for this stop. */
 bool stopped_hide_interruption(pid_t thread, struct thread_registers *registers, bool is_for_signal)
 {
     struct user_regs_struct *user = &registers->user;
-    uint64_t call = user->pc - INSTRUCTION_BYTES;
-    if (is_for_signal || user->regs[0] != (uint64_t)-EINTR ||
-        !call_fails_when_stopped(user->regs[NUMBER]) || !registers->has_waited ||
-        (uint32_t)ptrace(PTRACE_PEEKTEXT, thread, call, NULL) != INSTRUCTION_SYSTEM_CALL ||
-        blocked_signals(thread) != registers->mask_while_waiting ||
-        !recover_first_argument(thread, user))
+    const struct seen_call *seen = &registers->seen;
+    if (is_for_signal || user->regs[0] != (uint64_t)-EINTR || user->regs[NUMBER] != seen->number ||
+        !call_fails_when_stopped(seen->number) || user->pc != seen->pc || user->sp != seen->sp ||
+        memcmp(user->regs + 1, seen->arguments + 1, sizeof seen->arguments - sizeof(uint64_t)) !=
+            0 ||
+        count_sleeps(thread) > seen->sleeps + 1)
         return false;
-    user->pc = call;
+    user->regs[0] = seen->arguments[0];
+    user->pc -= INSTRUCTION_BYTES;
     registers->instruction = INSTRUCTION_SYSTEM_CALL;
     return true;
 }

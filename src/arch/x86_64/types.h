@@ -28,6 +28,11 @@ enum {
 /* Those bits of a saved return address that are the address. */
 #define RETURN_ADDRESS_MASK UINT64_MAX
 
+static inline uintptr_t return_address_of(uintptr_t saved)
+{
+    return saved;
+}
+
 /* OCaml's stacks: runtime/amd64.S and caml/stack.h. */
 enum {
     RETURN_ADDRESS_BYTES = 8, /* just below a frame; a call has pushed it */

@@ -12,7 +12,10 @@ let stand_still wait =
   wait is_over;
   List.iter Domain.join [ leader; late ]
 
+type _ Effect.t += Unheard : unit Effect.t
+
 let () =
+  (try Effect.perform Unheard with Effect.Unhandled _ -> ());
   match Sys.argv.(1) with
   | "blocked" -> stand_still ignore
   | "spinning" -> stand_still await
