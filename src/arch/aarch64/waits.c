@@ -83,18 +83,34 @@ bool stopped_hide_interruption(pid_t thread, struct thread_registers *registers,
     return true;
 }
 
-static bool has_handler(pid_t thread, int signal_number)
+static uint64_t signals_in(const struct procfs_text *status, const char *field)
 {
-    struct procfs_text status = procfs_status(thread);
-    return strtoull(procfs_field(&status, "SigCgt"), NULL, 16) >> (signal_number - 1) & 1;
+    return strtoull(procfs_field(status, field), NULL, 16);
+}
+
+static void end_wait(pid_t thread, const struct thread_registers *registers)
+{
+    struct thread_registers failed = *registers;
+    failed.user.regs[0] = (uint64_t)-EINTR;
+    failed.user.pc += INSTRUCTION_BYTES;
+    stopped_write_registers(thread, &failed);
 }
 
 /* A signal that came meanwhile must end the wait, as it would have. So the thread is followed back
- * into the kernel, and if it meets a handler on the way, its call fails. */
+ * into the kernel, and if it meets a handler on the way, its call fails. Being let go there is
+ * enough to fail some calls, so for those the pending signals decide. */
 int stopped_return_to_wait(pid_t thread, const struct thread_registers *registers)
 {
-    if (!stopped_is_waiting(registers) ||
-        ptrace(PTRACE_SETOPTIONS, thread, NULL, (long)PTRACE_O_TRACESYSGOOD))
+    if (!stopped_is_waiting(registers))
+        return 0;
+    struct procfs_text status = procfs_status(thread);
+    uint64_t handled = signals_in(&status, "SigCgt") & ~signals_in(&status, "SigBlk");
+    if (call_fails_when_stopped(registers->user.regs[NUMBER])) {
+        if (handled & (signals_in(&status, "SigPnd") | signals_in(&status, "ShdPnd")))
+            end_wait(thread, registers);
+        return 0;
+    }
+    if (ptrace(PTRACE_SETOPTIONS, thread, NULL, (long)PTRACE_O_TRACESYSGOOD))
         return 0;
     for (long passed = 0; ptrace(PTRACE_SYSCALL, thread, NULL, passed) == 0;) {
         siginfo_t stop = {0};
@@ -104,11 +120,8 @@ int stopped_return_to_wait(pid_t thread, const struct thread_registers *register
         if (stop.si_code != CLD_TRAPPED || stop.si_status >= NSIG)
             return 0;
         passed = stop.si_status;
-        if (has_handler(thread, stop.si_status)) {
-            struct thread_registers failed = *registers;
-            failed.user.regs[0] = (uint64_t)-EINTR;
-            failed.user.pc += INSTRUCTION_BYTES;
-            stopped_write_registers(thread, &failed);
+        if (handled >> (stop.si_status - 1) & 1) {
+            end_wait(thread, registers);
             return stop.si_status;
         }
     }
