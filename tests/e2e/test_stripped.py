@@ -58,7 +58,8 @@ def test_threads_and_children_are_counted(tmp_path, version, kind, mode):
 
 @pytest.mark.parametrize("version", [SYSTEM_VERSION, MULTICORE])
 def test_closures_are_marshalled_to_plain_runs(tmp_path, version):
-    program = stripped(tmp_path, build(version, "closures.ml", **linked_for(version, "static-glibc")))
+    program = stripped(tmp_path,
+                       build(version, "closures.ml", **linked_for(version, "static-glibc")))
     record(tmp_path, program, "write", tmp_path / "closure")
     assert run(program, "read", tmp_path / "closure").stdout
 
