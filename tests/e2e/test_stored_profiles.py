@@ -1,6 +1,7 @@
 """A profile written by any release opens whole in every later one.
 
-Each file is of `family children` (tests/programs), recorded with --cpu and --events page-faults.
+Each file is of `family children` (tests/programs), recorded with --cpu and, on x86-64,
+--events page-faults.
 """
 
 import re
@@ -8,7 +9,7 @@ import re
 import pytest
 
 from harness import ROOT, gcblame, report
-from subjects import STEPS, assert_reconciled
+from subjects import STEPS, assert_reconciled, estimate_of
 
 PROFILES = sorted((ROOT / "tests" / "profiles").glob("format-*.gcb"))
 
@@ -30,6 +31,13 @@ def test_it_opens_whole(path):
     assert figures["gc"]["pauses"] >= figures["gc"]["minor_collections"] > 0
     assert figures["totals"]["samples"] > 0 and figures["totals"]["cpu_samples"] > 0
     assert [row["event"] for row in figures["events"]] == ["page-faults"]
+
+
+def test_one_from_arm64_opens_on_any_cpu():
+    figures = report(ROOT / "tests" / "profiles" / "arm64.gcb")
+    assert [row["status"] for row in figures["processes"]] == ["profiled"] * 6
+    words = [row["minor_words"] for row in figures["lines"] if row["file"] == "work.ml"]
+    assert sorted(words) == [estimate_of(3 * STEPS), estimate_of(5 * STEPS)]
 
 
 def chunks_of(path):
