@@ -23,4 +23,4 @@ void pause_causes_init(struct pause_causes *causes, const struct analysis *analy
 void pause_causes_free(struct pause_causes *causes);
 
 /* The stack of the user's line that did most to bring it on; 0 if no one line did. */
-uint64_t pause_causes_find(struct pause_causes *causes, const struct long_pause *pause);
+uint64_t pause_causes_find(struct pause_causes *causes, const struct long_pause *entry);

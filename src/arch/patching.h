@@ -70,7 +70,7 @@ bool site_switch(uint8_t *at, const struct site_patch *site, bool to_patched);
 
 /* Fills LOOP_COPY_BYTES, aligned to as much. A copy says where it came from, so that whoever finds
  * a thread in it can tell the original. */
-void loop_copy_write(const struct trampoline_context *context, uint8_t *at,
+void loop_copy_write(const struct trampoline_context *context, uint8_t *place,
                      const struct moved_loop *loop, uint32_t countdown);
 
 static inline uintptr_t loop_copy_holding(uintptr_t pc)
@@ -87,4 +87,4 @@ struct loop_place {
 };
 
 /* `copy` has the LOOP_COPY_BYTES that hold `pc`. Zeros if they are not the copy of a loop. */
-struct loop_place loop_copy_place(const void *copy, uintptr_t pc);
+struct loop_place loop_copy_place(const void *bytes, uintptr_t pc);

@@ -128,7 +128,7 @@ bool copy_fork(struct process_copy *out, struct tracee *tracee, struct traced_th
 static int await_stop(struct process_copy *copy, uint64_t cpu_deadline_ns)
 {
     pid_t pid = copy->space.pid;
-    clockid_t cpu_clock;
+    clockid_t cpu_clock = 0;
     bool has_deadline = cpu_deadline_ns && clock_getcpuclockid(pid, &cpu_clock) == 0;
     siginfo_t event = {.si_code = CLD_KILLED};
     while (pid && !(event = next_event(pid, has_deadline ? WNOHANG : 0)).si_pid) {

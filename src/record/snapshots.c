@@ -63,10 +63,10 @@ static bool read_capture(struct snapshots *snapshots, struct waiting_capture wai
 
 static void add_process(struct profile *profile, const struct capture *capture)
 {
-    char *link = memory_format("/proc/%d/exe", capture->copy.space.pid), path[PATH_MAX] = "";
-    if (readlink(link, path, sizeof path - 1) < 0)
+    char *entry_path = memory_format("/proc/%d/exe", capture->copy.space.pid), path[PATH_MAX] = "";
+    if (readlink(entry_path, path, sizeof path - 1) < 0)
         *path = '\0';
-    free(link);
+    free(entry_path);
     /* The command line is left out, since it is the program's data too. */
     struct process process = {.pid = (uint64_t)capture->pid,
                               .parent_pid = (uint64_t)procfs_status_number(capture->pid, "PPid"),

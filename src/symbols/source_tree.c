@@ -38,10 +38,10 @@ static char *find_context(const char *binary)
 
 void source_tree_open(struct source_tree *out, int descriptor)
 {
-    char *link = memory_format("/proc/self/fd/%d", descriptor), path[PATH_MAX] = "";
-    if (readlink(link, path, sizeof path - 1) < 0)
+    char *entry_path = memory_format("/proc/self/fd/%d", descriptor), path[PATH_MAX] = "";
+    if (readlink(entry_path, path, sizeof path - 1) < 0)
         *path = '\0';
-    free(link);
+    free(entry_path);
     *out = (struct source_tree){.binary = memory_format("%s", path)};
     /* If it was deleted, the tree has been cleaned or rebuilt since. */
     if (access(path, F_OK) == 0)

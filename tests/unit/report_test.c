@@ -166,7 +166,7 @@ static void add_random_snapshot(struct profile *profile, unsigned *random)
                                                below(random, strings), row->roots[i].line};
         }
     }
-    if (interval.holders) {
+    if (arrlenu(interval.holders) && strings) {
         ADD_ROWS(interval.held)
         {
             row->parent = below(random, (uint64_t)(row - interval.held) + 1);

@@ -24,16 +24,16 @@ static void sort_addresses(const struct sort *sort, char **items, size_t count)
 }
 
 /* Rows are large, so each is moved only once its place is known. */
-void qsort_r(void *items, size_t count, size_t size_bytes,
-             int (*compare)(const void *, const void *, void *), void *context)
+void qsort_r(void *base, size_t nmemb, size_t size,
+             int (*compar)(const void *, const void *, void *), void *arg)
 {
-    char *copy = memcpy(memory_resize(NULL, count * size_bytes), items, count * size_bytes);
-    char **addresses = memory_zeroed(2 * count, sizeof *addresses);
-    for (size_t i = 0; i < count; i++)
-        addresses[i] = copy + i * size_bytes;
-    sort_addresses(&(struct sort){compare, context, addresses + count}, addresses, count);
-    for (size_t i = 0; i < count; i++)
-        memcpy((char *)items + i * size_bytes, addresses[i], size_bytes);
+    char *copy = memcpy(memory_resize(NULL, nmemb * size), base, nmemb * size);
+    char **addresses = memory_zeroed(2 * nmemb, sizeof *addresses);
+    for (size_t i = 0; i < nmemb; i++)
+        addresses[i] = copy + i * size;
+    sort_addresses(&(struct sort){compar, arg, addresses + nmemb}, addresses, nmemb);
+    for (size_t i = 0; i < nmemb; i++)
+        memcpy((char *)base + i * size, addresses[i], size);
     free(addresses);
     free(copy);
 }
@@ -43,7 +43,7 @@ static int compare_plainly(const void *left, const void *right, void *context)
     return (*(int (**)(const void *, const void *))context)(left, right);
 }
 
-void qsort(void *items, size_t count, size_t size_bytes, int (*compare)(const void *, const void *))
+void qsort(void *base, size_t nmemb, size_t size, int (*compar)(const void *, const void *))
 {
-    qsort_r(items, count, size_bytes, compare_plainly, &compare);
+    qsort_r(base, nmemb, size, compare_plainly, &compar);
 }

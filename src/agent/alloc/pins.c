@@ -42,7 +42,8 @@ pin_id pins_add(const struct domain *domain, const uintptr_t *bigarray)
     uint64_t proxy = ((const struct bigarray *)bigarray)->proxy;
     if (!proxy || !pins_owns_data(bigarray) || !map_slots())
         return 0;
-    uint64_t generation = generation_bits = (uint64_t)(domain->generation | 0x8000) << ADDRESS_BITS;
+    uint64_t generation = (uint64_t)(domain->generation | 0x8000) << ADDRESS_BITS;
+    generation_bits = generation;
     _Atomic uint64_t *first = first_slot(proxy);
     for (_Atomic uint64_t *slot = first; slot < first + PROBED_SLOTS; slot++) {
         uint64_t found = *slot;

@@ -1,65 +1,66 @@
-/* Compiled so that these loops do not become calls to themselves. */
+/* Compiled so that these loops do not become calls to themselves. Parameters have libc's names. */
 #include <stdint.h>
 #include <string.h>
 
-void *memcpy(void *restrict to, const void *restrict from, size_t size)
+void *memcpy(void *restrict dest, const void *restrict src, size_t n)
 {
-    for (size_t i = 0; i < size; i++)
-        ((char *)to)[i] = ((const char *)from)[i];
-    return to;
+    for (size_t i = 0; i < n; i++)
+        ((char *)dest)[i] = ((const char *)src)[i];
+    return dest;
 }
 
-void *memmove(void *to, const void *from, size_t size)
+void *memmove(void *dest, const void *src, size_t n)
 {
-    for (size_t i = 0; i < size; i++) {
-        size_t at = (uintptr_t)to < (uintptr_t)from ? i : size - 1 - i;
-        ((char *)to)[at] = ((const char *)from)[at];
+    for (size_t i = 0; i < n; i++) {
+        size_t at = (uintptr_t)dest < (uintptr_t)src ? i : n - 1 - i;
+        ((char *)dest)[at] = ((const char *)src)[at];
     }
-    return to;
+    return dest;
 }
 
-void *memset(void *to, int byte, size_t size)
+void *memset(void *s, int c, size_t n)
 {
-    for (size_t i = 0; i < size; i++)
-        ((char *)to)[i] = (char)byte;
-    return to;
+    for (size_t i = 0; i < n; i++)
+        ((char *)s)[i] = (char)c;
+    return s;
 }
 
-int memcmp(const void *left, const void *right, size_t size)
+int memcmp(const void *s1, const void *s2, size_t n)
 {
-    for (const uint8_t *a = left, *b = right; size > 0; size--, a++, b++)
+    for (const uint8_t *a = s1, *b = s2; n > 0; n--, a++, b++)
         if (*a != *b)
             return *a - *b;
     return 0;
 }
 
-void *memchr(const void *bytes, int wanted, size_t size)
+void *memchr(const void *s, int c, size_t n)
 {
-    for (const uint8_t *at = bytes; size > 0; size--, at++)
-        if (*at == (uint8_t)wanted)
+    for (const uint8_t *at = s; n > 0; n--, at++)
+        if (*at == (uint8_t)c)
             return (void *)at;
     return NULL;
 }
 
-size_t strlen(const char *text)
+size_t strlen(const char *s)
 {
     size_t length = 0;
-    while (text[length])
+    while (s[length])
         length++;
     return length;
 }
 
-char *strncpy(char *restrict to, const char *restrict from, size_t size)
+char *strncpy(char *restrict dest, const char *restrict src, size_t n)
 {
-    for (size_t i = 0; i < size; i++, from += *from != '\0')
-        to[i] = *from;
-    return to;
+    for (size_t i = 0; i < n; i++, src += *src != '\0')
+        dest[i] = *src;
+    return dest;
 }
 
-char *strstr(const char *text, const char *part)
+char *strstr(const char *haystack, const char *needle)
 {
-    for (size_t length = strlen(part), left = strlen(text); left >= length; left--, text++)
-        if (memcmp(text, part, length) == 0)
-            return (char *)text;
+    for (size_t length = strlen(needle), left = strlen(haystack); left >= length;
+         left--, haystack++)
+        if (memcmp(haystack, needle, length) == 0)
+            return (char *)haystack;
     return NULL;
 }

@@ -16,15 +16,15 @@ static long pass_on(long number, const long arguments[6])
     return -1;
 }
 
-HOST_EXPORTED long syscall(long number, ...)
+HOST_EXPORTED long syscall(long sysno, ...)
 {
     long words[6];
     va_list arguments;
-    va_start(arguments, number);
+    va_start(arguments, sysno);
     for (int i = 0; i < 6; i++)
         words[i] = va_arg(arguments, long);
     va_end(arguments);
-    return pass_on(number, words);
+    return pass_on(sysno, words);
 }
 
 HOST_EXPORTED int prctl(int option, ...)

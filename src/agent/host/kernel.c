@@ -16,7 +16,7 @@ long system_call(long number, ...)
     va_list arguments;
     va_start(arguments, number);
     for (int i = 0; i < 6; i++)
-        words[i] = va_arg(arguments, long);
+        words[i] = va_arg(arguments, long); // NOLINT(*.Uninitialized): it has been started
     va_end(arguments);
     long result = sandbox_allows(number, words) ? stub_system_call(number, words) : -EPERM;
     if (host_is_error(result))

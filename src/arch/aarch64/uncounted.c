@@ -39,7 +39,7 @@ bool site_switch(uint8_t *at, const struct site_patch *site, bool to_patched)
     return false;
 }
 
-struct loop_place loop_copy_place(const void *copy, uintptr_t pc)
+struct loop_place loop_copy_place(const void *bytes, uintptr_t pc)
 {
     return (struct loop_place){0};
 }
@@ -64,7 +64,7 @@ const uint8_t *trampoline_exit(const uint8_t *common)
     __builtin_trap();
 }
 
-void loop_copy_write(const struct trampoline_context *context, uint8_t *at,
+void loop_copy_write(const struct trampoline_context *context, uint8_t *place,
                      const struct moved_loop *loop, uint32_t countdown)
 {
     __builtin_trap();
