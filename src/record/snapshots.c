@@ -63,15 +63,15 @@ static bool read_capture(struct snapshots *snapshots, struct waiting_capture wai
 
 static void add_process(struct profile *profile, const struct capture *capture)
 {
-    char *entry_path = memory_format("/proc/%d/exe", capture->copy.space.pid), path[PATH_MAX] = "";
-    if (readlink(entry_path, path, sizeof path - 1) < 0)
-        *path = '\0';
-    free(entry_path);
+    char *entry = memory_format("/proc/%d/exe", capture->copy.space.pid), target[PATH_MAX] = "";
+    if (readlink(entry, target, sizeof target - 1) < 0)
+        *target = '\0';
+    free(entry);
     /* The command line is left out, since it is the program's data too. */
     struct process process = {.pid = (uint64_t)capture->pid,
                               .parent_pid = (uint64_t)procfs_status_number(capture->pid, "PPid"),
-                              .program = profile_intern_string(profile, path),
-                              .command = profile_intern_string(profile, path),
+                              .program = profile_intern_string(profile, target),
+                              .command = profile_intern_string(profile, target),
                               .ocaml_version =
                                   profile_intern_string(profile, capture->subject.layout->version),
                               .status = PROCESS_TOTALS,

@@ -38,14 +38,14 @@ static char *find_context(const char *binary)
 
 void source_tree_open(struct source_tree *out, int descriptor)
 {
-    char *entry_path = memory_format("/proc/self/fd/%d", descriptor), path[PATH_MAX] = "";
-    if (readlink(entry_path, path, sizeof path - 1) < 0)
-        *path = '\0';
-    free(entry_path);
-    *out = (struct source_tree){.binary = memory_format("%s", path)};
+    char *entry = memory_format("/proc/self/fd/%d", descriptor), target[PATH_MAX] = "";
+    if (readlink(entry, target, sizeof target - 1) < 0)
+        *target = '\0';
+    free(entry);
+    *out = (struct source_tree){.binary = memory_format("%s", target)};
     /* If it was deleted, the tree has been cleaned or rebuilt since. */
-    if (access(path, F_OK) == 0)
-        out->context = find_context(path);
+    if (access(target, F_OK) == 0)
+        out->context = find_context(target);
     sh_new_arena(out->known);
 }
 

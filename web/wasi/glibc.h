@@ -7,8 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-void qsort_r(void *items, size_t count, size_t size_bytes,
-             int (*compare)(const void *, const void *, void *), void *context);
+void qsort_r(void *base, size_t nmemb, size_t size,
+             int (*compar)(const void *, const void *, void *), void *arg);
 
 /* Memory has no pages here, so there is nothing to advise. */
 #define getpagesize() 1
