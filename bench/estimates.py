@@ -12,7 +12,7 @@ MODES = ["--exact", "--sampled"]
 TOP_LINES = 5
 
 # tests/programs/sampled/stages.ml: eight times, 50,000 cells, and 600 more for each of those.
-TRUE_WORDS = {"Stages.render": 8 * 50_000 * 3, "Stages.scan": 8 * 50_000 * 601 * 3}
+TRUE_WORDS = {"Stages.render": 8 * 50_000 * 3, "Stages.walk": 8 * 50_000 * 601 * 3}
 
 
 def points_by_line(report: Any, table: str, key: str) -> dict[tuple[str, str, int], float]:
