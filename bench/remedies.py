@@ -61,24 +61,28 @@ def cases_of_memory() -> list[Case]:
                  Launch([fibers, "discontinue", "200000"]), "peak memory")]
 
 
-def measure(case: Case, rounds: int) -> list[object]:
+def measure(case: Case, rounds: int) -> str:
     findings = case.troubled.report("record", *(["--heap"] if "memory" in case.figure else []))[
         "findings"]
     runs = alternate({"troubled": case.troubled.run, "control": case.troubled.run,
                       "remedied": case.remedied.run}, rounds)
     values = {name: [FIGURES[case.figure](run) for run in runs[name]] for name in runs}
     over_troubled = functools.partial(ratio, baseline=values["troubled"])
-    return [case.name, case.version, findings[0]["kind"] if findings else "none", case.figure,
-            over_troubled(values["remedied"]), f"{over_troubled(values['control']).value:.2f}"]
+    finding = findings[0]["kind"] if findings else "none"
+    return (f"{finding}: {over_troubled(values['remedied']).value:.2f} "
+            f"({over_troubled(values['control']).value:.2f})")
 
 
 def main() -> None:
     options = argument_parser(__doc__, rounds=5).parse_args()
     print_method(options.rounds)
     cases = [*cases_of_time(ON_4), *cases_of_time(ON_5), *cases_of_memory()]
-    print_table("With the remedy, over without it",
-                ["Program", "OCaml", "First finding", "Figure", "Remedied", "Control"],
-                [measure(case, options.rounds) for case in cases])
+    rows: dict[tuple[str, str], dict[str, str]] = {}
+    for case in cases:
+        rows.setdefault((case.name, case.figure), {})[case.version] = measure(case, options.rounds)
+    print_table("The first finding, and the figure with its remedy over that without (the control)",
+                ["Program", "Figure", ON_4, ON_5],
+                [[*key, row.get(ON_4, ""), row.get(ON_5, "")] for key, row in rows.items()])
 
 
 if __name__ == "__main__":

@@ -49,6 +49,8 @@ static void write_flags(FILE *out, const struct command *command, const struct f
     const struct flag **flags = command_flags(command), **own = NULL;
     size_t shared = 0;
     arreach (flag, flags) {
+        if (strcmp((*flag)->name, "help") == 0)
+            continue;
         bool is_explained = false;
         arreach (earlier, *explained)
             is_explained |= strcmp((*earlier)->name, (*flag)->name) == 0 &&
@@ -70,10 +72,10 @@ static void write_flags(FILE *out, const struct command *command, const struct f
 
 static void write_command(FILE *out, const struct command *command, const struct flag ***explained)
 {
-    fprintf(out, "\n## %s\n\n```\n", command->name);
+    fprintf(out, "\n## %s\n\n", command->name);
     lineeach (form, command->usage)
-        fprintf(out, "gcblame %s %.*s\n", command->name, line_length(form), form);
-    fputs("```\n\n", out);
+        fprintf(out, "- `gcblame %s %.*s`\n", command->name, line_length(form), form);
+    fputc('\n', out);
     write_description(out, command->description);
     write_flags(out, command, explained);
 }
