@@ -38,7 +38,7 @@ def main() -> None:
             output = subprocess.check_output(shlex.split(block[1]), cwd=ROOT, text=True)
             output = TABLE.sub(shortened, output).strip()
             PAGE.write_text(PAGE.read_text().replace(
-                block[0], f"`{block[1]}`:\n{output}\n\n<!-- end -->"))
+                block[0], f"`{block[1]}`:\n{output}\n<!-- end -->"))
 
 
 if __name__ == "__main__":
