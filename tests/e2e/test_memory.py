@@ -5,7 +5,8 @@ import math
 
 import pytest
 
-from harness import (BOTH_RUNTIMES, MULTICORE, SYSTEM_VERSION, build, gcblame, line_of, record,
+from harness import (BOTH_RUNTIMES, INDEXER, MULTICORE, SYSTEM_VERSION, build, gcblame, line_of,
+                     record,
                      report)
 from visits import need_tracing, proc, started
 
@@ -150,3 +151,10 @@ def test_live_estimates_show_their_error_and_stay_within_the_heap(tmp_path):
         text = gcblame("report", "--by", "live", path).stdout
         assert not figures["selected"]["peak_live_words"] or (
             "+/-" in text and "rests on too few samples" in text and "--sample-words" in text)
+
+
+def test_growth_under_one_holder_is_not_called_unexplained(tmp_path):
+    """The indexer's table grows until it is done with, and is then let go."""
+    figures = heap("--", build(SYSTEM_VERSION, *INDEXER))
+    assert figures["holders"][0]["grown_words"] > 1e6
+    assert not figures["memory"]["unexplained_growth"]

@@ -1,11 +1,10 @@
 """Static programs with no symbols at all, against the same file with its symbols."""
 
-import shutil
+
 
 import pytest
 
-from harness import (INDEXER, MULTICORE, SYSTEM_VERSION, TOOLS, build, gcblame, missing, record,
-                     run)
+from harness import INDEXER, MULTICORE, SYSTEM_VERSION, build, debian_root, gcblame, record, run
 from platforms import PLATFORMS, linked_for
 from subjects import STEPS, exit_statistics
 from visits import ask, attached, changed_code_bytes, need_tracing, started
@@ -91,9 +90,11 @@ def test_it_runs_untouched_if_anything_is_not_found(tmp_path, text, what):
 
 def test_a_packed_program_is_refused_by_name(tmp_path):
     need_tracing()
-    upx = shutil.which("upx", path=TOOLS / "upx" / "bin") or missing("upx")
+    upx = debian_root("upx")
+    libraries = upx / "usr/lib/x86_64-linux-gnu"
     program = stripped(tmp_path, obedient(SYSTEM_VERSION, "static-glibc"))
-    run(upx, "-1", program)
+    run(libraries / "ld-linux-x86-64.so.2", "--library-path", libraries, upx / "usr/bin/upx-ucl",
+        "-1", program)
     result = gcblame("stat", "--", program, input="", status=125)
     assert result.stdout == "finished\n" and "packed with UPX" in result.stderr
     with started(program) as process:

@@ -48,6 +48,9 @@ struct unexplained_growth find_growth_beyond(const struct analysis *analysis,
         growth.from = memory_of_snapshot(holders.earlier);
         growth.to = memory_of_snapshot(holders.shown);
     }
+    double held_bytes = 0; /* it is no leak if that holder lets go later, but it is explained */
+    arreach (row, holders.rows)
+        held_bytes = fmax(held_bytes, row->has_grown ? holder_grown_bytes(row) : 0);
     holders_free(&holders);
 
     double resident_bytes = growth.to.resident_bytes - growth.from.resident_bytes;
@@ -57,7 +60,7 @@ struct unexplained_growth find_growth_beyond(const struct analysis *analysis,
     growth.exists =
         bytes >= MIN_BYTES && !(bytes < MIN_SHARE * growth.to.resident_bytes) &&
         growth_matters(analysis->profile, growth.to.process, bytes, growth.to.resident_bytes) &&
-        explained_bytes(findings) < bytes / 2;
+        fmax(explained_bytes(findings), held_bytes) < bytes / 2;
     return growth;
 }
 
