@@ -153,8 +153,8 @@ def test_live_estimates_show_their_error_and_stay_within_the_heap(tmp_path):
             "+/-" in text and "rests on too few samples" in text and "--sample-words" in text)
 
 
-def test_growth_under_one_holder_is_not_called_unexplained(tmp_path):
+def test_growth_under_named_holders_is_not_called_unexplained(tmp_path):
     """The indexer's table grows until it is done with, and is then let go."""
     figures = heap("--", build(SYSTEM_VERSION, *INDEXER))
-    assert figures["holders"][0]["grown_words"] > 1e6
+    assert sum(row["grown_words"] or 0 for row in figures["holders"]) > 1e6
     assert not figures["memory"]["unexplained_growth"]

@@ -1,7 +1,5 @@
 """Static programs with no symbols at all, against the same file with its symbols."""
 
-
-
 import pytest
 
 from harness import INDEXER, MULTICORE, SYSTEM_VERSION, build, debian_root, gcblame, record, run

@@ -48,9 +48,10 @@ struct unexplained_growth find_growth_beyond(const struct analysis *analysis,
         growth.from = memory_of_snapshot(holders.earlier);
         growth.to = memory_of_snapshot(holders.shown);
     }
-    double held_bytes = 0; /* it is no leak if that holder lets go later, but it is explained */
+    double held_bytes = 0; /* it is no leak if they let go later, but it is explained */
     arreach (row, holders.rows)
-        held_bytes = fmax(held_bytes, row->has_grown ? holder_grown_bytes(row) : 0);
+        if (row->has_grown)
+            held_bytes += 2 * row->grown_words * WORD_BYTES + row->grown_off_heap_bytes;
     holders_free(&holders);
 
     double resident_bytes = growth.to.resident_bytes - growth.from.resident_bytes;
