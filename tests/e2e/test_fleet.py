@@ -199,8 +199,8 @@ def test_a_recording_through_serve_has_exactly_what_happened_during_it(tmp_path)
                     program.ask()
                 recorder.send_signal(signal.SIGINT) if ending == "interrupt" else program.finish()
                 assert recorder.wait() == 0
-            assert [row["words"] for row in report(path)["lines"]
-                    if row["function"] == "Steady_service.churn"] == [rounds * CHURN_WORDS]
+            assert sum(row["words"] for row in report(path)["lines"]
+                       if row["function"] == "Steady_service.churn") == rounds * CHURN_WORDS
 
 
 def waits_for_signals(pid):

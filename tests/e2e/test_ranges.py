@@ -127,4 +127,4 @@ def test_a_share_of_words_is_of_the_untraced_ones_too(tmp_path, view):
     gcblame("merge", "-o", tmp_path / "both.gcb", *halves)
     text = gcblame("report", "--by", view, "--sort", "words", tmp_path / "both.gcb").stdout
     first_row = next(line for line in text.splitlines() if "Trickle" in line)
-    assert "50%" in first_row.split()
+    assert "50%" in first_row.replace("?", "").split()  # it may have had few samples
