@@ -89,7 +89,9 @@ static void add_unit(struct naming *naming, const struct unit *unit)
                                      code_outer_place(naming->code, origin.return_address, block)};
         if (root.place.function == module) /* which is no name of the value's */
             root.place.function = NULL;
-        struct seed *seed = seeds_find(naming->seeds, root, origin.return_address << 8 | block);
+        /* The values of one line are one root: flambda keeps its intermediate ones too. */
+        uint64_t number = root.place.line ? 0 : origin.return_address << 8 | block;
+        struct seed *seed = seeds_find(naming->seeds, root, number);
         arrput(seed->values, image_word(naming->image, *slot));
     }
     arrfree(slots);

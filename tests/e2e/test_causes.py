@@ -2,10 +2,11 @@
 
 import pytest
 
-from harness import MULTICORE, build, gcblame, line_of, record
+from harness import MULTICORE, build, gcblame, line_of, record, release
 
 TROUBLES = "causes/troubles.ml"
 ON_4, ON_5, ON_BOTH = ["4.14.2"], [MULTICORE], ["4.14.2", MULTICORE]
+PROMOTES_WEAK_VALUES = release(MULTICORE) < (5, 4)
 
 # The scenario, the kind of finding, the marker of its line, and the versions that have the trouble.
 CASES = [
@@ -18,7 +19,7 @@ CASES = [
     ("global_roots", "global_roots", "global_roots", ON_BOTH),
     ("remembered_set", "remembered_set", None, ON_BOTH),
     ("ephemerons", "ephemerons", "ephemerons", ON_BOTH),
-    ("weak", "weak", "weak", ON_5),
+    ("weak", "weak", "weak", ON_5 if PROMOTES_WEAK_VALUES else []),
     ("weak_dependants", "weak", "weak_dependants", ON_4),
     ("gc_stat", "explicit", "gc_stat", ON_BOTH),
     ("explicit", "explicit", "explicit", ON_BOTH),
@@ -46,6 +47,14 @@ def test_the_first_finding_names_the_cause(scenario, kind, marker, version, mode
     cause = (kind, marker and line_of(TROUBLES, marker))
     assert named(record(tmp_path, troubles(version), scenario))[:1] == [cause]
     assert cause not in named(record(tmp_path, troubles(version), scenario, "fixed", name="b.gcb"))
+
+
+@pytest.mark.parametrize("version", ON_4 if PROMOTES_WEAK_VALUES else ON_BOTH)
+def test_a_weak_table_is_not_blamed_where_it_promotes_nothing(version, tmp_path):
+    recording = record(tmp_path, troubles(version), "weak")
+    totals = recording.report["totals"]
+    assert totals["promoted_words"] < 0.05 * totals["minor_words"]
+    assert "weak" not in dict(named(recording))
 
 
 @pytest.mark.parametrize("version", ON_BOTH)
