@@ -36,7 +36,8 @@ def between(start, end):
 @pytest.mark.parametrize("verb", ["stat", "record"])
 def test_a_range_inside_a_pause_is_all_gc_and_none_has_more_gc_than_cpu(tmp_path, version, verb):
     recording = record(tmp_path, build(version, "long_pause.ml"), verb=verb)
-    pause = max((event for event in trace_of(recording.path) if event["ph"] == "X"),
+    pause = max((event for event in trace_of(recording.path)
+                 if event["ph"] == "X" and "explicit" in event["args"]["reason"]),
                 key=lambda event: event["dur"])
     start, end = pause["ts"] / 1e6, (pause["ts"] + pause["dur"]) / 1e6
     ranges = intervals_of(recording.path)
