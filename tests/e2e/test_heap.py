@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import random
 import resource
 import time
@@ -202,7 +203,9 @@ def test_a_snapshot_that_would_not_fit_is_refused():
 
 
 @pytest.mark.parametrize("version", BOTH_RUNTIMES)
-def test_a_busy_service_notices_nothing_whatever_is_killed(version):
+def test_a_busy_service_notices_nothing_whatever_is_killed(version, monkeypatch):
+    # LeakSanitizer's helper could be taken for the copy, and once it is killed gcblame never ends.
+    monkeypatch.setenv("ASAN_OPTIONS", os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0")
     main = "heap/busy_domains.ml" if version == MULTICORE else "heap/busy_threads.ml"
     mark, generator = uuid.uuid4().hex, random.Random(1)
     with started(build(version, "heap/busy.ml", main, libraries=("unix", "threads")),
