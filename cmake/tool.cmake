@@ -30,8 +30,9 @@ if(GCBLAME_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_compile_options(core PUBLIC ${sanitizers})
   target_link_options(core PUBLIC ${sanitizers})
-  # stb_ds hashes with shifts that overflow on purpose.
-  set_source_files_properties(src/base/containers.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=shift)
+  # stb_ds hashes with shifts that overflow on purpose, and its strings run on past a short array.
+  set_source_files_properties(src/base/containers.c PROPERTIES COMPILE_OPTIONS
+                              -fno-sanitize=shift,bounds)
 endif()
 
 add_library(cli STATIC ${cli_sources})
