@@ -36,7 +36,7 @@ static bool is_vendored(const char *file)
 {
     static const char *const folders[] = {"vendor/",      "vendors/", "vendored/", "duniverse/",
                                           "third_party/", "_opam/",   ".opam/",    "_private/"};
-    for (const char *part = file; part; part = strchr(part, '/'), part += part != NULL)
+    for (const char *part = file; part; part = strchr(part, '/'), part = part ? part + 1 : NULL)
         for (size_t i = 0; i < COUNT_OF(folders); i++)
             if (strncmp(part, folders[i], strlen(folders[i])) == 0)
                 return true;

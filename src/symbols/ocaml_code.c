@@ -123,7 +123,7 @@ size_t ocaml_code_places_at(const struct ocaml_code *code, uint64_t address, uns
         return 0;
     if (!descriptor.return_address) { /* see struct lazy_data */
         *out = place_of_function(code, 0);
-        return 1;
+        return block <= UINT8_MAX;
     }
     if (block > 0 && block >= descriptor.block_count)
         return 0;
