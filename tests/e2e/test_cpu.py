@@ -3,8 +3,6 @@
 import bisect
 import itertools
 import math
-import platform
-
 import re
 import subprocess
 import time
@@ -19,8 +17,7 @@ LIBRARIES = ("unix", "threads")
 CLOCK_MONOTONIC_COARSE = 6
 CPU = ("--cpu-rate", round(1 / time.clock_getres(CLOCK_MONOTONIC_COARSE)))  # each tick
 SAMPLES_PER_PLACE = 120  # 3:1 is told from 1:1 by about 80 samples
-# An emulator takes so long over a signal that the program would never get to run.
-HIGHEST_RATE = ("--cpu-rate", "5000" if platform.machine() == "x86_64" else "400")
+HIGHEST_RATE = ("--cpu-rate", "5000")
 FAST = (*HIGHEST_RATE, "--cpu-event", "task-clock")
 
 

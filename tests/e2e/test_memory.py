@@ -6,8 +6,7 @@ import math
 import pytest
 
 from harness import (BOTH_RUNTIMES, INDEXER, MULTICORE, SYSTEM_VERSION, build, gcblame, line_of,
-                     record,
-                     report)
+                     record, report)
 from visits import need_tracing, proc, started
 
 LEAKS, FIBERS = "heap/leaks.ml", "heap/fibers.ml"
