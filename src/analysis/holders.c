@@ -13,10 +13,25 @@ struct retained snapshot_retained(const struct heap_snapshot *snapshot)
     return all;
 }
 
-static uint64_t size_bytes(const struct interval *snapshot)
+static uint64_t snapshot_size_bytes(const struct heap_snapshot *snapshot)
 {
-    struct retained all = snapshot_retained(snapshot->snapshots);
+    struct retained all = snapshot_retained(snapshot);
     return retained_bytes(&all);
+}
+
+/* The first of all, or else one from about halfway, when starting up is over. */
+static const struct interval *to_compare_with(const struct interval *const *snapshots, size_t later)
+{
+    const struct usage *end = &snapshots[later]->usage;
+    bool was_asked = snapshots[later]->snapshots->moment == MOMENT_ASKED;
+    const struct interval *earlier = NULL;
+    for (size_t i = 0; i < later; i++) {
+        const struct usage *usage = &snapshots[i]->usage;
+        if (usage->process == end->process &&
+            (!earlier || (!was_asked && usage->end_ns <= end->end_ns / 2)))
+            earlier = snapshots[i];
+    }
+    return earlier;
 }
 
 static void choose_snapshots(struct holders *out, const struct interval *const *snapshots)
@@ -24,17 +39,19 @@ static void choose_snapshots(struct holders *out, const struct interval *const *
     size_t count = arrlenu(snapshots), shown = count - 1;
     bool was_asked = snapshots[shown]->snapshots->moment == MOMENT_ASKED;
     for (size_t i = shown; !was_asked && i-- > 0;)
-        if (size_bytes(snapshots[i]) > size_bytes(snapshots[shown]))
+        if (snapshot_size_bytes(snapshots[i]->snapshots) >
+            snapshot_size_bytes(snapshots[shown]->snapshots))
             shown = i;
     out->shown = snapshots[shown];
+    out->earlier = to_compare_with(snapshots, shown);
 
-    /* The first of all, or else one from about halfway, when starting up is over. */
-    for (size_t i = 0; i < shown; i++) {
-        const struct usage *usage = &snapshots[i]->usage;
-        if (usage->process == out->shown->usage.process &&
-            (!out->earlier || (!was_asked && usage->end_ns <= out->shown->usage.end_ns / 2)))
-            out->earlier = snapshots[i];
-    }
+    size_t fullest = shown;
+    for (size_t i = shown + 1; i < count; i++)
+        if (snapshots[i]->usage.process == out->shown->usage.process &&
+            snapshots[i]->snapshots->resident_bytes > snapshots[fullest]->snapshots->resident_bytes)
+            fullest = i;
+    out->fullest = snapshots[fullest];
+    out->before_fullest = to_compare_with(snapshots, fullest);
 }
 
 static double outside_bytes(const struct retained *retained)

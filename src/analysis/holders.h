@@ -28,8 +28,10 @@ struct holders {
     /* The last snapshot if the user chose its time, and otherwise the largest; NULL if none. */
     const struct interval *shown;
     const struct interval *earlier; /* of the same process, to compare with; or NULL */
-    struct holder_row *rows;        /* stb_ds array, the largest first */
-    struct retained unlisted;       /* under holders too small to be kept */
+    /* The same two by resident memory, which can go on growing after live data has peaked. */
+    const struct interval *fullest, *before_fullest;
+    struct holder_row *rows;  /* stb_ds array, the largest first */
+    struct retained unlisted; /* under holders too small to be kept */
 };
 
 void holders_compute(struct holders *out, const struct profile *profile,

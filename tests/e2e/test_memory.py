@@ -101,8 +101,9 @@ def test_the_all_clear_comes_only_when_memory_held_steady(version, tmp_path):
         text = " ".join(gcblame("report", "--by", view, leaky.path).stdout.split())
         assert "samples cannot say why" in text and "gcblame heap --" in text
         assert "No line's" not in text
-    figures = heap("--", leaks(version), "malloc", "leaky", ROUNDS)
-    assert "malloc by C code" in figures["memory"]["unexplained_growth"]
+    for faults in "malloc", "malloc,shrinking":
+        figures = heap("--", leaks(version), faults, "leaky", ROUNDS)
+        assert "malloc by C code" in figures["memory"]["unexplained_growth"]
 
 
 @pytest.mark.parametrize("version", BOTH_RUNTIMES)

@@ -56,7 +56,9 @@ def test_a_programs_own_memprof_hears_what_it_does_alone(tmp_path, version, rate
     recording = record(tmp_path, program, rate, flags=DENSE)
     assert int(recording.stdout.split()[0]) > 20
     assert recording.stdout == run(program, rate).stdout
-    assert recording.line("work.ml", "pair", "minor_words") == estimate_of(3 * 1_000_000, 100)
+    # For each pair that it samples, of the 400,000 that it watches, Memprof allocates 5 words there.
+    records = 400_000 * (1 - (1 - float(rate)) ** 3)
+    assert recording.line("work.ml", "pair", "minor_words") == estimate_of(3e6 + 5 * records, 100)
 
 
 @pytest.mark.parametrize("version", BOTH_RUNTIMES)

@@ -11,6 +11,9 @@
 #define MIN_BYTES 4e6
 #define MIN_SHARE 0.05
 
+/* Live words bring as many again of free space with them. */
+#define HEAP_PER_LIVE_BYTE 2
+
 bool finding_is_about_memory(const struct finding *finding)
 {
     return finding->kind == FINDING_LEAK || finding->kind == FINDING_OFF_HEAP_LEAK ||
@@ -27,13 +30,13 @@ struct finding *findings_about_memory(const struct analysis *analysis)
     return kept;
 }
 
-/* Live words bring as many again of free space with them. */
 static double explained_bytes(const struct finding *findings)
 {
     double bytes = 0;
     arreach (finding, findings)
         if (finding_is_about_memory(finding))
-            bytes += finding->kind == FINDING_LEAK ? 2 * finding->bytes : finding->bytes;
+            bytes += finding->kind == FINDING_LEAK ? HEAP_PER_LIVE_BYTE * finding->bytes
+                                                   : finding->bytes;
     return bytes;
 }
 
@@ -44,14 +47,15 @@ struct unexplained_growth find_growth_beyond(const struct analysis *analysis,
     struct unexplained_growth growth = {.from = memory.halfway, .to = memory.last};
     struct holders holders;
     holders_compute(&holders, analysis->profile, &analysis->selection);
-    if (holders.earlier) {
-        growth.from = memory_of_snapshot(holders.earlier);
-        growth.to = memory_of_snapshot(holders.shown);
+    if (holders.before_fullest) {
+        growth.from = memory_of_snapshot(holders.before_fullest);
+        growth.to = memory_of_snapshot(holders.fullest);
     }
     double held_bytes = 0; /* it is no leak if they let go later, but it is explained */
     arreach (row, holders.rows)
         if (row->has_grown)
-            held_bytes += 2 * row->grown_words * WORD_BYTES + row->grown_off_heap_bytes;
+            held_bytes +=
+                HEAP_PER_LIVE_BYTE * row->grown_words * WORD_BYTES + row->grown_off_heap_bytes;
     holders_free(&holders);
 
     double resident_bytes = growth.to.resident_bytes - growth.from.resident_bytes;

@@ -58,6 +58,7 @@ let () =
     swell ();
     if is_fixed then Gc.compact ()
   end;
+  if List.mem "shrinking" faults then survivors.(0) <- List.init 1000 (fun i -> Array.make 200 i);
   for round = 0 to 7 do scratch round done; (* which fills its ring *)
   if serves then print_endline "ready";
   for round = 1 to int_of_string Sys.argv.(3) do
@@ -69,6 +70,7 @@ let () =
         | "buffers" -> stage ()
         | "slices" -> keep_header round
         | "malloc" -> malloc_and_fill 65536 is_fixed
+        | "shrinking" -> survivors.(0) <- List.tl survivors.(0)
         | _ -> ())
       faults;
     if round mod 50 = 0 then Gc.major ();
