@@ -243,6 +243,7 @@ static bool collect_totals(struct collection *collection, struct domain_totals n
     advance(&seen->lost_pauses, now.lost_pauses);
     advance(&seen->lost_samples, now.lost_samples);
     advance(&seen->lost_fates, now.lost_fates);
+    advance(&seen->unprobed_stretches, now.unprobed_stretches);
     advance(&seen->forks, now.forks);
     uint64_t all_words = row.minor_words | row.direct_words | row.promoted_words;
     if (longest_ns > collection->elapsed_ns ||

@@ -7,6 +7,7 @@ void losses_add(struct losses *losses, const struct domain_totals *before,
     losses->counts[LOSS_PAUSES] += now->lost_pauses - before->lost_pauses;
     losses->counts[LOSS_SAMPLES] += now->lost_samples - before->lost_samples;
     losses->counts[LOSS_FATES] += now->lost_fates - before->lost_fates;
+    losses->counts[LOSS_STRETCHES] += now->unprobed_stretches - before->unprobed_stretches;
 }
 
 void losses_report(struct losses *losses, struct profile *profile, bool is_end)
@@ -21,6 +22,9 @@ void losses_report(struct losses *losses, struct profile *profile, bool is_end)
             "do not depend on them; other estimates rest on the remaining samples.",
         [LOSS_FATES] = "sampled blocks could not be followed, so promoted and live words rest on "
                        "the others.",
+        [LOSS_STRETCHES] =
+            "times, sampling paused until the next minor collection, because the stack was nearly "
+            "full. Lines lack those words; a higher `ulimit -s` helps.",
     };
     for (int loss = 0; loss < LOSS_COUNT; loss++) {
         uint64_t count = losses->counts[loss];

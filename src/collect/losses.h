@@ -4,7 +4,14 @@
 #include "profile/profile.h"
 #include "wire/shared.h"
 
-enum loss { LOSS_UNTIMED_PAUSES, LOSS_PAUSES, LOSS_SAMPLES, LOSS_FATES, LOSS_COUNT };
+enum loss {
+    LOSS_UNTIMED_PAUSES,
+    LOSS_PAUSES,
+    LOSS_SAMPLES,
+    LOSS_FATES,
+    LOSS_STRETCHES,
+    LOSS_COUNT
+};
 
 struct losses {
     uint64_t counts[LOSS_COUNT], reported[LOSS_COUNT];

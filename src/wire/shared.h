@@ -21,7 +21,7 @@ struct domain_totals {
     uint64_t minor_words, direct_words, promoted_words;
     uint64_t stopped_ns, finaliser_cpu_ns, agent_cpu_ns;
     uint64_t phase_cpu_ns[PHASE_COUNT];
-    uint64_t untimed_pauses, lost_pauses, lost_samples, lost_fates;
+    uint64_t untimed_pauses, lost_pauses, lost_samples, lost_fates, unprobed_stretches;
     uint64_t forks;
     struct cause_totals {
         uint64_t minor_cpu_ns, major_cpu_ns, load; /* as in struct cause_usage */

@@ -112,11 +112,11 @@ def test_the_programs_own_gc_hooks(tmp_path, version, case):
 
 @pytest.mark.parametrize("version", VERSIONS)
 def test_stack_overflow_is_still_caught(tmp_path, version, mode):
-    if platform.machine() == "aarch64" and version.startswith("4"):
-        pytest.skip("there the stack can end within a sample: see docs/limits.md")
     recording = record(tmp_path, awkward(version), "overflow", flags=["--sample-words", "1000"],
                        preexec_fn=lambda: limit_stack(2 << 20))
     assert recording.stdout == "caught\n" * 3
+    has_paused = any("stack was nearly full" in gap for gap in recording.report["gaps"])
+    assert has_paused == (platform.machine() == "aarch64" and version.startswith("4"))
     assert_steps(recording)
 
 

@@ -4,6 +4,7 @@
 #include "agent/alloc/sampler.h"
 #include "agent/session/random.h"
 #include "agent/stacks/stacks.h"
+#include <sys/resource.h>
 
 /* Ours lies in the middle of a word, which tells it from Memprof's. A poll point tests for equality
  * too, so a trigger that the pointer could rest on would slow a loop that does not allocate. */
@@ -40,8 +41,25 @@ bool trigger_alone_was_passed(struct domain *domain)
                MAX(domain->memprof_trigger, STATE_FIELD(runtime, domain->state, young_trigger));
 }
 
+/* A probe leads into C, where the end of the stack kills the program instead of raising
+ * Stack_overflow. The margin is wide, since the stack grows until the probe is reached. */
+static bool is_stack_nearly_full(struct domain *domain)
+{
+    if (ARCH_CHECKS_STACK_FOR_GC || this_runtime()->layout.has_fibers)
+        return false;
+    static uint64_t limit_bytes;
+    if (!limit_bytes)
+        limit_bytes = host_limit(RLIMIT_STACK) ?: UINT64_MAX;
+    return stack_depth_bytes(this_runtime(), domain->state, stacks_caller(domain)) >
+           limit_bytes / 4 * 3;
+}
+
 static void arm_for(struct domain *domain, struct probe probe)
 {
+    if (probe.word && is_stack_nearly_full(domain)) {
+        probe.word = 0;
+        domain->shared->totals.unprobed_stretches++;
+    }
     if (!trigger_is_ours(domain->state))
         domain->memprof_trigger = *memprof_trigger(this_runtime(), domain->state);
     *next_probe(domain) = probe;

@@ -36,6 +36,8 @@ static inline uintptr_t return_address_of(uintptr_t saved)
     return link & RETURN_ADDRESS_MASK;
 }
 
+#define ARCH_CHECKS_STACK_FOR_GC false
+
 /* OCaml's stacks: runtime/arm64.S and caml/stack.h. */
 enum {
     RETURN_ADDRESS_BYTES = 8, /* just below a frame; its callee has stored it there */

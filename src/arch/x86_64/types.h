@@ -33,6 +33,9 @@ static inline uintptr_t return_address_of(uintptr_t saved)
     return saved;
 }
 
+/* Whether OCaml 4 raises Stack_overflow before it enters the collector with no room for C. */
+#define ARCH_CHECKS_STACK_FOR_GC true
+
 /* OCaml's stacks: runtime/amd64.S and caml/stack.h. */
 enum {
     RETURN_ADDRESS_BYTES = 8, /* just below a frame; a call has pushed it */
