@@ -1,7 +1,7 @@
 #include "analysis/blame.h"
 
 #include "analysis/drivers.h"
-#include "analysis/minor_fit.h"
+#include "analysis/terms.h"
 #include "base/containers.h"
 #include "base/macros.h"
 
@@ -10,43 +10,12 @@
 /* Finding room for a promoted block takes as long as copying this many of its words. */
 #define COPY_WORDS_PER_BLOCK 6.0
 
-/* Sweeping frees a dead word in the time that it steps over this many live ones. At the usual pace
- * of cycles, that makes freeing 70% of it. */
-#define LIVE_WORDS_PER_DEAD 3.0
-#define USUAL_DEAD_SWEEP_SHARE 0.7
-
-/* What forces major work always answers for this much of it. */
-#define MIN_FORCED_SHARE 0.5
-
 /* Off-heap bytes that explain fewer of the cycles paced for them pay only for their own. */
 #define MIN_EXPLAINED_SHARE 0.25
-
-/* The heap may have grown and shrunk again within one interval. */
-#define MIN_SWELLING_SHARE 0.01
 
 /* Blocks born in this first part of what a minor collection finds, and that survive it, would
  * survive a larger minor heap too. */
 #define OLD_PART_OF_MINOR_HEAP (1 / 3.0)
-
-/* What holds throughout one process. */
-struct process_terms {
-    const struct gc_parameters *parameters;
-    struct cause_bill causes;
-    double owed_share; /* of forced marking and sweeping: words would have paced it anyway */
-    double short_lived_share, dead_sweep_share;
-    double minor_heap_fill; /* at the mean collection: the end of a cycle brings one on early */
-};
-
-/* What holds in one interval. */
-struct terms {
-    const struct process_terms *process;
-    double copying_share, roots_share; /* of minor time; causes have the rest */
-    double marking_share;              /* likewise, of the mark phase */
-    double swelling_share;
-    double young_bytes_per_pressure, major_bytes_per_pressure;
-    double passed_on_share; /* of promotion: it would not have been, but for another line */
-    double ns_per_early_word;
-};
 
 struct blame {
     const struct strata *strata;
@@ -56,159 +25,6 @@ struct blame {
     struct driver_sums *drivers;
     struct cycle_work work;
 };
-
-static double roots_ns(const struct terms *terms, const uint64_t phase_ns[PHASE_COUNT])
-{
-    return (double)phase_ns[PHASE_MINOR] * terms->roots_share;
-}
-
-static double copying_ns(const struct terms *terms, const uint64_t phase_ns[PHASE_COUNT])
-{
-    return (double)phase_ns[PHASE_MINOR] * terms->copying_share;
-}
-
-static double dead_sweep_ns(const struct terms *terms, const uint64_t phase_ns[PHASE_COUNT])
-{
-    return (double)phase_ns[PHASE_SWEEP] * terms->process->dead_sweep_share;
-}
-
-static double live_cycle_ns(const struct terms *terms, const uint64_t phase_ns[PHASE_COUNT])
-{
-    return (double)phase_ns[PHASE_MARK] * terms->marking_share + (double)phase_ns[PHASE_SWEEP] -
-           dead_sweep_ns(terms, phase_ns);
-}
-
-static double cycle_ns(const uint64_t phase_ns[PHASE_COUNT])
-{
-    return (double)phase_ns[PHASE_MARK] + (double)phase_ns[PHASE_SWEEP];
-}
-
-static double parameter(uint64_t value)
-{
-    return value == PARAMETER_ABSENT ? 0 : (double)value;
-}
-
-/* Added up over cycles. */
-static double marked_words_of(const struct interval *const *intervals, size_t count,
-                              double overhead)
-{
-    double live_words = 0, marked_words = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct usage *usage = &intervals[i]->usage;
-        if (usage->census_ns)
-            live_words = census_live_words(intervals[i]);
-        marked_words += (double)usage->major_cycles *
-                        fmax(live_words, (double)usage->heap_words / (1 + overhead));
-    }
-    return marked_words;
-}
-
-/* A cycle that is forced, by a call or by off-heap pressure, also does the work that words entering
- * the major heap would have paced: one cycle for each o/150 of the live words (major_gc.c). */
-static void judge_cycles(struct process_terms *process, const struct totals *totals,
-                         const struct interval *const *intervals, size_t count)
-{
-    double overhead = parameter(process->parameters->space_overhead) / 100;
-    double marked_words = marked_words_of(intervals, count, overhead), forced_ns = 0;
-    double entered_words = (double)totals->promoted_words + (double)totals->direct_words;
-    for (size_t i = 0; i < count; i++)
-        arreach (trigger, intervals[i]->triggers)
-            if (trigger->reason == REASON_EXPLICIT || trigger->reason == REASON_OFF_HEAP)
-                forced_ns += cycle_ns(trigger->phase_cpu_ns);
-    process->dead_sweep_share = USUAL_DEAD_SWEEP_SHARE;
-    if (forced_ns == 0 || marked_words == 0 || overhead == 0)
-        return;
-    double all_ns = cycle_ns(totals->phase_cpu_ns);
-    double owed_ns = entered_words * 1.5 / overhead * all_ns / marked_words;
-    process->owed_share =
-        CLAMP((owed_ns - (all_ns - forced_ns)) / forced_ns, 0, 1 - MIN_FORCED_SHARE);
-    double dead_words = LIVE_WORDS_PER_DEAD * entered_words;
-    process->dead_sweep_share =
-        fmin(dead_words / (dead_words + marked_words), USUAL_DEAD_SWEEP_SHARE);
-}
-
-/* Of promoted words. A cycle may find them alive by chance, but if so few are alive at any time
- * that the mean one does not last for a minor heap, that is proof too. */
-static double short_lived_share(const struct gc_parameters *parameters, const struct totals *totals,
-                                const struct interval *const *intervals, size_t count)
-{
-    double live_words = 0, censuses = 0;
-    for (size_t i = 0; i < count; i++) {
-        live_words += census_live_words(intervals[i]);
-        censuses += intervals[i]->usage.census_ns != 0;
-    }
-    double lifetime_words =
-        live_words / censuses * (double)totals->minor_words / (double)totals->promoted_words;
-    return fmax(fmax(totals_short_lived_share(totals),
-                     1 - lifetime_words / parameter(parameters->minor_heap_words)),
-                0);
-}
-
-static bool forces_minor_collection(uint64_t reason)
-{
-    return reason == REASON_EXPLICIT || reason == REASON_OFF_HEAP ||
-           reason == REASON_REMEMBERED_SET || reason == REASON_RUNTIME;
-}
-
-double blame_swelling_share(const struct interval *interval, const struct interval *before)
-{
-    double entered_words = 0;
-    arreach (domain, interval->domains)
-        entered_words += (double)domain->promoted_words + (double)domain->direct_words;
-    double growth_words =
-        (double)interval->usage.heap_words - (before ? (double)before->usage.heap_words : 0);
-    return CLAMP(growth_words / fmax(entered_words, 1), MIN_SWELLING_SHARE, 1);
-}
-
-/* The runtime's own rate, from custom.c. */
-double blame_bytes_per_pressure(const struct gc_parameters *parameters,
-                                const struct interval *interval)
-{
-    return (double)interval->usage.heap_words * WORD_BYTES / 150 *
-           parameter(parameters->custom_major_ratio) / PRESSURE_OF_A_COLLECTION;
-}
-
-/* The promoted words of an interval that another line brought on, if they were about to die. */
-struct passed_words {
-    double promoted, forced, off_heap, weak;
-};
-
-static struct passed_words passed_words_of(const struct interval *interval)
-{
-    struct passed_words words = {0};
-    arreach (domain, interval->domains)
-        words.promoted += (double)domain->promoted_words;
-    arreach (trigger, interval->triggers)
-        if (trigger->reason == REASON_OFF_HEAP)
-            words.off_heap += (double)trigger->early_promoted_words;
-        else if (forces_minor_collection(trigger->reason) && trigger->stack)
-            words.forced += (double)trigger->early_promoted_words;
-    arreach (cause, interval->causes)
-        words.weak += cause->cause == CAUSE_EPHEMERONS ? (double)cause->load : 0;
-    return words;
-}
-
-static struct terms terms_of(const struct process_terms *process, const struct interval *interval,
-                             struct minor_fit fit, struct cause_shares causes)
-{
-    const struct gc_parameters *parameters = process->parameters;
-    struct passed_words words = passed_words_of(interval);
-    double copying_share = fmin(minor_fit_copying_share(fit, interval), 1 - causes.of_minor);
-    double passed_on =
-        fmin((words.forced + words.off_heap + words.weak) / fmax(words.promoted, 1), 1);
-
-    double young_bytes = parameter(parameters->minor_heap_words) * WORD_BYTES / 100 *
-                         parameter(parameters->custom_minor_ratio);
-    return (struct terms){
-        .process = process,
-        .copying_share = copying_share,
-        .roots_share = 1 - causes.of_minor - copying_share,
-        .marking_share = 1 - causes.of_marking,
-        .young_bytes_per_pressure = young_bytes / PRESSURE_OF_A_COLLECTION,
-        .major_bytes_per_pressure = blame_bytes_per_pressure(parameters, interval),
-        .passed_on_share = passed_on * process->short_lived_share,
-    };
-}
 
 /* Books all work as if allocation had paced it, then takes back what was forced. */
 static void book_costs(struct driver_sums *drivers, struct cycle_work *work,
@@ -264,7 +80,7 @@ static struct amounts amounts_of_sample(const struct blame *blame, const struct 
     struct amounts amounts = {0};
     if (sample->kind == SAMPLE_OFF_HEAP) {
         /* Memory past this weighs on the major heap at once. */
-        double young_bytes = parameter(terms->process->parameters->custom_minor_max_bytes);
+        double young_bytes = parameter_or_zero(terms->process->parameters->custom_minor_max_bytes);
         double young_share = fmin(young_bytes / fmax((double)sample->unit, 1), 1);
         amounts.of[DRIVER_YOUNG_OFF_HEAP_BYTES] = estimate.amount;
         amounts.of[DRIVER_MAJOR_OFF_HEAP_BYTES] =
@@ -369,25 +185,11 @@ static void price_process(struct blame *blame, const struct gc_parameters *param
     struct totals totals = {0};
     for (size_t i = 0; i < count; i++)
         totals_add_interval(&totals, intervals[i]);
-    struct cause_shares *cause_shares = memory_zeroed(count, sizeof *cause_shares);
     struct process_terms *process = &blame->processes[first];
-    *process = (struct process_terms){
-        .parameters = parameters,
-        .causes = causes_bill(cause_shares, intervals, count, &blame->weak),
-        .short_lived_share = short_lived_share(parameters, &totals, intervals, count),
-        .minor_heap_fill =
-            fmin(share_of((double)totals.minor_words, (double)totals.minor_collections *
-                                                          parameter(parameters->minor_heap_words)),
-                 1)};
-    judge_cycles(process, &totals, intervals, count);
-    struct minor_fit fit = minor_fit_compute(intervals, count);
-    for (size_t i = 0; i < count; i++) {
-        blame->terms[first + i] = terms_of(process, intervals[i], fit, cause_shares[i]);
-        blame->terms[first + i].swelling_share =
-            blame_swelling_share(intervals[i], i ? intervals[i - 1] : NULL);
+    process->parameters = parameters;
+    terms_compute(process, blame->terms + first, &totals, intervals, count, &blame->weak);
+    for (size_t i = 0; i < count; i++)
         book_interval(blame, first + i, intervals[i]);
-    }
-    free(cause_shares);
 
     for (int driver = 0; driver < DRIVER_COUNT; driver++) {
         for (size_t i = 0; driver == DRIVER_YOUNG_OFF_HEAP_BYTES && i < count; i++)

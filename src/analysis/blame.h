@@ -29,10 +29,3 @@ void blame_trigger(struct cost *cost, const struct blame *blame, size_t position
                    const struct trigger *trigger);
 
 struct cycle_work blame_cycle_work(const struct blame *blame);
-
-/* The share of the words entering the major heap in `interval` that it had to grow for. */
-double blame_swelling_share(const struct interval *interval, const struct interval *before);
-
-/* The off-heap bytes that would pace the major collector as much as one unit of CLUE_PRESSURE. */
-double blame_bytes_per_pressure(const struct gc_parameters *parameters,
-                                const struct interval *interval);

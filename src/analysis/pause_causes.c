@@ -1,5 +1,6 @@
 #include "analysis/pause_causes.h"
 
+#include "analysis/terms.h"
 #include "base/containers.h"
 #include "base/macros.h"
 
@@ -100,7 +101,7 @@ static void inquire(struct inquiry *inquiry, const struct interval *interval,
                     const struct interval *before)
 {
     double scale =
-        inquiry->charge == CHARGE_COMPACTION ? blame_swelling_share(interval, before) : 1;
+        inquiry->charge == CHARGE_COMPACTION ? terms_swelling_share(interval, before) : 1;
     arreach (sample, interval->samples)
         if (bears_on(inquiry, sample))
             suspect(inquiry, sample->stack, scale * (double)sample->weight,
@@ -110,7 +111,7 @@ static void inquire(struct inquiry *inquiry, const struct interval *interval,
     arreach (clue, interval->clues) {
         if (clue->kind == CLUE_PRESSURE && inquiry->charge == CHARGE_OFF_HEAP)
             suspect(inquiry, clue->stack,
-                    (double)clue->weight * blame_bytes_per_pressure(&process->parameters, interval),
+                    (double)clue->weight * terms_bytes_per_pressure(&process->parameters, interval),
                     0);
         if ((clue->kind == CLUE_RECURSION && inquiry->charge == CHARGE_DEEP_STACK) ||
             (clue->kind == CLUE_GLOBAL_ROOTS && inquiry->charge == CHARGE_GLOBAL_ROOTS))
