@@ -6,7 +6,7 @@ find_program(PROTOC protoc-c REQUIRED)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/(agent|arch|cli)/")
-list(APPEND core_sources ${arch_tool_sources} ${arch_shared_sources})
+list(APPEND core_sources src/arch/labels.c ${arch_tool_sources} ${arch_shared_sources})
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
 

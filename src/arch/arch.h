@@ -10,8 +10,8 @@
  *   copying.h       runs code in the copy that a snapshot reads                  recorder
  *   initialisers.h  reads a unit's top level, to name the values that it makes   recorder
  *
- * The CPU's types.h gives the constants and types that these use. Other code reads no field of
- * those types. */
+ * labels.h is shared by the CPUs. The CPU's types.h gives the constants and types that these use.
+ * Other code reads no field of those types. */
 #pragma once
 
 #include <stdint.h>

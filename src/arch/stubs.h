@@ -83,8 +83,9 @@ extern void *stub_original_c_call_stack_args;
 void stub_return_to_c(void);
 extern void *stub_original_return_to_c;
 
-/* As sigaction, by system_call. */
-long stub_signal_action(int number, const struct sigaction *action, struct sigaction *former);
+/* What a signal handler is to return into; NULL if the kernel sees to that. */
+typedef void signal_restorer(void);
+signal_restorer *stub_signal_restorer(void);
 
 /* Enters the kernel without the C library. Returns minus the error number on failure. */
 long stub_system_call(long number, const long arguments[6]);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct procfs_text procfs_read(const char *format, ...)
 {
@@ -20,6 +21,20 @@ struct procfs_text procfs_read(const char *format, ...)
     if (file)
         fclose(file);
     return read;
+}
+
+struct procfs_text procfs_link(const char *format, ...)
+{
+    char path[PATH_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(path, sizeof path, format, arguments);
+    va_end(arguments);
+
+    struct procfs_text target;
+    ssize_t length = readlink(path, target.text, sizeof target.text - 1);
+    target.text[length < 0 ? 0 : length] = '\0';
+    return target;
 }
 
 struct procfs_text procfs_status(pid_t pid)

@@ -10,6 +10,9 @@ struct procfs_text {
 struct procfs_text procfs_read(const char *format, ...) __attribute__((format(printf, 1, 2)));
 struct procfs_text procfs_status(pid_t pid);
 
+/* Where a link leads. */
+struct procfs_text procfs_link(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 /* What follows `name`, and any colon and spaces, on the line that begins with it; or "", and 0. */
 const char *procfs_field(const struct procfs_text *file, const char *name);
 long procfs_number(const struct procfs_text *file, const char *name);

@@ -3,12 +3,7 @@
 #include "base/clock.h"
 #include "base/containers.h"
 #include "base/procfs.h"
-#include "base/text.h"
 #include "snapshot/snapshot.h"
-
-#include <limits.h>
-#include <string.h>
-#include <unistd.h>
 
 enum { POLL_MS = 5 };
 
@@ -21,8 +16,9 @@ struct waiting_capture {
 
 static bool note_failure(struct snapshots *snapshots, pid_t pid, const struct error *cause)
 {
-    return error_set(&snapshots->failure, "cannot take a snapshot of %d: %.900s", pid,
-                     cause->message);
+    error_set(&snapshots->failure, "cannot take a snapshot of %d: %.900s", pid, cause->message);
+    snapshots->failure.is_passing = cause->is_passing;
+    return false;
 }
 
 /* As analysis/holders.h chooses. */
@@ -63,15 +59,12 @@ static bool read_capture(struct snapshots *snapshots, struct waiting_capture wai
 
 static void add_process(struct profile *profile, const struct capture *capture)
 {
-    char *entry = memory_format("/proc/%d/exe", capture->copy.space.pid), target[PATH_MAX] = "";
-    if (readlink(entry, target, sizeof target - 1) < 0)
-        *target = '\0';
-    free(entry);
+    struct procfs_text program = procfs_link("/proc/%d/exe", capture->copy.space.pid);
     /* The command line is left out, since it is the program's data too. */
     struct process process = {.pid = (uint64_t)capture->pid,
                               .parent_pid = (uint64_t)procfs_status_number(capture->pid, "PPid"),
-                              .program = profile_intern_string(profile, target),
-                              .command = profile_intern_string(profile, target),
+                              .program = profile_intern_string(profile, program.text),
+                              .command = profile_intern_string(profile, program.text),
                               .ocaml_version =
                                   profile_intern_string(profile, capture->subject.layout->version),
                               .status = PROCESS_TOTALS,
@@ -107,7 +100,7 @@ bool snapshots_take_now(struct snapshots *snapshots, pid_t pid, struct error *er
 {
     enum { MOST_TRIES = 8 };
     for (int tries = 1; !try_now(snapshots, pid, err); tries++)
-        if (tries == MOST_TRIES || !strstr(err->message, SNAPSHOT_BAD_MOMENT))
+        if (tries == MOST_TRIES || !err->is_passing)
             return false;
     return true;
 }
@@ -219,7 +212,7 @@ static void read_next(struct snapshots *snapshots)
         arrfree(snapshots->waiting);
     if (read_capture(snapshots, next, (struct progress){step_while_reading, snapshots}))
         return;
-    if (!snapshots->is_over && strstr(snapshots->failure.message, SNAPSHOT_BAD_MOMENT)) {
+    if (!snapshots->is_over && snapshots->failure.is_passing) {
         snapshots->has_tried = false; /* so another is due */
         snapshots->last_resident_bytes = 0;
     } else {

@@ -70,7 +70,7 @@ static bool walk_capture(struct heap_graph *graph, struct heap_snapshot *totals,
     else if (walked.is_full)
         error_set(err, "it has over the limit of %d live blocks", GRAPH_MAX_NODES);
     else if (blocks->has_met_moved_block && capture->subject.layout->has_domains)
-        error_set(err, SNAPSHOT_BAD_MOMENT);
+        error_set_passing(err, "it was caught in the midst of a collection; try again");
     else
         ok = true;
     if (ok)

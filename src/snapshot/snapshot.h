@@ -16,6 +16,3 @@ struct snapshot_request {
  * A message is as for capture_take. */
 bool snapshot_read(struct interval *out, struct capture *capture,
                    const struct snapshot_request *request, struct error *err);
-
-/* The one failure that the next try is likely to escape. */
-#define SNAPSHOT_BAD_MOMENT "it was caught in the midst of a collection; try again"

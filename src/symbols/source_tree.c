@@ -2,6 +2,7 @@
 
 #include "base/containers.h"
 #include "base/package_names.h"
+#include "base/procfs.h"
 
 #include <limits.h>
 #include <string.h>
@@ -38,10 +39,8 @@ static char *find_context(const char *binary)
 
 void source_tree_open(struct source_tree *out, int descriptor)
 {
-    char *entry = memory_format("/proc/self/fd/%d", descriptor), target[PATH_MAX] = "";
-    if (readlink(entry, target, sizeof target - 1) < 0)
-        *target = '\0';
-    free(entry);
+    struct procfs_text link = procfs_link("/proc/self/fd/%d", descriptor);
+    const char *target = link.text;
     *out = (struct source_tree){.binary = memory_format("%s", target)};
     /* If it was deleted, the tree has been cleaned or rebuilt since. */
     if (access(target, F_OK) == 0)

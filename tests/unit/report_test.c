@@ -230,7 +230,7 @@ static char *report_of(const struct profile *profile, const struct report_option
 {
     char *text;
     size_t size;
-    struct error err = {""};
+    struct error err = {0};
     FILE *out = open_memstream(&text, &size);
     struct analysis analysis;
     bool ok = analysis_run(&analysis, profile, &options->selection, &err);

@@ -29,7 +29,26 @@ void host_program_path(char *out, size_t size_bytes)
 
 int host_signal_action(int number, const struct sigaction *action, struct sigaction *former)
 {
-    return stub_signal_action(number, action, former) ? -1 : 0;
+    enum { HAS_RESTORER = 0x04000000 };
+    struct {
+        void (*handler)(int);
+        unsigned long flags;
+        signal_restorer *restorer;
+        uint64_t mask;
+    } wanted = {.restorer = stub_signal_restorer()}, found = {0};
+    if (action) {
+        wanted.handler = action->sa_handler;
+        wanted.flags =
+            ((unsigned)action->sa_flags & ~HAS_RESTORER) | (wanted.restorer ? HAS_RESTORER : 0);
+        memcpy(&wanted.mask, &action->sa_mask, sizeof wanted.mask);
+    }
+    long result =
+        system_call(SYS_rt_sigaction, number, action ? &wanted : NULL, &found, sizeof found.mask);
+    if (former) {
+        *former = (struct sigaction){.sa_handler = found.handler, .sa_flags = (int)found.flags};
+        memcpy(&former->sa_mask, &found.mask, sizeof found.mask);
+    }
+    return result ? -1 : 0;
 }
 
 const char *host_variable(const char *name)

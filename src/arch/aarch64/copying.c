@@ -1,6 +1,7 @@
 #include "arch/copying.h"
 
 #include "arch/aarch64/instruction.h"
+#include "arch/labels.h"
 
 #include <assert.h>
 #include <sys/mman.h>
@@ -9,50 +10,28 @@
 static_assert(SYS_madvise == 233 && MADV_DONTNEED == 4, "the code below spells these out");
 
 /* The runtime reaches a note taker through a pointer, so each begins with `bti jc`. */
-__asm__(".pushsection .rodata; .balign 8\n"
-        "copied_notes:\n"
-        "    .quad 0\n"
-        "copied_system_call:\n"
-        "    svc #0; brk #0\n"
-        "copied_call:\n"
-        "    blr x16; brk #0\n"
-        "copied_release:\n"
-        "    ldp x0, x1, [x19], #16; cbz x1, 1f\n"
-        "    mov x2, #4; mov x8, #233; svc #0; b copied_release\n"
-        "1:  brk #0\n"
-        "copied_root_after_data:\n"
-        "    hint #38; mov x0, x1; mov x1, x2\n"
-        "copied_root:\n"
-        "    hint #38; ldr x16, copied_notes; ldr x17, [x16]\n"
-        "    stp x1, x0, [x17], #16; str x17, [x16]; ret\n"
-        "copied_stack:\n"
-        "    hint #38; ldr x16, copied_notes; ldr x17, [x16]\n"
-        "    stp xzr, xzr, [x17], #16; stp x0, x1, [x17], #16\n"
-        "    stp x2, x3, [x17], #16; stp x4, x5, [x17], #16; str x17, [x16]; ret\n"
-        "copied_end:\n"
-        ".popsection");
-
-#define LOCAL __attribute__((visibility("hidden")))
-extern LOCAL const uint8_t copied_notes[], copied_system_call[], copied_call[], copied_release[],
-    copied_root_after_data[], copied_root[], copied_stack[], copied_end[];
-
-static uint64_t address_of(uint64_t code, const uint8_t *label)
-{
-    return code + ((uintptr_t)label - (uintptr_t)copied_notes);
-}
-
-const uint8_t *copied_code(size_t *size_bytes)
-{
-    *size_bytes = address_of(0, copied_end);
-    return copied_notes;
-}
-
-uint64_t copied_note_taker(uint64_t code, enum note_taker taker)
-{
-    return address_of(code, taker == NOTE_ROOT    ? copied_root
-                            : taker == NOTE_STACK ? copied_stack
-                                                  : copied_root_after_data);
-}
+__asm__(COPIED_GLOBALS ".pushsection .rodata; .balign 8\n"
+                       "copied_notes:\n"
+                       "    .quad 0\n"
+                       "copied_system_call:\n"
+                       "    svc #0; brk #0\n"
+                       "copied_call:\n"
+                       "    blr x16; brk #0\n"
+                       "copied_release:\n"
+                       "    ldp x0, x1, [x19], #16; cbz x1, 1f\n"
+                       "    mov x2, #4; mov x8, #233; svc #0; b copied_release\n"
+                       "1:  brk #0\n"
+                       "copied_root_after_data:\n"
+                       "    hint #38; mov x0, x1; mov x1, x2\n"
+                       "copied_root:\n"
+                       "    hint #38; ldr x16, copied_notes; ldr x17, [x16]\n"
+                       "    stp x1, x0, [x17], #16; str x17, [x16]; ret\n"
+                       "copied_stack:\n"
+                       "    hint #38; ldr x16, copied_notes; ldr x17, [x16]\n"
+                       "    stp xzr, xzr, [x17], #16; stp x0, x1, [x17], #16\n"
+                       "    stp x2, x3, [x17], #16; stp x4, x5, [x17], #16; str x17, [x16]; ret\n"
+                       "copied_end:\n"
+                       ".popsection");
 
 /* The kernel keeps nothing of a system call in the registers. */
 void copied_begin_thread(struct thread_registers *registers)
@@ -71,19 +50,19 @@ static unsigned long long *begin(struct thread_registers *registers, uint64_t pc
 void copied_begin_system_call(struct thread_registers *registers, uint64_t code, long number,
                               const uint64_t arguments[6])
 {
-    begin(registers, address_of(code, copied_system_call), arguments)[8] = (uint64_t)number;
+    begin(registers, copied_address(code, copied_system_call), arguments)[8] = (uint64_t)number;
 }
 
 void copied_begin_call(struct thread_registers *registers, uint64_t code, uint64_t stack_end,
                        uint64_t function, const uint64_t arguments[6])
 {
-    begin(registers, address_of(code, copied_call), arguments)[16] = function;
+    begin(registers, copied_address(code, copied_call), arguments)[16] = function;
     registers->user.sp = stack_end;
 }
 
 void copied_begin_release(struct thread_registers *registers, uint64_t code, uint64_t ranges)
 {
-    begin(registers, address_of(code, copied_release), (uint64_t[6]){0})[19] = ranges;
+    begin(registers, copied_address(code, copied_release), (uint64_t[6]){0})[19] = ranges;
 }
 
 uint64_t copied_result(const struct thread_registers *registers)

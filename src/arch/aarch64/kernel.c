@@ -1,8 +1,6 @@
 #include "arch/stubs.h"
 #include "base/system_call.h"
 
-#include <string.h>
-
 long stub_system_call(long number, const long arguments[6])
 {
     register long x8 __asm__("x8") = number;
@@ -20,24 +18,7 @@ long stub_system_call(long number, const long arguments[6])
 }
 
 /* Without a restorer, a handler returns through the kernel's own library. */
-long stub_signal_action(int number, const struct sigaction *action, struct sigaction *former)
+signal_restorer *stub_signal_restorer(void)
 {
-    enum { HAS_RESTORER = 0x04000000 };
-    struct {
-        void (*handler)(int);
-        unsigned long flags, restorer;
-        uint64_t mask;
-    } wanted = {0}, found = {0};
-    if (action) {
-        wanted.handler = action->sa_handler;
-        wanted.flags = (unsigned)action->sa_flags & ~HAS_RESTORER;
-        memcpy(&wanted.mask, &action->sa_mask, sizeof wanted.mask);
-    }
-    long result =
-        system_call(SYS_rt_sigaction, number, action ? &wanted : NULL, &found, sizeof found.mask);
-    if (former) {
-        *former = (struct sigaction){.sa_handler = found.handler, .sa_flags = (int)found.flags};
-        memcpy(&former->sa_mask, &found.mask, sizeof found.mask);
-    }
-    return result;
+    return NULL;
 }

@@ -1,3 +1,4 @@
+#include "arch/labels.h"
 #include "arch/tracing.h"
 
 #include <assert.h>
@@ -22,47 +23,32 @@ static_assert(offsetof(struct saved_thread, signal_mask) == offsetof(ucontext_t,
 /* x19 points to the struct saved_thread throughout. x20 holds the function or the flag, and then
  * the result. The kernel's frame begins with a siginfo_t, which it does not read back. Signals are
  * blocked first, as a handler would overwrite what lies below it. */
-__asm__(".pushsection .rodata; .balign 4\n"
-        "remote_call:\n"
-        "    blr x20; b 4f\n"
-        "remote_system_call:\n"
-        "    svc #0\n"
-        "4:  mov x20, x0\n"
-        "    mov x8, #178; svc #0\n"
-        "    mov x1, #23; mov x8, #130; svc #0\n"
-        "remote_done:\n"
-        "    b 2f\n"
-        "remote_parking:\n"
-        "    mov x8, #124; svc #0\n"
-        "    ldar w0, [x20]; cbnz w0, remote_parking\n"
-        "2:  mov x0, #2; adr x1, 3f; mov x2, #0; mov x3, #8; mov x8, #135; svc #0\n"
-        "    sub sp, x19, #128; mov x8, #139; svc #0\n"
-        "3:  .quad -1\n"
-        "remote_fork:\n"
-        "    svc #0\n"
-        "    tbnz x0, #63, 4b; cbz x0, 6f; cbz x20, 4b\n"
-        "    mov x20, x0; mov w2, #0x80000000\n"
-        "5:  mov x0, x20; mov x8, #260; svc #0\n"
-        "    cmn x0, #4; b.eq 5b; b 4b\n"
-        "6:  mov x0, x20; cbz x0, 7f; svc #0\n"
-        "7:  neg w0, w0; mov x8, #93; svc #0\n"
-        "remote_end:\n"
-        ".popsection");
-
-#define LOCAL __attribute__((visibility("hidden")))
-extern LOCAL const uint8_t remote_call[], remote_system_call[], remote_done[], remote_parking[],
-    remote_fork[], remote_end[];
-
-static uint64_t offset_of(const uint8_t *label)
-{
-    return (uintptr_t)label - (uintptr_t)remote_call;
-}
-
-const uint8_t *remote_code(size_t *size_bytes)
-{
-    *size_bytes = offset_of(remote_end);
-    return remote_call;
-}
+__asm__(REMOTE_GLOBALS ".pushsection .rodata; .balign 4\n"
+                       "remote_call:\n"
+                       "    blr x20; b 4f\n"
+                       "remote_system_call:\n"
+                       "    svc #0\n"
+                       "4:  mov x20, x0\n"
+                       "    mov x8, #178; svc #0\n"
+                       "    mov x1, #23; mov x8, #130; svc #0\n"
+                       "remote_done:\n"
+                       "    b 2f\n"
+                       "remote_parking:\n"
+                       "    mov x8, #124; svc #0\n"
+                       "    ldar w0, [x20]; cbnz w0, remote_parking\n"
+                       "2:  mov x0, #2; adr x1, 3f; mov x2, #0; mov x3, #8; mov x8, #135; svc #0\n"
+                       "    sub sp, x19, #128; mov x8, #139; svc #0\n"
+                       "3:  .quad -1\n"
+                       "remote_fork:\n"
+                       "    svc #0\n"
+                       "    tbnz x0, #63, 4b; cbz x0, 6f; cbz x20, 4b\n"
+                       "    mov x20, x0; mov w2, #0x80000000\n"
+                       "5:  mov x0, x20; mov x8, #260; svc #0\n"
+                       "    cmn x0, #4; b.eq 5b; b 4b\n"
+                       "6:  mov x0, x20; cbz x0, 7f; svc #0\n"
+                       "7:  neg w0, w0; mov x8, #93; svc #0\n"
+                       "remote_end:\n"
+                       ".popsection");
 
 const char *remote_obstacle(void)
 {
@@ -90,7 +76,7 @@ static unsigned long long *begin(struct thread_registers *registers, struct remo
                                  const uint8_t *label)
 {
     enum { BRANCH_TYPE = 3 << 10 }; /* which a guarded page would check the first instruction for */
-    stopped_set_pc(registers, place.code + offset_of(label));
+    stopped_set_pc(registers, remote_address(place.code, label));
     registers->user.pstate &= ~(uint64_t)BRANCH_TYPE;
     registers->user.regs[19] = place.saved_thread;
     return registers->user.regs;
@@ -130,5 +116,5 @@ void remote_begin_parking(struct thread_registers *registers, struct remote_plac
 bool remote_is_done(const struct thread_registers *registers, uint64_t code, uint64_t *result)
 {
     *result = registers->user.regs[20];
-    return registers->user.pc == code + offset_of(remote_done);
+    return registers->user.pc == remote_address(code, remote_done);
 }

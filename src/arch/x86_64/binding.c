@@ -4,7 +4,6 @@
 
 #include <asm/prctl.h>
 #include <stddef.h>
-#include <string.h>
 
 _Static_assert(offsetof(struct stub_state, known_callers) == KNOWN_CALLERS &&
                    sizeof(struct known_caller) == 32,
@@ -67,25 +66,7 @@ __asm__(".pushsection .text\n"
         "stub_return_from_signal: movq $15, %rax; syscall\n"
         ".popsection");
 
-long stub_signal_action(int number, const struct sigaction *action, struct sigaction *former)
+signal_restorer *stub_signal_restorer(void)
 {
-    enum { HAS_RESTORER = 0x04000000 };
-    struct {
-        void (*handler)(int);
-        unsigned long flags;
-        void (*restorer)(void);
-        uint64_t mask;
-    } wanted = {.restorer = stub_return_from_signal}, found = {0};
-    if (action) {
-        wanted.handler = action->sa_handler;
-        wanted.flags = (unsigned)action->sa_flags | HAS_RESTORER;
-        memcpy(&wanted.mask, &action->sa_mask, sizeof wanted.mask);
-    }
-    long result =
-        system_call(SYS_rt_sigaction, number, action ? &wanted : NULL, &found, sizeof found.mask);
-    if (former) {
-        *former = (struct sigaction){.sa_handler = found.handler, .sa_flags = (int)found.flags};
-        memcpy(&former->sa_mask, &found.mask, sizeof found.mask);
-    }
-    return result;
+    return stub_return_from_signal;
 }

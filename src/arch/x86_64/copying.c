@@ -1,4 +1,5 @@
 #include "arch/copying.h"
+#include "arch/labels.h"
 
 #include <assert.h>
 #include <string.h>
@@ -8,52 +9,30 @@
 
 static_assert(SYS_madvise == 28 && MADV_DONTNEED == 4, "the code below spells these out");
 
-__asm__(".pushsection .rodata\n"
-        "copied_notes:\n"
-        "    .quad 0\n"
-        "copied_system_call:\n"
-        "    syscall; int3\n"
-        "copied_call:\n"
-        "    call *%r11; int3\n"
-        "copied_release:\n"
-        "    mov (%rbx), %rdi; mov 8(%rbx), %rsi; test %rsi, %rsi; jz 1f\n"
-        "    mov $4, %edx; mov $28, %eax; syscall\n"
-        "    add $16, %rbx; jmp copied_release\n"
-        "1:  int3\n"
-        "copied_root_after_data:\n"
-        "    mov %rsi, %rdi; mov %rdx, %rsi\n"
-        "copied_root:\n"
-        "    mov copied_notes(%rip), %r11; mov (%r11), %rax; addq $16, (%r11)\n"
-        "    mov %rsi, (%rax); mov %rdi, 8(%rax); ret\n"
-        "copied_stack:\n"
-        "    mov copied_notes(%rip), %r11; mov (%r11), %rax; addq $64, (%r11)\n"
-        "    movq $0, (%rax); movq $0, 8(%rax)\n"
-        "    mov %rdi, 16(%rax); mov %rsi, 24(%rax); mov %rdx, 32(%rax)\n"
-        "    mov %rcx, 40(%rax); mov %r8, 48(%rax); mov %r9, 56(%rax); ret\n"
-        "copied_end:\n"
-        ".popsection");
-
-#define LOCAL __attribute__((visibility("hidden")))
-extern LOCAL const uint8_t copied_notes[], copied_system_call[], copied_call[], copied_release[],
-    copied_root_after_data[], copied_root[], copied_stack[], copied_end[];
-
-static uint64_t address_of(uint64_t code, const uint8_t *label)
-{
-    return code + ((uintptr_t)label - (uintptr_t)copied_notes);
-}
-
-const uint8_t *copied_code(size_t *size_bytes)
-{
-    *size_bytes = address_of(0, copied_end);
-    return copied_notes;
-}
-
-uint64_t copied_note_taker(uint64_t code, enum note_taker taker)
-{
-    return address_of(code, taker == NOTE_ROOT    ? copied_root
-                            : taker == NOTE_STACK ? copied_stack
-                                                  : copied_root_after_data);
-}
+__asm__(COPIED_GLOBALS ".pushsection .rodata\n"
+                       "copied_notes:\n"
+                       "    .quad 0\n"
+                       "copied_system_call:\n"
+                       "    syscall; int3\n"
+                       "copied_call:\n"
+                       "    call *%r11; int3\n"
+                       "copied_release:\n"
+                       "    mov (%rbx), %rdi; mov 8(%rbx), %rsi; test %rsi, %rsi; jz 1f\n"
+                       "    mov $4, %edx; mov $28, %eax; syscall\n"
+                       "    add $16, %rbx; jmp copied_release\n"
+                       "1:  int3\n"
+                       "copied_root_after_data:\n"
+                       "    mov %rsi, %rdi; mov %rdx, %rsi\n"
+                       "copied_root:\n"
+                       "    mov copied_notes(%rip), %r11; mov (%r11), %rax; addq $16, (%r11)\n"
+                       "    mov %rsi, (%rax); mov %rdi, 8(%rax); ret\n"
+                       "copied_stack:\n"
+                       "    mov copied_notes(%rip), %r11; mov (%r11), %rax; addq $64, (%r11)\n"
+                       "    movq $0, (%rax); movq $0, 8(%rax)\n"
+                       "    mov %rdi, 16(%rax); mov %rsi, 24(%rax); mov %rdx, 32(%rax)\n"
+                       "    mov %rcx, 40(%rax); mov %r8, 48(%rax); mov %r9, 56(%rax); ret\n"
+                       "copied_end:\n"
+                       ".popsection");
 
 void copied_begin_thread(struct thread_registers *registers)
 {
@@ -82,21 +61,21 @@ static void pass(struct user_regs_struct *user, const uint64_t arguments[6])
 void copied_begin_system_call(struct thread_registers *registers, uint64_t code, long number,
                               const uint64_t arguments[6])
 {
-    pass(begin(registers, address_of(code, copied_system_call)), arguments);
+    pass(begin(registers, copied_address(code, copied_system_call)), arguments);
     registers->user.rax = (uint64_t)number;
 }
 
 void copied_begin_call(struct thread_registers *registers, uint64_t code, uint64_t stack_end,
                        uint64_t function, const uint64_t arguments[6])
 {
-    pass(begin(registers, address_of(code, copied_call)), arguments);
+    pass(begin(registers, copied_address(code, copied_call)), arguments);
     registers->user.rsp = stack_end;
     registers->user.r11 = function;
 }
 
 void copied_begin_release(struct thread_registers *registers, uint64_t code, uint64_t ranges)
 {
-    begin(registers, address_of(code, copied_release))->rbx = ranges;
+    begin(registers, copied_address(code, copied_release))->rbx = ranges;
 }
 
 uint64_t copied_result(const struct thread_registers *registers)

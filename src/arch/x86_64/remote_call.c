@@ -1,3 +1,4 @@
+#include "arch/labels.h"
 #include "arch/x86_64/stopped.h"
 
 #include <assert.h>
@@ -18,7 +19,8 @@ enum { XSAVE_BYTES = 4096 };
 
 /* %rbx points to the struct saved_thread throughout. %r12 holds the function or the flag, and then
  * the result. Going back uses no more of the thread's own stack than a call would. */
-__asm__(".pushsection .rodata\n"
+__asm__(REMOTE_GLOBALS
+        ".pushsection .rodata\n"
         "remote_call:\n"
         "    mov $0xe7, %eax; xor %edx, %edx; xsave64 (%rsp)\n"
         "    call *%r12\n"
@@ -60,21 +62,6 @@ __asm__(".pushsection .rodata\n"
         "remote_end:\n"
         ".popsection");
 
-#define LOCAL __attribute__((visibility("hidden")))
-extern LOCAL const uint8_t remote_call[], remote_system_call[], remote_done[], remote_parking[],
-    remote_fork[], remote_end[];
-
-static uint64_t offset_of(const uint8_t *label)
-{
-    return (uintptr_t)label - (uintptr_t)remote_call;
-}
-
-const uint8_t *remote_code(size_t *size_bytes)
-{
-    *size_bytes = offset_of(remote_end);
-    return remote_call;
-}
-
 const char *remote_obstacle(void)
 {
     return __builtin_cpu_supports("avx") ? NULL : "that needs a CPU with AVX"; /* and so xsave */
@@ -104,7 +91,7 @@ struct saved_thread remote_save_thread(const struct thread_registers *stopped, u
 static void begin(struct thread_registers *registers, struct remote_place place,
                   const uint8_t *label)
 {
-    registers->user.rip = place.code + offset_of(label);
+    registers->user.rip = remote_address(place.code, label);
     registers->user.rbx = place.saved_thread;
     registers->user.orig_rax =
         UINT64_MAX; /* or the kernel would restart the interrupted call there */
@@ -152,5 +139,5 @@ void remote_begin_parking(struct thread_registers *registers, struct remote_plac
 bool remote_is_done(const struct thread_registers *registers, uint64_t code, uint64_t *result)
 {
     *result = registers->user.r12;
-    return registers->user.rip == code + offset_of(remote_done);
+    return registers->user.rip == remote_address(code, remote_done);
 }
