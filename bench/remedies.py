@@ -21,13 +21,15 @@ FIGURES: dict[str, Callable[[Run], float]] = {
     "CPU time": lambda run: run.cpu_s, "wall time": lambda run: run.wall_s,
     "peak memory": lambda run: run.peak_bytes}
 
+ON_BOTH = ("finalisers queue lazy_stream temporary_array list_append string_append "
+           "large_buffer").split()
 TROUBLES = {
     ON_4: "forced_minor custom_ratio gc_speed small_bigarrays large_bigarrays global_roots "
           "remembered_set ephemerons weak_dependants gc_stat explicit compaction compaction_check "
-          "free_list promotion barely direct_major boxing".split(),
+          "free_list promotion barely direct_major boxing channels".split() + ON_BOTH,
     ON_5: "forced_minor custom_ratio large_bigarrays deep_stack deep_library global_roots "
           "remembered_set ephemerons weak gc_stat explicit promotion barely direct_major boxing "
-          "too_many_domains idle_domain".split()}
+          "too_many_domains idle_domain".split() + ON_BOTH}
 
 
 @dataclass(frozen=True)
@@ -39,16 +41,18 @@ class Case:
     figure: str = "CPU time"
 
 
-def with_unix(version: str, *sources: str) -> Path:
+def with_unix(version: str, *sources: str, flags: tuple[str, ...] = ()) -> Path:
     return compile_program(version, *(PROGRAMS / source for source in sources),
-                           flags=("-I", "+unix", "unix.cmxa"))
+                           flags=("-I", "+unix", "unix.cmxa", *flags))
 
 
 def cases_of_time(version: str) -> list[Case]:
     program = with_unix(version, "causes/troubles_stubs.c", "causes/troubles.ml",
                         *(["causes/waiting.ml"] if version == ON_5 else []))
-    return [Case(name, version, Launch([program, name]), Launch([program, name, "fixed"]),
-                 "wall time" if "domain" in name else "CPU time") for name in TROUBLES[version]]
+    sleepers = with_unix(version, "causes/sleepers.ml", flags=("-I", "+threads", "threads.cmxa"))
+    return [*(Case(name, version, Launch([program, name]), Launch([program, name, "fixed"]),
+                   "wall time" if "domain" in name else "CPU time") for name in TROUBLES[version]),
+            Case("waiting threads", version, Launch([sleepers]), Launch([sleepers, "fixed"]))]
 
 
 def cases_of_memory() -> list[Case]:

@@ -63,7 +63,11 @@ static void book_costs(struct driver_sums *drivers, struct cycle_work *work,
         } else if (trigger->reason == REASON_COMPACTION) {
             of[DRIVER_MAJOR_BLOCKS].cost_ns -= dead_sweep_ns(terms, phase_ns);
             of[DRIVER_MAJOR_WORDS].cost_ns -= live_ns;
-            of[DRIVER_SWELLING_WORDS].cost_ns += live_ns + dead_sweep_ns(terms, phase_ns);
+            double check_ns = live_ns + dead_sweep_ns(terms, phase_ns),
+                   hastened = terms->process->hastened_check_share;
+            of[DRIVER_SWELLING_WORDS].cost_ns += (1 - hastened) * check_ns;
+            of[DRIVER_MAJOR_OFF_HEAP_BYTES].cost_ns += hastened * check_ns;
+            work->off_heap_paced_ns += hastened * check_ns;
             work->word_paced_ns -= live_ns;
         }
     }
@@ -281,6 +285,7 @@ void blame_clue(struct cost *cost, const struct blame *blame, size_t position,
     charge_off_heap(cost, &blame->drivers[position], amounts_of_clue(terms, clue));
     causes_charge_clue(cost, &terms->process->causes, clue);
     cost->levers[LEVER_MARKING_NS] += clue->kind == CLUE_MARKING ? (float)clue->weight : 0;
+    cost->levers[LEVER_FINALISED_WORDS] += clue->kind == CLUE_FINALISER ? (float)clue->weight : 0;
 }
 
 void blame_trigger(struct cost *cost, const struct blame *blame, size_t position,

@@ -60,6 +60,7 @@ enum lever {
     LEVER_PER_COLLECTION_NS, /* its blame that would fall with the number of minor collections */
     LEVER_MARKING_NS,        /* timed marking of its blocks */
     LEVER_HELD_WORDS,        /* its live words, added up over censuses */
+    LEVER_FINALISED_WORDS,   /* of the young blocks that it gave to Gc.finalise */
     LEVER_COUNT
 };
 

@@ -207,7 +207,7 @@ static bool is_empty(const struct cost *cost)
     for (int metric = 0; metric < METRIC_STORED_COUNT; metric++)
         if (cost->value[metric] != 0)
             return false;
-    return true;
+    return cost->levers[LEVER_FINALISED_WORDS] == 0;
 }
 
 static void finish_rows(struct grouper *grouper)

@@ -56,6 +56,29 @@ static void judge_cycles(struct process_terms *process, const struct totals *tot
         fmin(dead_words / (dead_words + marked_words), USUAL_DEAD_SWEEP_SHARE);
 }
 
+/* At the end of a cycle OCaml 4 may run another, to see whether to compact. If it does so in vain
+ * after most cycles, those follow the pace of cycles, whatever the heap does. */
+static double hastened_check_share(const struct totals *totals,
+                                   const struct interval *const *intervals, size_t count)
+{
+    double checks = 0, off_heap_ns = 0, other_ns = cycle_ns(totals->phase_cpu_ns);
+    for (size_t i = 0; i < count; i++) {
+        arreach (trigger, intervals[i]->triggers) {
+            if (trigger->reason == REASON_COMPACTION) {
+                checks += (double)trigger->pauses;
+                other_ns -= cycle_ns(trigger->phase_cpu_ns);
+            } else if (trigger->reason == REASON_OFF_HEAP) {
+                off_heap_ns += cycle_ns(trigger->phase_cpu_ns);
+            }
+        }
+    }
+    double in_vain = checks - (double)totals->compactions,
+           paced = (double)totals->major_cycles - checks;
+    return 2 * in_vain > paced && off_heap_ns > 0
+               ? fmin(in_vain / checks * off_heap_ns / other_ns, 1)
+               : 0;
+}
+
 /* Of promoted words. A cycle may find them alive by chance, but if so few are alive at any time
  * that the mean one does not last for a minor heap, that is proof too. */
 static double short_lived_share(const struct gc_parameters *parameters, const struct totals *totals,
@@ -145,6 +168,7 @@ void terms_compute(struct process_terms *process, struct terms *terms, const str
         share_of((double)totals->minor_words, (double)totals->minor_collections *
                                                   parameter_or_zero(parameters->minor_heap_words)),
         1);
+    process->hastened_check_share = hastened_check_share(totals, intervals, count);
     judge_cycles(process, totals, intervals, count);
     struct minor_fit fit = minor_fit_compute(intervals, count);
     for (size_t i = 0; i < count; i++) {

@@ -10,6 +10,8 @@ struct process_terms {
     const struct gc_parameters *parameters;
     struct cause_bill causes;
     double owed_share; /* of forced marking and sweeping: words would have paced it anyway */
+    double hastened_check_share; /* of collections that look into compacting: off-heap memory paced
+                                    them */
     double short_lived_share, dead_sweep_share;
     double minor_heap_fill; /* at the mean collection: the end of a cycle brings one on early */
 };

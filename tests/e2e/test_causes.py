@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import MULTICORE, build, gcblame, line_of, record, release
+from harness import MULTICORE, SYSTEM_VERSION, build, gcblame, line_of, record, release
 
 TROUBLES = "causes/troubles.ml"
 ON_4, ON_5, ON_BOTH = ["4.14.2"], [MULTICORE], ["4.14.2", MULTICORE]
@@ -28,6 +28,8 @@ CASES = [
     ("free_list", "free_list", None, ON_4),
     ("promotion", "promotion", "promotion", ON_BOTH),
     ("direct_major", "direct_major", "direct_major", ON_BOTH),
+    ("finalisers", "finalisers", "finalisers", ON_BOTH),
+    ("channels", "off_heap_pressure", "channels", [SYSTEM_VERSION]),
     ("too_many_domains", "sync", None, ON_5),
 ]
 
@@ -72,6 +74,30 @@ def test_the_remedy_for_blocks_that_only_just_survive_ends_their_promotion(versi
     assert after["totals"]["promoted_words"] < before["totals"]["promoted_words"] / 3
     kept = record(tmp_path, troubles(version), "promotion", name="kept.gcb").report
     assert "OCAMLRUNPARAM" not in kept["findings"][0]["text"]
+
+
+@pytest.mark.parametrize("version", ON_BOTH)
+@pytest.mark.parametrize("scenario, words", [
+    ("queue", "already dead"), ("lazy_stream", "already dead"), ("temporary_array", "already dead"),
+    ("list_append", "reverse once"), ("string_append", "use a Buffer"),
+    ("large_buffer", "create it small")])
+def test_the_remedy_fits_the_mechanism(scenario, words, version, tmp_path):
+    recording = record(tmp_path, troubles(version), scenario, env={"SCALE": "3"})
+    first = recording.report["findings"][0]
+    assert first["line"] == line_of(TROUBLES, scenario) and words in first["text"]
+
+
+@pytest.mark.parametrize("version", ON_BOTH)
+@pytest.mark.parametrize("minor_heaps", [0.3, 1, 2])
+def test_blocks_that_are_alive_when_promoted_are_not_called_dead(minor_heaps, version, tmp_path):
+    hints = record(tmp_path, troubles(version), "outliving", minor_heaps).report["hints"]
+    assert hints and "already dead" not in " ".join(hints)
+
+
+@pytest.mark.parametrize("version", ON_BOTH)
+def test_the_stacks_of_waiting_threads_are_told_from_a_recursion(version, tmp_path):
+    program = build(version, "causes/sleepers.ml", libraries=["unix", "threads"])
+    assert "threads that wait" in record(tmp_path, program).report["hints"][0]
 
 
 def test_a_compaction_is_traced_to_what_swelled_the_heap_and_not_to_what_was_running(tmp_path):

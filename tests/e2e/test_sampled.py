@@ -56,7 +56,7 @@ def test_a_programs_own_memprof_hears_what_it_does_alone(tmp_path, version, rate
     recording = record(tmp_path, program, rate, flags=DENSE)
     assert int(recording.stdout.split()[0]) > 20
     assert recording.stdout == run(program, rate).stdout
-    # For each pair that it samples, of the 400,000 that it watches, Memprof allocates 5 words there.
+    # Memprof watches 400,000 pairs, and allocates 5 words there for each that it samples.
     records = 400_000 * (1 - (1 - float(rate)) ** 3)
     assert recording.line("work.ml", "pair", "minor_words") == estimate_of(3e6 + 5 * records, 100)
 

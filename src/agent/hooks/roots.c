@@ -3,8 +3,13 @@
 #include "agent/gc/timing.h"
 #include "agent/session/random.h"
 #include "agent/stacks/stacks.h"
+#include "runtime/block.h"
 
-enum { ROOTS_PER_CLUE = 256, PRESSURE_PER_CLUE = PRESSURE_OF_A_COLLECTION / 4 };
+enum {
+    ROOTS_PER_CLUE = 256,
+    PRESSURE_PER_CLUE = PRESSURE_OF_A_COLLECTION / 4,
+    FINALISER_CLUES = 64
+};
 
 static struct returned scan_for(enum gc_cause cause, enum runtime_symbol symbol, WRAPPER_PARAMETERS)
 {
@@ -54,6 +59,21 @@ static struct returned register_any_root(enum runtime_symbol symbol, WRAPPER_PAR
 WRAPPER_USING(register_root, register_any_root, SYMBOL_REGISTER_ROOT)
 WRAPPER_USING(register_generational_root, register_any_root, SYMBOL_REGISTER_GENERATIONAL_ROOT)
 
+DOMAIN_LOCAL(uint64_t, finalised_words)
+
+/* caml_final_register(function, value). The more there have been, the fewer clues are needed. */
+WRAPPER(register_finaliser)
+{
+    struct domain *domain = domain_current();
+    if (domain && arg2 % sizeof(uintptr_t) == 0 &&
+        block_is_young(this_runtime(), domain->state, (uintptr_t *)arg2)) {
+        uint64_t words = header_words(block_header((uintptr_t *)arg2));
+        *finalised_words(domain) += words;
+        offer_clue(CLUE_FINALISER, (double)words, 1 + *finalised_words(domain) / FINALISER_CLUES);
+    }
+    return CALL_ORIGINAL(SYMBOL_REGISTER_FINALISER);
+}
+
 static void offer_pressure(uintptr_t used, uintptr_t max)
 {
     offer_clue(CLUE_PRESSURE,
@@ -98,6 +118,7 @@ void wrappers_for_roots(void *table[SYMBOL_WRAPPED_COUNT])
         return;
     table[SYMBOL_REGISTER_ROOT] = register_root;
     table[SYMBOL_REGISTER_GENERATIONAL_ROOT] = register_generational_root;
+    table[SYMBOL_REGISTER_FINALISER] = register_finaliser;
     table[SYMBOL_ALLOC_CUSTOM] = alloc_custom;
     table[SYMBOL_SPEED_UP] = speed_up;
 }

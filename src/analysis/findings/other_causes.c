@@ -15,6 +15,9 @@
 /* It weighs as much as half of the CPU time. */
 #define GRAVE_PAUSE_NS (100.0 * NS_PER_MS)
 
+/* Scanning a stack takes 0.5 to 2 ns a byte. */
+#define MOST_SCAN_NS_PER_BYTE 10
+
 #define MIN_WEAK_SHARE_OF_PROMOTED 0.3
 
 /* Ephemerons that take this much of marking hold up every cycle, and with it all freeing. */
@@ -123,6 +126,11 @@ static bool add_evidence(struct finding *finding, const struct analysis *analysi
         return true;
     case FINDING_DEEP_STACK:
         finding->bytes = (double)totals->causes[CAUSE_STACKS].load / collections;
+        finding->part = (double)analysis->profile->processes[analysis->main_process]
+                            .parameters.minor_heap_words;
+        if (analysis->summary.has_lines && finding->bytes * collections * MOST_SCAN_NS_PER_BYTE <
+                                               totals_cause_ns(totals, CAUSE_STACKS))
+            finding->variant = STACKS_OF_OTHERS;
         return true;
     case FINDING_REMEMBERED_SET:
         finding->part = (double)totals->causes[CAUSE_REMEMBERED_SET].load / collections;

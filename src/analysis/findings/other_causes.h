@@ -11,6 +11,7 @@ enum {
     COMPACTION_CALLED_OFF,
     PRESSURE_BY_RATIO, /* caml_alloc_custom; else `bytes` were declared */
     WEAK_PROMOTES,     /* `part` of the promoted words */
+    STACKS_OF_OTHERS,  /* not the running one: `part` is the minor heap's words */
     EPHEMERONS_STALL,  /* `count` cycles finished, and the heap reached `bytes` */
 };
 

@@ -22,6 +22,7 @@ static const struct {
     [FINDING_REMEMBERED_SET] = {"remembered_set", word_remembered_set},
     [FINDING_EPHEMERONS] = {"ephemerons", word_ephemerons},
     [FINDING_WEAK] = {"weak", word_weak},
+    [FINDING_FINALISERS] = {"finalisers", word_finalisers},
     [FINDING_SYNC] = {"sync", word_sync},
     [FINDING_FREE_LIST] = {"free_list", word_free_list},
     [FINDING_SPREAD] = {"spread", word_spread},

@@ -3,6 +3,7 @@
 #include "analysis/findings/costly_lines.h"
 #include "analysis/findings/other_causes.h"
 #include "analysis/findings/set_up.h"
+#include "analysis/names.h"
 #include "output/figure.h"
 
 #include <math.h>
@@ -28,18 +29,37 @@ static void say_saving(FILE *out, const struct finding *finding)
             100 * fmin(finding->would_save_share, 0.99));
 }
 
+static bool is_via(const struct finding *finding, const char *const *functions)
+{
+    for (; finding->place.via && *functions; functions++)
+        if (name_is_within(finding->place.via, *functions))
+            return true;
+    return false;
+}
+
 void word_promotion(FILE *out, const struct finding *finding)
 {
     say_who(out, finding, "The program");
-    bool is_barely = finding->variant == PROMOTION_BARELY;
-    fputs(is_barely ? "has blocks that only just outlive the minor heap"
-                    : "keeps what it allocates",
-          out);
+    bool is_barely = finding->variant == PROMOTION_BARELY,
+         is_dead = finding->variant == PROMOTION_DEAD;
+    fputs(
+        is_barely ? "has blocks that only just outlive the minor heap"
+        : is_dead
+            ? "has blocks promoted when they are already dead, since a dead old block leads to them"
+            : "keeps what it allocates",
+        out);
     say_saving(out, finding);
     if (finding->variant == PROMOTION_SCATTERED)
         fprintf(out, "Its blocks are scattered: they are about %s of live data and %s of marking. ",
                 figure_points(finding->count).text, figure_points(finding->part).text);
-    if (is_barely)
+    if (is_dead)
+        fputs("That is a queue that never empties, a lazy stream, or a large temporary array. Use "
+              "a ring "
+              "buffer or Seq, or clear each link or slot once it is read.",
+              out);
+    else if (is_via(finding, (const char *[]){"(@)", "List.append", NULL}))
+        fputs("Each @ copies its left list: add at the front, and reverse once.", out);
+    else if (is_barely)
         fprintf(out, "Let them die young in a larger one: OCAMLRUNPARAM=s=%.0fk.",
                 4 * finding->bytes / WORD_BYTES / 1024);
     else
@@ -51,7 +71,20 @@ void word_direct_major(FILE *out, const struct finding *finding)
     say_who(out, finding, "The program");
     fputs("allocates large blocks straight in the major heap", out);
     say_saving(out, finding);
-    fputs("Reuse one buffer, or make it its final size at once.", out);
+    if (is_via(finding, (const char *[]){"(^)", "String.cat", "Bytes.cat", "Array.append", NULL}))
+        fputs("Each append copies the whole: use a Buffer, or join the pieces once.", out);
+    else if (is_via(finding, (const char *[]){"Buffer.create", "Hashtbl.create", NULL}))
+        fputs("Reuse one, or create it small: it grows when it has to.", out);
+    else
+        fputs("Reuse one buffer, or make it its final size at once.", out);
+}
+
+void word_finalisers(FILE *out, const struct finding *finding)
+{
+    say_who(out, finding, "The program");
+    fputs("calls Gc.finalise on short-lived values, and each is promoted for that", out);
+    say_cost(out, finding);
+    fputs("Release them explicitly, as with Fun.protect.", out);
 }
 
 void word_boxing(FILE *out, const struct finding *finding)
@@ -128,7 +161,14 @@ void word_deep_stack(FILE *out, const struct finding *finding)
     if (!finding->place.function) {
         fputs("Every minor collection scans stacks that are deep, or many", out);
         say_cost(out, finding);
-        fputs("gcblame run names a deep recursion, unless it waits in another thread.", out);
+        if (finding->variant == STACKS_OF_OTHERS)
+            fprintf(out,
+                    "They are of threads that wait. Use fewer, or scan them less often: "
+                    "OCAMLRUNPARAM=s=%.0fk.",
+                    4 * finding->part / 1024);
+        else
+            fputs("gcblame run names a deep recursion, or says that they are of other threads.",
+                  out);
         return;
     }
     say_who(out, finding, "");

@@ -159,14 +159,90 @@ let direct_major () =
       keep (if fixed then reused else Bytes.create 8192); (* @direct_major *)
       churn 300)
 
+let large_buffer () =
+  beside_data 200_000 @@ fun () ->
+  repeat 10_000 (fun i ->
+      let buffer = Buffer.create (if fixed then 16 else 65_536) in (* @large_buffer *)
+      Buffer.add_string buffer (string_of_int i);
+      keep buffer;
+      churn 1000)
+
+let string_append () =
+  let text = ref "" and buffer = Buffer.create 16 in
+  beside_data 200_000 @@ fun () ->
+  repeat 10_000 (fun _ ->
+      if fixed then Buffer.add_string buffer "some words" else text := !text ^ "some words"; (* @string_append *)
+      churn 1000)
+
+let list_append () =
+  repeat 1 (fun _ ->
+      let items = ref [] in
+      for i = 1 to 7_000 do
+        items := if fixed then i :: !items else !items @ [ i ] (* @list_append *)
+      done;
+      keep (if fixed then List.rev !items else !items))
+
+let finalisers () =
+  let release state = state.(0) <- 0 in
+  repeat 2_000_000 (fun i ->
+      let state = Array.make 8 i in
+      if fixed then Fun.protect ~finally:(fun () -> release state) (fun () -> churn 10)
+      else (Gc.finalise release state; churn 10)) (* @finalisers *)
+
+(* A cell that has been taken still points to the next. *)
+let queue () =
+  let cells = Queue.create () and ring = Array.make 2 [||] in
+  Queue.push [||] cells;
+  repeat 4_000_000 (fun i ->
+      let item = Array.make 20 i in (* @queue *)
+      if fixed then (ring.(i land 1) <- item; keep ring.(1 - (i land 1)))
+      else (Queue.push item cells; keep (Queue.pop cells)))
+
+type stream = Next of int array * stream Lazy.t
+
+let rec stream i = Next (Array.make 20 i, lazy (stream (i + 1))) (* @lazy_stream *)
+let rec sequence i () = Seq.Cons (Array.make 20 i, sequence (i + 1))
+let rec read_stream left (Next (_, rest)) = if left > 0 then read_stream (left - 1) (Lazy.force rest)
+
+let rec read_sequence left next =
+  match next () with Seq.Cons (_, rest) when left > 0 -> read_sequence (left - 1) rest | _ -> ()
+
+let lazy_stream () =
+  repeat 1 (fun _ ->
+      if fixed then read_sequence 4_000_000 (sequence 0) else read_stream 4_000_000 (stream 0))
+
+let temporary_array () =
+  repeat 10_000 (fun _ ->
+      let slots = Array.make 300 [||] in
+      for i = 0 to 299 do
+        slots.(i) <- Array.make 20 i (* @temporary_array *)
+      done;
+      for i = 0 to 299 do keep slots.(i); if fixed then slots.(i) <- [||] done)
+
+(* Each block is alive for this many minor heaps. *)
+let outliving () =
+  let slots = truncate (float_of_string Sys.argv.(2) *. 262_144. /. 31.) in
+  let ring = Array.make slots [||] in
+  repeat 3_000_000 (fun i -> ring.(i mod slots) <- Array.make 30 i)
+
+(* Cycles come so fast that OCaml 4.13 takes the heap for sparse after each. *)
+let channels () =
+  let index = Array.init 300_000 (fun i -> Some (string_of_int i)) and reused = open_in "/dev/null" in
+  repeat 15_000 (fun _ ->
+      if fixed then seek_in reused 0 else close_in (open_in "/dev/null"); (* @channels *)
+      churn 100);
+  keep index
+
 let[@inline never] half x = x *. 0.5 (* @boxing *)
+let[@inline always] inlined_half x = x *. 0.5
 
 let boxing () =
-  let sum = ref 0. in
+  let halves = Array.make 256 3. in
   for i = 1 to 100_000_000 * scale do
-    sum := !sum +. if fixed then float i *. 0.5 else half 3.
+    let x = halves.(i land 255) +. 1. in
+    halves.(i land 255) <- (if fixed then inlined_half x else half x)
   done;
-  keep (truncate !sum)
+  keep halves
 
 let healthy () = repeat 50 (fun _ -> keep (Digest.string (String.make 1000 'x')); churn 1_000_000)
 
@@ -178,6 +254,9 @@ let all =
     ("weak_dependants", weak_dependants); ("gc_stat", gc_stat); ("explicit", explicit);
     ("compaction", compaction); ("compaction_check", compaction_check); ("free_list", free_list);
     ("promotion", promotion); ("barely", barely); ("direct_major", direct_major);
+    ("large_buffer", large_buffer); ("string_append", string_append); ("list_append", list_append);
+    ("finalisers", finalisers); ("queue", queue); ("lazy_stream", lazy_stream);
+    ("temporary_array", temporary_array); ("outliving", outliving); ("channels", channels);
     ("boxing", boxing); ("healthy", healthy) ]
 
 let () = Option.iter (fun run -> run ()) (List.assoc_opt Sys.argv.(1) all)
