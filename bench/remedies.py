@@ -22,7 +22,7 @@ FIGURES: dict[str, Callable[[Run], float]] = {
     "peak memory": lambda run: run.peak_bytes}
 
 ON_BOTH = ("finalisers queue lazy_stream temporary_array list_append string_append "
-           "large_buffer").split()
+           "large_buffer last_finalisers unmarshal small_minor_heap small_overhead").split()
 TROUBLES = {
     ON_4: "forced_minor custom_ratio gc_speed small_bigarrays large_bigarrays global_roots "
           "remembered_set ephemerons weak_dependants gc_stat explicit compaction compaction_check "

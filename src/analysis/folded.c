@@ -6,21 +6,25 @@
 #include "base/containers.h"
 #include "base/macros.h"
 
+#include <math.h>
 #include <string.h>
+
+/* Of words and of GC time, added up: starting a library is not worth a note. */
+#define MIN_FOLDED_SHARE 0.005
 
 #define MIN_HELPER_SHARE 0.1
 #define MIN_CALLER_SHARE 0.05
 
 enum { ROWS_WITH_HELPERS = 3, CALLERS_OF_ANY_HELPER = 3 };
 
-struct module_words {
+struct module_share {
     char *key;
     double value;
 };
 
-static int by_falling_words(const void *left, const void *right)
+static int by_falling_value(const void *left, const void *right)
 {
-    const struct module_words *a = left, *b = right;
+    const struct module_share *a = left, *b = right;
     return a->value != b->value ? (a->value < b->value) - (a->value > b->value)
                                 : strcmp(a->key, b->key);
 }
@@ -39,7 +43,7 @@ char **folded_dependencies(const struct analysis *analysis)
                           : callers.is_library[stack.frame] ? folded_frame[stack.caller]
                                                             : 0;
     }
-    struct module_words *modules = NULL;
+    struct module_share *modules = NULL;
     arreach (entry, analysis->stacks) {
         if (!folded_frame[entry->stack])
             continue;
@@ -48,13 +52,18 @@ char **folded_dependencies(const struct analysis *analysis)
         char *module = memory_format("%.*s", (int)strcspn(function, "."), function);
         if (shgeti(modules, module) < 0)
             shput(modules, memory_format("%s", module), 0);
-        shgetp(modules, module)->value += cost_value(&entry->cost, METRIC_WORDS);
+        shgetp(modules, module)->value +=
+            fmax(analysis_share(analysis, &entry->cost, METRIC_WORDS), 0) +
+            fmax(analysis_share(analysis, &entry->cost, METRIC_GC_NS), 0);
         free(module);
     }
-    struct module_words *sorted = NULL;
+    struct module_share *sorted = NULL;
     for (ptrdiff_t i = 0; i < shlen(modules); i++)
-        arrput(sorted, modules[i]);
-    arrsort(sorted, by_falling_words);
+        if (modules[i].value >= MIN_FOLDED_SHARE)
+            arrput(sorted, modules[i]);
+        else
+            free(modules[i].key);
+    arrsort(sorted, by_falling_value);
     char **names = NULL;
     arreach (module, sorted)
         arrput(names, module->key);

@@ -44,7 +44,7 @@ enum clue_kind {
     CLUE_GLOBAL_ROOTS, /* roots registered */
     CLUE_PRESSURE,     /* caml_alloc_custom: millionths of a collection asked for */
     CLUE_MARKING,      /* where live blocks were born: nanoseconds of marking them */
-    CLUE_FINALISER,    /* Gc.finalise of a young block, which is then promoted: its words */
+    CLUE_FINALISER,    /* young words given to Gc.finalise, which promotes them */
     CLUE_KIND_COUNT
 };
 

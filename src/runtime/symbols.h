@@ -30,6 +30,7 @@
     X(REGISTER_ROOT, "caml_register_global_root", NULL)                                            \
     X(REGISTER_GENERATIONAL_ROOT, "caml_register_generational_global_root", NULL)                  \
     X(REGISTER_FINALISER, "caml_final_register", NULL)                                             \
+    X(REGISTER_LAST_FINALISER, "caml_final_register_called_without_value", NULL)                   \
     X(SCAN_GLOBAL_ROOTS, "caml_scan_global_roots", NULL)                                           \
     X(SCAN_YOUNG_GLOBAL_ROOTS, "caml_scan_global_young_roots", NULL)                               \
     X(PROMOTE_FROM_STACKS, "caml_oldify_local_roots", NULL)                                        \

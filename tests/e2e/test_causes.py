@@ -29,6 +29,9 @@ CASES = [
     ("promotion", "promotion", "promotion", ON_BOTH),
     ("direct_major", "direct_major", "direct_major", ON_BOTH),
     ("finalisers", "finalisers", "finalisers", ON_BOTH),
+    ("last_finalisers", "finalisers", "last_finalisers", ON_BOTH),
+    ("small_minor_heap", "setting", None, ON_BOTH),
+    ("small_overhead", "setting", None, ON_BOTH),
     ("channels", "off_heap_pressure", "channels", [SYSTEM_VERSION]),
     ("too_many_domains", "sync", None, ON_5),
 ]
@@ -80,7 +83,7 @@ def test_the_remedy_for_blocks_that_only_just_survive_ends_their_promotion(versi
 @pytest.mark.parametrize("scenario, words", [
     ("queue", "already dead"), ("lazy_stream", "already dead"), ("temporary_array", "already dead"),
     ("list_append", "reverse once"), ("string_append", "use a Buffer"),
-    ("large_buffer", "create it small")])
+    ("large_buffer", "create it small"), ("unmarshal", "Unmarshal once")])
 def test_the_remedy_fits_the_mechanism(scenario, words, version, tmp_path):
     recording = record(tmp_path, troubles(version), scenario, env={"SCALE": "3"})
     first = recording.report["findings"][0]
@@ -98,6 +101,15 @@ def test_blocks_that_are_alive_when_promoted_are_not_called_dead(minor_heaps, ve
 def test_the_stacks_of_waiting_threads_are_told_from_a_recursion(version, tmp_path):
     program = build(version, "causes/sleepers.ml", libraries=["unix", "threads"])
     assert "threads that wait" in record(tmp_path, program).report["hints"][0]
+    assert "deep_stack" not in dict(named(record(tmp_path, troubles(version), "last_finalisers")))
+
+
+def test_a_long_list_map_is_charged_to_its_caller(mode, tmp_path):
+    rows = record(tmp_path, troubles("4.14.2"), "long_map").report["callers"]
+    (row,) = [row for row in rows if (row["file"], row["line"]) == (
+        "troubles.ml", line_of(TROUBLES, "long_map"))]
+    assert row["words"] == pytest.approx(100 * 100_000 * 3, abs=5 * row["words_error"])
+    assert not any(row["words"] for row in rows if row["function"] == "Stdlib.List.map")
 
 
 def test_a_compaction_is_traced_to_what_swelled_the_heap_and_not_to_what_was_running(tmp_path):

@@ -127,7 +127,7 @@ let () =
       "brief", (fun () -> Work.steps 100);
       "echo", (fun () -> print_endline (read_line ()); prerr_endline "to stderr");
       "sleeps", (fun () -> Work.steps 1_000_000; Unix.sleepf 0.5);
-      "deep", (fun () -> keep (descend 500_000));
+      "deep", (fun () -> keep (descend 1_000_000));
       "stops-in-collection", (fun () -> set_hooks ~chains:true ~stops:true; Work.steps 1_000_000);
       "signals", count_signals; "own-timer", own_timer; "own-memprof", own_memprof;
       "chained-hooks", own_hooks true; "replaced-hooks", own_hooks false; "overflow", overflow;

@@ -61,18 +61,30 @@ WRAPPER_USING(register_generational_root, register_any_root, SYMBOL_REGISTER_GEN
 
 DOMAIN_LOCAL(uint64_t, finalised_words)
 
-/* caml_final_register(function, value). The more there have been, the fewer clues are needed. */
-WRAPPER(register_finaliser)
+static uint64_t young_words(struct domain *domain, uintptr_t value)
+{
+    return value % sizeof(uintptr_t) == 0 &&
+                   block_is_young(this_runtime(), domain->state, (uintptr_t *)value)
+               ? header_words(block_header((uintptr_t *)value))
+               : 0;
+}
+
+/* (function, value). Gc.finalise_last promotes only the first. The more words there have been, the
+ * fewer clues are needed. */
+static struct returned register_any_finaliser(enum runtime_symbol symbol, WRAPPER_PARAMETERS)
 {
     struct domain *domain = domain_current();
-    if (domain && arg2 % sizeof(uintptr_t) == 0 &&
-        block_is_young(this_runtime(), domain->state, (uintptr_t *)arg2)) {
-        uint64_t words = header_words(block_header((uintptr_t *)arg2));
+    if (domain) {
+        uint64_t words = young_words(domain, arg1) +
+                         (symbol == SYMBOL_REGISTER_FINALISER ? young_words(domain, arg2) : 0);
         *finalised_words(domain) += words;
         offer_clue(CLUE_FINALISER, (double)words, 1 + *finalised_words(domain) / FINALISER_CLUES);
     }
-    return CALL_ORIGINAL(SYMBOL_REGISTER_FINALISER);
+    return CALL_ORIGINAL(symbol);
 }
+
+WRAPPER_USING(register_finaliser, register_any_finaliser, SYMBOL_REGISTER_FINALISER)
+WRAPPER_USING(register_last_finaliser, register_any_finaliser, SYMBOL_REGISTER_LAST_FINALISER)
 
 static void offer_pressure(uintptr_t used, uintptr_t max)
 {
@@ -119,6 +131,7 @@ void wrappers_for_roots(void *table[SYMBOL_WRAPPED_COUNT])
     table[SYMBOL_REGISTER_ROOT] = register_root;
     table[SYMBOL_REGISTER_GENERATIONAL_ROOT] = register_generational_root;
     table[SYMBOL_REGISTER_FINALISER] = register_finaliser;
+    table[SYMBOL_REGISTER_LAST_FINALISER] = register_last_finaliser;
     table[SYMBOL_ALLOC_CUSTOM] = alloc_custom;
     table[SYMBOL_SPEED_UP] = speed_up;
 }

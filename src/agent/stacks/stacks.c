@@ -171,6 +171,14 @@ void stacks_walk(struct domain *domain, struct stack_cursor from)
     walk(domain, from, MAX_STEPS);
 }
 
+bool stacks_ended_in_recursion(struct domain *domain)
+{
+    enum { FEW_FRAMES = 3 };
+    const struct stacks *stacks = stacks_of(domain);
+    const struct walked_stack *walked = &stacks->buffers[stacks->walking];
+    return walked->is_cut && walked->count <= FEW_FRAMES;
+}
+
 void stacks_walk_from_depth(struct domain *domain, struct stack_cursor from, size_t depth_bytes)
 {
     for (const char *target = from.sp + depth_bytes; from.sp < target;) {

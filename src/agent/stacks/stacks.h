@@ -37,6 +37,9 @@ struct stack_cursor stacks_caller(const struct domain *domain);
 
 void stacks_walk(struct domain *domain, struct stack_cursor from);
 
+/* Whether that walk was cut before it got out of one function and what that calls. */
+bool stacks_ended_in_recursion(struct domain *domain);
+
 /* Leaves out the innermost frames, and goes on to the root however deep that is. */
 void stacks_walk_from_depth(struct domain *domain, struct stack_cursor from, size_t depth_bytes);
 

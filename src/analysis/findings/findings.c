@@ -9,8 +9,8 @@
 #include "base/macros.h"
 
 static finding_detector *const detectors[] = {
-    find_other_causes,    find_waiting_domains, find_slow_free_list, find_costly_lines,
-    find_growing_holders, find_growing_lines,   find_fragmentation,
+    find_other_causes, find_waiting_domains, find_slow_free_list, find_tight_settings,
+    find_costly_lines, find_growing_holders, find_growing_lines,  find_fragmentation,
 };
 
 static int by_falling_weight(const void *left, const void *right)

@@ -131,9 +131,13 @@ static bool add_evidence(struct finding *finding, const struct analysis *analysi
         if (analysis->summary.has_lines && finding->bytes * collections * MOST_SCAN_NS_PER_BYTE <
                                                totals_cause_ns(totals, CAUSE_STACKS))
             finding->variant = STACKS_OF_OTHERS;
-        return true;
+        /* Young finalisers are scanned with the stacks, in less time than they take to run. */
+        return finding->variant != STACKS_OF_OTHERS ||
+               (double)totals->finaliser_cpu_ns < totals_cause_ns(totals, CAUSE_STACKS) / 2;
     case FINDING_REMEMBERED_SET:
         finding->part = (double)totals->causes[CAUSE_REMEMBERED_SET].load / collections;
+        if ((double)totals->promoted_words > 1.5 * finding->part * collections)
+            return false; /* most fields lead to a block of their own, and that is the cost */
         /* It is full at an eighth of the minor heap. The ephemerons' table has the same reason. */
         return finding->part * collections >=
                finding->count / 16 *

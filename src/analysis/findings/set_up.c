@@ -14,6 +14,9 @@
 
 enum { BEST_FIT = 2 };
 
+/* The defaults, and what is far below them. Before 4.13 the overhead was 80. */
+enum { USUAL_MINOR_HEAP_WORDS = 256 << 10, USUAL_OVERHEAD = 80, TIGHT_FRACTION = 4 };
+
 /* A domain that waits for long sleeps, so the wall clock tells more than CPU time. */
 void find_waiting_domains(struct finding **found, const struct evidence *evidence)
 {
@@ -78,4 +81,43 @@ void find_slow_free_list(struct finding **found, const struct evidence *evidence
     finding.count = ns / words;
     finding.weight = totals_share_of_cpu(totals); /* above the lines that pay for it */
     arrput(*found, finding);
+}
+
+static void add_setting(struct finding **found, const struct analysis *analysis, int variant,
+                        uint64_t value, double ns)
+{
+    if (!time_is_worth_saving(analysis, ns))
+        return;
+    struct finding finding = finding_of_time(analysis, FINDING_SETTING, ns, NULL);
+    finding.variant = variant;
+    finding.count = (double)value;
+    finding.weight =
+        totals_share_of_cpu(&analysis->summary.totals); /* above the lines that pay for it */
+    arrput(*found, finding);
+}
+
+void find_tight_settings(struct finding **found, const struct evidence *evidence)
+{
+    const struct analysis *analysis = evidence->analysis;
+    const struct totals *totals = &analysis->summary.totals;
+    if (analysis->is_stack_in_focus || !analysis->summary.has_census || !totals->major_cycles)
+        return;
+    const struct gc_parameters *set =
+        &analysis->profile->processes[analysis->main_process].parameters;
+    const struct cost *whole = &analysis->whole;
+    double live_words = whole->levers[LEVER_HELD_WORDS] / (double)totals->major_cycles;
+
+    if (set->minor_heap_words <= USUAL_MINOR_HEAP_WORDS / TIGHT_FRACTION)
+        add_setting(found, analysis, SETTING_OF_MINOR_HEAP, set->minor_heap_words,
+                    whole->charged_ns[CHARGE_PROMOTION] *
+                        fmax(totals_short_lived_share(totals), 0));
+
+    /* A cycle for each o/150 of the live words that enter the heap (major_gc.c). */
+    double usual_cycles = ((double)totals->promoted_words + (double)totals->direct_words) * 150 /
+                          USUAL_OVERHEAD / live_words;
+    if (set->space_overhead <= USUAL_OVERHEAD / TIGHT_FRACTION)
+        add_setting(found, analysis, SETTING_OF_OVERHEAD, set->space_overhead,
+                    analysis->cycle_work.word_paced_ns *
+                        (1 - fmax(usual_cycles / (double)totals->major_cycles,
+                                  (double)set->space_overhead / USUAL_OVERHEAD)));
 }

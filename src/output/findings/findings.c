@@ -25,6 +25,7 @@ static const struct {
     [FINDING_FINALISERS] = {"finalisers", word_finalisers},
     [FINDING_SYNC] = {"sync", word_sync},
     [FINDING_FREE_LIST] = {"free_list", word_free_list},
+    [FINDING_SETTING] = {"setting", word_setting},
     [FINDING_SPREAD] = {"spread", word_spread},
 
     [FINDING_LEAK] = {"leak", word_leak},

@@ -75,6 +75,8 @@ void word_direct_major(FILE *out, const struct finding *finding)
         fputs("Each append copies the whole: use a Buffer, or join the pieces once.", out);
     else if (is_via(finding, (const char *[]){"Buffer.create", "Hashtbl.create", NULL}))
         fputs("Reuse one, or create it small: it grows when it has to.", out);
+    else if (is_via(finding, (const char *[]){"Marshal", "input_value", NULL}))
+        fputs("Unmarshal once and share the value, or keep each message under 2 kB.", out);
     else
         fputs("Reuse one buffer, or make it its final size at once.", out);
 }
@@ -137,7 +139,7 @@ void word_explicit(FILE *out, const struct finding *finding)
     bool is_stat = finding->variant == EXPLICIT_GC_STAT;
     say_who(out, finding, "The program");
     fputs(is_stat ? "calls Gc.stat, which goes through the whole heap"
-                  : "asks for collections, as with Gc.full_major or Gc.compact",
+                  : "asks for collections, as with Gc.minor, Gc.full_major or Gc.compact",
           out);
     say_cost(out, finding);
     fputs(is_stat ? "Use Gc.quick_stat." : "Call it less often.", out);
@@ -244,6 +246,20 @@ void word_free_list(FILE *out, const struct finding *finding)
     fprintf(out, "Promotion searches a fragmented free list, at %.0f ns a word", finding->count);
     say_cost(out, finding);
     fputs("Use the best-fit allocator: OCAMLRUNPARAM=a=2.", out);
+}
+
+void word_setting(FILE *out, const struct finding *finding)
+{
+    if (finding->variant == SETTING_OF_MINOR_HEAP)
+        fprintf(out, "The minor heap is set to only %s words, so short-lived blocks are promoted",
+                figure_count(finding->count).text);
+    else
+        fprintf(out, "space_overhead is set to only %.0f, so the heap is marked too often",
+                finding->count);
+    say_cost(out, finding);
+    fprintf(out, "Take %s out of OCAMLRUNPARAM or Gc.set, if there is memory for that.",
+            finding->variant == SETTING_OF_MINOR_HEAP ? "s, or minor_heap_size,"
+                                                      : "o, or space_overhead,");
 }
 
 void word_spread(FILE *out, const struct finding *finding)

@@ -189,6 +189,37 @@ let finalisers () =
       if fixed then Fun.protect ~finally:(fun () -> release state) (fun () -> churn 10)
       else (Gc.finalise release state; churn 10)) (* @finalisers *)
 
+let last_finalisers () =
+  let released = ref 0 in
+  repeat 3_000_000 (fun i ->
+      let release () = released := !released + i in
+      if fixed then Fun.protect ~finally:release (fun () -> churn 3)
+      else (Gc.finalise_last release (Sys.opaque_identity (ref i)); churn 3)) (* @last_finalisers *)
+
+let unmarshal () =
+  let message = Marshal.to_string (List.init 20_000 (fun i -> (i, i))) [] in
+  let shared = Marshal.from_string message 0 in
+  beside_data 200_000 @@ fun () ->
+  repeat 300 (fun _ ->
+      keep (if fixed then shared else Marshal.from_string message 0); (* @unmarshal *)
+      churn 100_000)
+
+let small_minor_heap () =
+  if not fixed then Gc.set { (Gc.get ()) with minor_heap_size = 4096 };
+  repeat 20_000 (fun i -> keep (List.init 400 (fun j -> (i, j))))
+
+let small_overhead () =
+  if not fixed then Gc.set { (Gc.get ()) with space_overhead = 5 };
+  let ring = Array.make 20_000 [] in
+  beside_data 500_000 @@ fun () -> repeat 1_000_000 (fun i -> ring.(i mod 20_000) <- [ i ]; churn 20)
+
+(* Before 5.1, List.map allocates with a frame on the stack for each item. *)
+let long_map () =
+  let items = List.init 100_000 Fun.id in
+  repeat 100 (fun _ ->
+      keep (List.map succ items); (* @long_map *)
+      keep items)
+
 (* A cell that has been taken still points to the next. *)
 let queue () =
   let cells = Queue.create () and ring = Array.make 2 [||] in
@@ -257,6 +288,8 @@ let all =
     ("large_buffer", large_buffer); ("string_append", string_append); ("list_append", list_append);
     ("finalisers", finalisers); ("queue", queue); ("lazy_stream", lazy_stream);
     ("temporary_array", temporary_array); ("outliving", outliving); ("channels", channels);
+    ("last_finalisers", last_finalisers); ("unmarshal", unmarshal); ("long_map", long_map);
+    ("small_minor_heap", small_minor_heap); ("small_overhead", small_overhead);
     ("boxing", boxing); ("healthy", healthy) ]
 
 let () = Option.iter (fun run -> run ()) (List.assoc_opt Sys.argv.(1) all)
