@@ -27,14 +27,16 @@ char *folding_note(const struct analysis *analysis)
     char *text;
     size_t size, count = 0;
     FILE *out = open_memstream(&text, &size);
+    const char *first = NULL;
     fputs("Dependencies are charged to the lines that call them: ", out);
     arreach (module, modules)
-        if (!is_part_of_another(modules, *module) && count++ < MAX_NAMED)
-            fprintf(out, "%s%s", count > 1 ? ", " : "", *module);
+        if (!is_part_of_another(modules, *module) && count++ < MAX_NAMED) {
+            fprintf(out, "%s%s", first ? ", " : "", *module);
+            first = first ? first : *module;
+        }
     if (count > MAX_NAMED)
         fprintf(out, " and %zu more", count - MAX_NAMED);
-    fprintf(out, ". To undo that: --own %s%s", modules[0],
-            arrlen(modules) > 1 ? ", or --own '*'" : "");
+    fprintf(out, ". To undo that: --own %s%s", first, arrlen(modules) > 1 ? ", or --own '*'" : "");
     fclose(out);
     notes_free(modules);
     return text;
