@@ -2,5 +2,5 @@
 let () =
   let kept = Array.init 3_000_000 (fun i -> Some (ref i)) in
   Gc.compact ();
-    if Array.length Sys.argv > 1 then (print_endline "ready"; ignore (read_line ())) else Unix.sleepf 0.2;
+  if Array.length Sys.argv > 1 then (print_endline "ready"; ignore (read_line ())) else Unix.sleepf 0.2;
   ignore (Sys.opaque_identity kept)
