@@ -120,20 +120,31 @@ struct route {
     uint64_t function;
 };
 
-struct route_weight {
+struct route_cost {
     struct route key;
-    double value;
+    struct cost value;
 };
 
-static void choose_routes(struct group *rows, const struct route_weight *routes,
+/* Words decide between routes whose GC time could as well be none: a block or two that survived by
+ * chance must not name the route. */
+static double route_weight(const struct cost *cost)
+{
+    const double ns_per_word = 1e-6;
+    double ns = cost->value[METRIC_GC_NS];
+    return (ns > 2 * sqrt(cost->variance[METRIC_GC_NS]) ? ns : 0) +
+           ns_per_word * cost_value(cost, METRIC_WORDS);
+}
+
+static void choose_routes(struct group *rows, const struct route_cost *routes,
                           const struct profile *profile)
 {
     double *best = memory_zeroed(arrlenu(rows), sizeof *best);
     for (ptrdiff_t i = 0; i < hmlen(routes); i++) {
         struct route route = routes[i].key;
-        if (routes[i].value <= best[route.row])
+        double weight = route_weight(&routes[i].value);
+        if (weight <= best[route.row])
             continue;
-        best[route.row] = routes[i].value;
+        best[route.row] = weight;
         rows[route.row].via = route.function ? profile->strings[route.function] : NULL;
     }
     free(best);
@@ -141,21 +152,15 @@ static void choose_routes(struct group *rows, const struct route_weight *routes,
 
 static void add_callers(struct grouper *grouper)
 {
-    /* Words decide only between routes that have no GC time. */
-    const double ns_per_word = 1e-6;
     const struct analysis *analysis = grouper->analysis;
-    struct route_weight *routes = NULL;
+    struct route_cost *routes = NULL;
     arreach (entry, analysis->stacks) {
         struct caller caller = callers_find(&grouper->callers, entry->stack);
         struct route route = {add_self(grouper, caller.stack, &entry->cost),
                               profile_top_frame(analysis->profile, caller.via)->function};
-        double weight =
-            entry->cost.value[METRIC_GC_NS] + ns_per_word * cost_value(&entry->cost, METRIC_WORDS);
-        ptrdiff_t known = hmgeti(routes, route);
-        if (known >= 0)
-            routes[known].value += weight;
-        else
-            hmput(routes, route, weight);
+        if (hmgeti(routes, route) < 0)
+            hmput(routes, route, (struct cost){0});
+        cost_add(&hmgetp(routes, route)->value, &entry->cost);
     }
     choose_routes(grouper->groups->rows, routes, analysis->profile);
     hmfree(routes);

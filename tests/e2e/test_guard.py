@@ -51,7 +51,7 @@ def test_the_documented_dune_rule_catches_a_regression_in_callees(tmp_path):
     run(*command, "--force", env=env | {"CRASH": "1"}, status=1)
     slower_codec(tmp_path)
     errors = run(*command, env=env, status=1).stderr
-    assert "OVER" in errors and f"codec.ml:{HEADER_LINE} " in errors
+    assert "OVER" in errors and re.search(rf" line\n.* codec\.ml:{HEADER_LINE}\b", errors)
 
 
 def test_a_budget_that_covers_little_says_so(runs):

@@ -40,6 +40,19 @@ static void major_time_follows_survival_and_not_the_trigger(void **state)
     arrfree(findings);
 }
 
+static void one_survivor_does_not_name_what_a_line_calls(void **state)
+{
+    struct fixture *f = *state;
+    struct interval *interval = add_interval(f);
+    allocate(f, "A.encode Stdlib.Printf.sprintf", 9 * MILLION, 0, 1000);
+    allocate(f, "A.encode Stdlib.Buffer.create", 100000, 0, 1000);
+    arrlast(interval->samples).fate = FATE_MAJOR;
+    interval->domains[0].promoted_words = arrlast(interval->samples).weight;
+    collect(f, "A.encode", REASON_HEAP_FULL, PHASE_MARK, 1);
+    analyse(f, GROUP_BY_CALLER, (struct selection){0});
+    assert_string_equal(row(f, "A.encode")->via, "Stdlib.Printf.sprintf");
+}
+
 /* Ten forced cycles over 3M live words. With o=150, the 3M promoted would have paced one. */
 static void words_pay_for_the_cycles_that_they_would_have_paced(void **state)
 {
@@ -117,6 +130,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(major_time_follows_survival_and_not_the_trigger),
+        TEST(one_survivor_does_not_name_what_a_line_calls),
         TEST(words_pay_for_the_cycles_that_they_would_have_paced),
         TEST(regression_splits_roots_from_copying),
         TEST(slow_copying_is_not_taken_for_roots),
