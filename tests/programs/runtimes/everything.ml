@@ -12,6 +12,7 @@ let keep x = ignore (Sys.opaque_identity x)
 
 let collect () =
   Gc.finalise ignore (Bytes.create 8);
+  Gc.finalise_last ignore (Bytes.create 8);
   keep (List.init 300_000 Fun.id);
   Gc.minor ();
   keep (Gc.major_slice 0);
