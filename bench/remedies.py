@@ -19,7 +19,8 @@ ON_4, ON_5 = SYSTEM_VERSION, MULTICORE
 
 FIGURES: dict[str, Callable[[Run], float]] = {
     "CPU time": lambda run: run.cpu_s, "wall time": lambda run: run.wall_s,
-    "peak memory": lambda run: run.peak_bytes}
+    "peak memory": lambda run: run.peak_bytes,
+    "final memory": lambda run: int(run.stdout.split()[1])}  # of /proc/self/statm
 
 ON_BOTH = ("finalisers queue lazy_stream temporary_array list_append string_append "
            "large_buffer last_finalisers unmarshal small_minor_heap small_overhead").split()
@@ -56,11 +57,16 @@ def cases_of_time(version: str) -> list[Case]:
 
 
 def cases_of_memory() -> list[Case]:
-    leaks = with_unix(ON_5, "heap/leaks_stubs.c", "heap/leaks.ml")
+    builds = {version: with_unix(version, "heap/leaks_stubs.c", "heap/leaks.ml")
+              for version in (ON_4, ON_5)}
+    leaks = builds[ON_5]
     fibers = with_unix(ON_5, "heap/fibers.ml")
     return [*(Case(fault, ON_5, Launch([leaks, fault, "leaky", "1000"]),
                    Launch([leaks, fault, "fixed", "1000"]), "peak memory")
               for fault in ("table", "callbacks", "buffers", "slices")),
+            *(Case("past peak", version, Launch([program, "fragmentation,statm", "leaky", "1000"]),
+                   Launch([program, "fragmentation,statm", "fixed", "1000"]), "final memory")
+              for version, program in builds.items()),
             Case("dropped fibers", ON_5, Launch([fibers, "drop-young", "200000"]),
                  Launch([fibers, "discontinue", "200000"]), "peak memory")]
 

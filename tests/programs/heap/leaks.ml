@@ -76,4 +76,5 @@ let () =
     if round mod 50 = 0 then Gc.major ();
     Unix.sleepf (if serves then 0.002 else 0.0005)
   done;
+  if List.mem "statm" faults then print_endline (input_line (open_in "/proc/self/statm"));
   if serves then ignore (input_line stdin)
