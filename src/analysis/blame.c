@@ -53,6 +53,7 @@ static void book_costs(struct driver_sums *drivers, struct cycle_work *work,
             work->word_paced_ns -= live_ns;
             work->explicit_ns += live_ns;
             work->explicit_owed_ns += owed_share * live_ns;
+            work->explicit_freeing_ns += (1 - owed_share) * dead_sweep_ns(terms, phase_ns);
         } else if (trigger->reason == REASON_OFF_HEAP) {
             of[DRIVER_YOUNG_OFF_HEAP_BYTES].cost_ns += roots_ns(terms, phase_ns);
             of[DRIVER_MAJOR_WORDS].cost_ns -= (1 - owed_share) * live_ns;

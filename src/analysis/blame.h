@@ -9,6 +9,8 @@ struct cycle_work {
     double word_paced_ns, off_heap_paced_ns, explicit_ns;
     /* The parts of the last two that words would have paced anyway. */
     double off_heap_owed_ns, explicit_owed_ns;
+    /* Besides: the freeing of dead blocks that explicit collections are charged with. */
+    double explicit_freeing_ns;
 };
 
 struct blame;

@@ -11,6 +11,10 @@
 #define FEWEST_PACED_SLICES_ON_4 2.5
 #define FEWEST_PACED_SLICES 1.0
 
+/* With fewer slices the collector falls behind, and the heap swells. Fresh pages, longer sweeps and
+ * compactions take back about this much of the work that it skipped (bench/intervention.py). */
+#define COST_OF_SWELLING 0.5
+
 /* Marking that was timed for less than this says less than live words do. */
 #define MIN_TIMED_MARKING_NS 5e6
 
@@ -57,6 +61,15 @@ struct rest {
     double minor_collections, entering_words, off_heap_bytes, explicit_cycles, heap, marking;
 };
 
+/* Explicit cycles take no slices. */
+static double paced_cycles(const struct analysis *analysis)
+{
+    struct cycle_work work = analysis->cycle_work;
+    double paced_ns = work.word_paced_ns + work.off_heap_paced_ns;
+    return (double)analysis->summary.totals.major_cycles *
+           part(paced_ns, paced_ns + work.explicit_ns);
+}
+
 /* The pacer runs a cycle for each so many words that enter the heap, in proportion to its size, or
  * for off-heap memory if that asks for more. It runs in slices, which minor collections bring on.
  */
@@ -70,7 +83,7 @@ static double paced_cycles_left(const struct analysis *analysis, struct rest res
     if (demand <= 0)
         return 0;
     double slices = fmax((double)totals->major_slices, 1);
-    double paced_slices = fmax(slices / fmax((double)totals->major_cycles, 1) - lost, fewest);
+    double paced_slices = fmax(slices / fmax(paced_cycles(analysis), 1) - lost, fewest);
     /* Words that go straight to the major heap bring on slices of their own. */
     double entered_heaps = rest.entering_words *
                            ((double)totals->promoted_words + (double)totals->direct_words) /
@@ -92,8 +105,15 @@ static double cycle_ns_left(const struct analysis *analysis, struct rest rest)
                           rest.entering_words +
                       fmax(now.off_heap_paced_ns * rest.off_heap_bytes,
                            now.off_heap_owed_ns * rest.entering_words);
-    double left_ns =
-        paced_ns > 0 ? paced_ns * paced_cycles_left(analysis, rest, asked_ns / paced_ns) : asked_ns;
+    double left_ns = asked_ns;
+    if (paced_ns > 0) {
+        struct rest keeping_pace = rest;
+        keeping_pace.minor_collections = 1;
+        double cycles = paced_cycles_left(analysis, rest, asked_ns / paced_ns);
+        double skipped = paced_cycles_left(analysis, keeping_pace, asked_ns / paced_ns) - cycles;
+        left_ns = paced_ns * cycles +
+                  COST_OF_SWELLING * skipped * (now.word_paced_ns + now.off_heap_owed_ns);
+    }
     return (left_ns + now.explicit_ns * rest.explicit_cycles) * rest.marking;
 }
 
@@ -132,8 +152,11 @@ double saving_share(const struct analysis *analysis, const struct cost *cost)
     double own_cycle_ns = (double)cost->levers[LEVER_WORD_PACED_NS] +
                           cost->levers[LEVER_OFF_HEAP_PACED_NS] +
                           cost->levers[LEVER_EXPLICIT_CYCLE_NS];
-    double saved_ns = cost->value[METRIC_GC_NS] - own_cycle_ns + avoided_ns - avoided_paced_ns +
-                      cycle_ns_left(analysis, (struct rest){1, 1, 1, 1, 1, 1}) -
+    /* Dead blocks are freed whoever asks for the cycle: that time goes only if they do. */
+    double freeing_ns =
+        analysis->cycle_work.explicit_freeing_ns * (rest.explicit_cycles - rest.entering_words);
+    double saved_ns = cost->value[METRIC_GC_NS] - own_cycle_ns + freeing_ns + avoided_ns -
+                      avoided_paced_ns + cycle_ns_left(analysis, (struct rest){1, 1, 1, 1, 1, 1}) -
                       cycle_ns_left(analysis, rest);
     return part(saved_ns, analysis_whole(analysis, METRIC_GC_NS));
 }

@@ -1,5 +1,6 @@
 /* Who pays for which GC time. */
 #include "analysis/findings/findings.h"
+#include "analysis/saving.h"
 #include "analysis/triggers.h"
 #include "made_up_profile.h"
 
@@ -69,6 +70,23 @@ static void words_pay_for_the_cycles_that_they_would_have_paced(void **state)
     assert_near(blame_of(f, "A.tidy"), 0.9, 1e-6);
 }
 
+/* Sweeping frees what A.keep promoted, whoever asks for the cycles. */
+static void without_explicit_cycles_dead_blocks_are_still_freed(void **state)
+{
+    struct fixture *f = *state;
+    f->profile.processes[0].parameters.space_overhead = 150;
+    f->profile.processes[0].parameters.max_overhead = PARAMETER_ABSENT;
+    struct interval *interval = add_interval(f);
+    interval->usage.major_cycles = 10;
+    interval->usage.census_ns = 1;
+    arrput(interval->live, ((struct live_words){.stack = stack_of(f, "A.old"), 3 * MILLION}));
+    allocate(f, "A.keep", MILLION, 1, 1000);
+    collect(f, "A.tidy", REASON_EXPLICIT, PHASE_SWEEP, 390);
+    analyse(f, GROUP_BY_LINE, (struct selection){0});
+    /* 3M dead words weigh as 9M, beside 30M live ones. One cycle in ten would remain. */
+    assert_near(saving_share(&f->analysis, &row(f, "A.tidy")->self), 0.9 * 30 / 39, 1e-5);
+}
+
 /* Roots take 30 ms in all, and 3 million words are copied. A.churn has 98% of the words. */
 static double blame_of_churn(struct fixture *f, uint64_t copy_ns_per_word)
 {
@@ -132,6 +150,7 @@ int main(void)
         TEST(major_time_follows_survival_and_not_the_trigger),
         TEST(one_survivor_does_not_name_what_a_line_calls),
         TEST(words_pay_for_the_cycles_that_they_would_have_paced),
+        TEST(without_explicit_cycles_dead_blocks_are_still_freed),
         TEST(regression_splits_roots_from_copying),
         TEST(slow_copying_is_not_taken_for_roots),
         TEST(major_work_that_lags_is_blamed_on_the_earlier_promotion),
