@@ -172,7 +172,7 @@ async function checkDetails(page: Page, json: JsonReport): Promise<void> {
 
 export async function checkHolders(page: Page, { holders }: JsonReport): Promise<void> {
   const rows = await page.$$eval(
-    ".holders > .held:not(.titles), .holders > details > .held",
+    ".holders > .held:not(.titles), .holders > details > summary",
     (all) => all.map((row) => [...row.children].slice(0, 3).map((cell) => cell.textContent)),
   );
   const size = (value: number) => (value ? bytes(value) : "");
