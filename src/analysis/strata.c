@@ -167,6 +167,61 @@ static void estimate_promotion(struct site *site, const struct stratum *pool)
     site->variance_down = shared + unseen_variance(words, minor->promoted);
 }
 
+static double survival_seen(const struct site *site)
+{
+    const struct stratum *minor = &site->kinds[SAMPLE_MINOR];
+    return minor->all.weight > 0 ? ratio(minor->promoted_words, minor->words) : 0;
+}
+
+static void add_minor_words(struct strata *strata, struct site *site, double words)
+{
+    struct stratum *minor = &site->kinds[SAMPLE_MINOR];
+    minor->words += words;
+    strata->pools[SAMPLE_MINOR].words += minor->is_pooled ? words : 0;
+}
+
+static double probed_words_that_die(const struct site *site)
+{
+    const struct stratum *minor = &site->kinds[SAMPLE_MINOR];
+    return site->probed_words > 0 ? minor->words - minor->promoted_words : 0;
+}
+
+static double promotion_variance_of_probes(const struct site *site)
+{
+    return pow(survival_seen(site), 2) * site->probed_variance;
+}
+
+/* When too few probes hit a site whose blocks survive, promotion is left over, and would go to a
+ * site that was never seen to promote. So the probes' noise first explains what it can, in either
+ * direction. The words come from those that die, which keeps their total. */
+static void correct_probes_by_promotion(struct strata *strata, double counted_words)
+{
+    const double most_errors = 3, most_taken = 0.75;
+    double missing_words = counted_words, of_probes = 0, of_fates = 0, dying_words = 0;
+    arreach (site, strata->sites) {
+        missing_words -= site->kinds[SAMPLE_MINOR].promoted_words;
+        of_probes += promotion_variance_of_probes(site);
+        of_fates += seen_variance(&site->kinds[SAMPLE_MINOR]);
+        dying_words += probed_words_that_die(site);
+    }
+    if (of_probes == 0 || dying_words <= 0)
+        return;
+    double most_words = fmin(most_errors * sqrt(of_probes), most_taken * dying_words);
+    double explained_words =
+        CLAMP(missing_words * of_probes / (of_probes + of_fates), -most_words, most_words);
+    double moved_words = 0;
+    arreach (site, strata->sites) {
+        struct stratum *minor = &site->kinds[SAMPLE_MINOR];
+        double words = fmax(explained_words * promotion_variance_of_probes(site) / of_probes,
+                            -most_taken * minor->promoted_words);
+        add_minor_words(strata, site, words);
+        minor->promoted_words += words;
+        moved_words += words;
+    }
+    arreach (site, strata->sites)
+        add_minor_words(strata, site, -moved_words * probed_words_that_die(site) / dying_words);
+}
+
 static double variance_towards(const struct site *site, double words)
 {
     return words > 0 ? site->variance_up : site->variance_down;
@@ -233,6 +288,7 @@ struct strata *strata_compute(const struct profile *profile,
     struct stratum *pool = &strata->pools[SAMPLE_MINOR];
     arreach (site, strata->sites)
         estimate_promotion(site, pool);
+    correct_probes_by_promotion(strata, (double)totals.promoted_words * strata->traced_share);
     calibrate_promotion(strata, (double)totals.promoted_words * strata->traced_share);
     arreach (site, strata->sites) {
         double most_variance = pow((double)totals.promoted_words, 2);

@@ -76,11 +76,35 @@ static void the_stack_table_has_each_sites_exact_words_however_few_its_samples(v
     stack_table_free(&table);
 }
 
+/* A.keep truly makes 3M words, all promoted. Its probes are 1M apart, and 2 or 4 hit it. */
+static void probes_that_miss_survivors_put_no_promotion_on_a_bystander(void **state)
+{
+    struct fixture *f = *state;
+    for (uint64_t hits = 2; hits <= 4; hits += 2) {
+        stop(f);
+        start(f);
+        struct interval *interval = add_interval(f);
+        allocate(f, "A.keep", MILLION, 1, 10000);
+        allocate(f, "A.churn", 33 * MILLION, 0, MILLION);
+        for (int i = 0; i < 2; i++) {
+            struct site_words *site = &interval->sites[i];
+            site->minor_probes = i ? 102 - hits : hits;
+            site->minor_words = site->minor_probes * MILLION;
+            site->minor_error_words = (uint64_t)(sqrt((double)site->minor_probes) * MILLION);
+        }
+        analyse(f, GROUP_BY_LINE, (struct selection){0});
+        assert_near(row(f, "A.churn")->self.value[METRIC_PROMOTED_WORDS], 0, 1);
+        assert_near(row(f, "A.keep")->self.value[METRIC_MINOR_WORDS], 3 * MILLION, 1);
+        assert_near(row(f, "A.churn")->self.value[METRIC_MINOR_WORDS], 99 * MILLION, 1);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(estimates_are_unbiased_bounded_and_as_close_as_they_claim),
         TEST(the_stack_table_has_each_sites_exact_words_however_few_its_samples),
+        TEST(probes_that_miss_survivors_put_no_promotion_on_a_bystander),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

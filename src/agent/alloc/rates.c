@@ -36,11 +36,12 @@ struct rates {
 
 DOMAIN_LOCAL(struct rates, rates_of)
 
-static float generosity(const struct rates *rates)
+/* A lasting watch is most sparing when the program has no time to spare. */
+static float generosity(const struct rates *rates, float busy_share)
 {
-    return session_settings()->is_lasting
-               ? least_generosity
-               : CLAMP(generous_ns / (rates->busy_ns + 1), least_generosity, 1);
+    return CLAMP(session_settings()->is_lasting ? least_generosity / busy_share
+                                                : generous_ns / (rates->busy_ns + 1),
+                 least_generosity, 1);
 }
 
 /* In a run's first seconds, a brief stage must be seen however fast its neighbours allocate. */
@@ -59,7 +60,8 @@ static void end_window(struct rates *rates, uint64_t now_ns)
         float busy_ns =
             (float)CLAMP(cpu_ns - rates->window_start_cpu_ns, 1, now_ns - rates->window_start_ns);
         rates->busy_ns += busy_ns;
-        float spendable_ns = busy_ns * generosity(rates);
+        float spendable_ns =
+            busy_ns * generosity(rates, busy_ns / (float)(now_ns - rates->window_start_ns));
         float words_per_ns = (float)rates->window_words / spendable_ns;
         rates->probe_gap_words =
             (uint32_t)MIN(words_per_ns * probe_ns / probe_budget, widest_probe_gap_words(rates));
