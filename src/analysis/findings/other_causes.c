@@ -22,6 +22,7 @@
 
 /* Ephemerons that take this much of marking hold up every cycle, and with it all freeing. */
 #define STALLING_SHARE_OF_MARKING 0.5
+#define SURELY_STALLING_SHARE_OF_MARKING 0.8
 
 static const struct kind_of_charge {
     enum charge charge;
@@ -151,6 +152,16 @@ static bool add_evidence(struct finding *finding, const struct analysis *analysi
     }
 }
 
+/* A stall costs memory, so it need not take much of the CPU time itself. */
+static bool is_grave_stall(const struct analysis *analysis, double ns)
+{
+    const struct totals *totals = &analysis->summary.totals;
+    return time_is_much_of_gc(analysis, ns) &&
+           time_is_worth_saving(analysis, (double)totals->gc_cpu_ns) &&
+           (double)totals->causes[CAUSE_EPHEMERONS].major_cpu_ns >=
+               SURELY_STALLING_SHARE_OF_MARKING * (double)totals->phase_cpu_ns[PHASE_MARK];
+}
+
 static void judge(struct finding **found, const struct evidence *evidence,
                   const struct kind_of_charge *kind)
 {
@@ -159,7 +170,8 @@ static void judge(struct finding **found, const struct evidence *evidence,
            ns = fmax(charged_ns, measured_ns(analysis, kind));
     double pause_ns =
         kind->charge == CHARGE_OFF_HEAP ? 0 : outstanding_pause_ns(analysis, kind->charge);
-    if (!time_is_worth_saving(analysis, ns) && pause_ns == 0)
+    bool stalls = kind->charge == CHARGE_EPHEMERONS && is_grave_stall(analysis, ns);
+    if (!time_is_worth_saving(analysis, ns) && pause_ns == 0 && !stalls)
         return;
     const struct group *row = 2 * charged_ns >= ns ? line_with_most(evidence, kind->charge) : NULL;
     struct finding finding = finding_of_time(analysis, kind->kind, ns, row);

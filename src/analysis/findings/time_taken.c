@@ -12,11 +12,16 @@ bool time_can_be_measured(double ns)
     return ns >= MIN_GC_NS;
 }
 
+bool time_is_much_of_gc(const struct analysis *analysis, double gc_ns)
+{
+    return time_can_be_measured(gc_ns) &&
+           gc_ns >= MIN_SHARE_OF_GC * (double)analysis->summary.totals.gc_cpu_ns;
+}
+
 bool time_is_worth_saving(const struct analysis *analysis, double gc_ns)
 {
-    const struct totals *totals = &analysis->summary.totals;
-    return time_can_be_measured(gc_ns) && gc_ns >= MIN_SHARE_OF_CPU * (double)totals->cpu_ns &&
-           gc_ns >= MIN_SHARE_OF_GC * (double)totals->gc_cpu_ns;
+    return time_is_much_of_gc(analysis, gc_ns) &&
+           gc_ns >= MIN_SHARE_OF_CPU * (double)analysis->summary.totals.cpu_ns;
 }
 
 struct finding finding_of_time(const struct analysis *analysis, enum finding_kind kind,

@@ -5,6 +5,8 @@
 
 bool time_can_be_measured(double ns);
 
+bool time_is_much_of_gc(const struct analysis *analysis, double gc_ns);
+
 /* Whether removing so much GC time would make a difference that can be measured. */
 bool time_is_worth_saving(const struct analysis *analysis, double gc_ns);
 
