@@ -160,6 +160,15 @@ static Gcb__Interval *encode_interval(struct profile_writer *writer,
     return message;
 }
 
+/* The file is begun only with a frame in hand, so that a kill is unlikely to leave it empty. */
+static bool write_frame(struct profile_writer *writer, const void *frame, size_t frame_bytes)
+{
+    if (!writer->file && (writer->file = fopen(writer->path, "wbe")))
+        fwrite(&current_file_header, sizeof current_file_header, 1, writer->file);
+    return writer->file && fwrite(frame, frame_bytes, 1, writer->file) == 1 &&
+           fflush(writer->file) == 0;
+}
+
 static bool write_chunk(struct profile_writer *writer, const Gcb__Chunk *chunk)
 {
     size_t packed_bytes = gcb__chunk__get_packed_size(chunk);
@@ -169,7 +178,7 @@ static bool write_chunk(struct profile_writer *writer, const Gcb__Chunk *chunk)
     void *frame = scratch(writer, room_bytes, 1);
     size_t frame_bytes =
         ZSTD_compress2(writer->compressor, frame, room_bytes, packed, packed_bytes);
-    bool ok = !ZSTD_isError(frame_bytes) && fwrite(frame, frame_bytes, 1, writer->file) == 1;
+    bool ok = !ZSTD_isError(frame_bytes) && write_frame(writer, frame, frame_bytes);
     arreach (part, writer->scratch)
         free(*part);
     arrfree(writer->scratch);
@@ -224,9 +233,7 @@ static bool write_chunks(struct profile_writer *writer, const struct profile *pr
 bool profile_writer_append(struct profile_writer *writer, const struct profile *profile,
                            const struct interval *intervals, size_t count, struct error *err)
 {
-    if (!writer->file && (writer->file = fopen(writer->path, "wbe")))
-        fwrite(&current_file_header, sizeof current_file_header, 1, writer->file);
-    if (!writer->file || !write_chunks(writer, profile, intervals, count) || fflush(writer->file))
+    if (!write_chunks(writer, profile, intervals, count))
         return error_set(err, "cannot write %s: %s", writer->path, strerror(errno));
     return true;
 }
