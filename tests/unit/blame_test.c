@@ -55,15 +55,20 @@ static void one_survivor_does_not_name_what_a_line_calls(void **state)
 }
 
 /* Ten forced cycles over 3M live words. With o=150, the 3M promoted would have paced one. */
-static void words_pay_for_the_cycles_that_they_would_have_paced(void **state)
+static void add_ten_cycles(struct fixture *f, const char *maker_of_live)
 {
-    struct fixture *f = *state;
     f->profile.processes[0].parameters.space_overhead = 150;
     struct interval *interval = add_interval(f);
     interval->usage.major_cycles = 10;
     interval->usage.census_ns = 1;
-    arrput(interval->live, ((struct live_words){.stack = stack_of(f, "A.keep"), 3 * MILLION}));
+    arrput(interval->live, ((struct live_words){.stack = stack_of(f, maker_of_live), 3 * MILLION}));
     allocate(f, "A.keep", MILLION, 1, 1000);
+}
+
+static void words_pay_for_the_cycles_that_they_would_have_paced(void **state)
+{
+    struct fixture *f = *state;
+    add_ten_cycles(f, "A.keep");
     collect(f, "A.tidy", REASON_EXPLICIT, PHASE_MARK, 500);
     analyse(f, GROUP_BY_LINE, (struct selection){0});
     assert_near(blame_of(f, "A.keep"), 0.1, 1e-6);
@@ -74,13 +79,8 @@ static void words_pay_for_the_cycles_that_they_would_have_paced(void **state)
 static void without_explicit_cycles_dead_blocks_are_still_freed(void **state)
 {
     struct fixture *f = *state;
-    f->profile.processes[0].parameters.space_overhead = 150;
     f->profile.processes[0].parameters.max_overhead = PARAMETER_ABSENT;
-    struct interval *interval = add_interval(f);
-    interval->usage.major_cycles = 10;
-    interval->usage.census_ns = 1;
-    arrput(interval->live, ((struct live_words){.stack = stack_of(f, "A.old"), 3 * MILLION}));
-    allocate(f, "A.keep", MILLION, 1, 1000);
+    add_ten_cycles(f, "A.old");
     collect(f, "A.tidy", REASON_EXPLICIT, PHASE_SWEEP, 390);
     analyse(f, GROUP_BY_LINE, (struct selection){0});
     /* 3M dead words weigh as 9M, beside 30M live ones. One cycle in ten would remain. */
