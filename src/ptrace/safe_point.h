@@ -1,8 +1,9 @@
 /* Stops a running program at a moment when the agent can be loaded, or its code changed.
  *
  * A thread is at a safe point in OCaml code, between two allocations, or waiting in a system call.
- * There it holds no lock of the C library, the runtime's counters add up, and no patch changes the
- * instruction that it is in. Other threads are let run on until they get to one. */
+ * There it holds no lock of the C library, the runtime's counters add up (but see
+ * totals_begin_promotion), and no patch changes the instruction that it is in. Other threads are
+ * let run on until they get to one. */
 #pragma once
 
 #include "ptrace/tracee.h"

@@ -95,6 +95,25 @@ def test_a_busy_program_keeps_its_registers_and_its_words_reconcile(tmp_path, ve
 
 
 @pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize("moment", ["coming", "leaving"])
+def test_a_collection_that_waits_midway_moves_no_words(tmp_path, version, moment, mode):
+    with visited(version) as program:
+        if moment == "coming":
+            program.ask("stall")
+        with attached(program.pid, tmp_path) as recording:
+            if moment == "coming":
+                program.resume()
+            program.ask("large", 5000)
+            if moment == "leaving":
+                program.ask("stall")
+        if moment == "leaving":
+            program.resume()
+        program.ask("major")
+    assert recording.report["totals"]["direct_major_words"] == 5000
+    assert recording.line("visited.ml", "large", "direct_major_words") == 5000
+
+
+@pytest.mark.parametrize("version", VERSIONS)
 def test_a_service_under_load_fails_no_request(tmp_path, version, mode):
     with running_service(version) as service:
         with under_load(service) as load:

@@ -88,6 +88,11 @@ class Visited:
         self.tell(command, argument)
         return self.answer()
 
+    def resume(self):
+        """Lets the collection go on that "stall" has left waiting."""
+        self.process.stdin.write(b"\n")
+        self.answer()
+
 
 @contextlib.contextmanager
 def started(*command, **options):

@@ -5,6 +5,7 @@ external wait_in : string -> bool = "visited_wait_in"
 external spin_in_c : unit -> unit = "visited_spin_in_c"
 external chain_hook : unit -> unit = "visited_chain_hook"
 external hook_calls : unit -> int = "visited_hook_calls"
+external stall_next_collection : unit -> unit = "visited_stall_next_collection"
 external forbid_sockets : unit -> unit = "visited_forbid_sockets"
 
 let[@inline never] triples count =
@@ -25,6 +26,16 @@ let[@inline never] check_registers () =
   done;
   assert (!a = 50_005_001 && !b = 100_010_002 && !c = 10_003);
   assert (!x = 50_005_000.5 && !y = -50_004_998.5)
+
+(* The collector waits with the array promoted, and not yet counted as such. *)
+let[@inline never] stall_in_collection () =
+  let promoted = Array.make 200 0 in
+  stall_next_collection ();
+  Gc.minor ();
+  ignore (Sys.opaque_identity promoted)
+
+let[@inline never] large_array words =
+  ignore (Sys.opaque_identity (Array.make (words - 1) 0)) (* @large *)
 
 let is_busy = ref false
 let workers = ref []
@@ -59,6 +70,8 @@ let obey command argument =
   | "plugin" -> !plugin_work (int_of_string argument)
   | "chain_hook" -> chain_hook ()
   | "collect" -> let before = hook_calls () in Gc.minor (); assert (hook_calls () > before)
+  | "stall" -> stall_in_collection ()
+  | "large" -> large_array (int_of_string argument)
   | "major" -> Gc.full_major ()
   | "forbid_sockets" -> forbid_sockets ()
   | "fork" -> if Unix.fork () > 0 then while true do Unix.sleep 1000 done

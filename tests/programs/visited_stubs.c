@@ -14,6 +14,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 /* Each waits for an hour, and the program counts any return as a failure. */
 static void wait_in(const char *call)
@@ -81,6 +82,28 @@ value visited_hook_calls(value unit)
 {
     (void)unit;
     return Val_long(hook_calls);
+}
+
+/* OCaml 4 passes only the first of these. */
+typedef void roots_hook(void *, void *, void *, void *);
+extern roots_hook *caml_scan_roots_hook;
+static roots_hook *next_roots_hook;
+
+/* Stands for a lock that another domain holds: answers, and waits for an empty line. */
+static void wait_among_roots(void *action, void *flags, void *data, void *state)
+{
+    caml_scan_roots_hook = next_roots_hook;
+    if (write(1, "0\n", 2) != 2 || read(0, &(char){0}, 1) != 1)
+        _exit(2);
+    if (next_roots_hook)
+        next_roots_hook(action, flags, data, state);
+}
+
+value visited_stall_next_collection(value unit)
+{
+    next_roots_hook = caml_scan_roots_hook;
+    caml_scan_roots_hook = wait_among_roots;
+    return unit;
 }
 
 value visited_forbid_sockets(value unit)

@@ -11,7 +11,8 @@ struct totals {
     uint64_t slow_figures_ns; /* when those that cost a system call or a lock were last read */
     uint64_t ring_read_bytes, ring_read_ns; /* the recorder's last sign of life */
     uint64_t own_minors_before;             /* where each domain counts them for itself */
-    bool has_ended;
+    uint64_t direct_before_promotion;
+    bool is_promoting, has_ended;
 };
 
 DOMAIN_LOCAL(struct totals, totals_of)
@@ -42,9 +43,34 @@ struct word_counts totals_start_from_now(struct domain *domain)
     return before;
 }
 
+void totals_begin_promotion(struct domain *domain)
+{
+    struct totals *totals = totals_of(domain);
+    totals->direct_before_promotion = runtime_word_counts(this_runtime(), domain->state).direct;
+    totals->is_promoting = true;
+}
+
+struct word_counts totals_end_promotion(struct domain *domain)
+{
+    struct totals *totals = totals_of(domain);
+    struct word_counts words = runtime_word_counts(this_runtime(), domain->state);
+    totals->is_promoting = false;
+    /* Direct words fall below their start only if that was taken during this collection. */
+    int64_t since_start = (int64_t)(words.direct + totals->offset.direct);
+    if (since_start < 0) {
+        totals->offset.direct -= (uint64_t)since_start;
+        totals->offset.promoted += (uint64_t)since_start;
+    }
+    return words;
+}
+
 static struct word_counts publish_words(struct domain *domain)
 {
     struct word_counts words = runtime_word_counts(this_runtime(), domain->state);
+    if (totals_of(domain)->is_promoting) {
+        words.promoted += words.direct - totals_of(domain)->direct_before_promotion;
+        words.direct = totals_of(domain)->direct_before_promotion;
+    }
     const struct word_counts *offset = &totals_of(domain)->offset;
     struct domain_totals *published = &domain->shared->totals;
     published->minor_words = words.minor += offset->minor;
@@ -104,6 +130,7 @@ void totals_publish(struct domain *domain, uint64_t now_ns)
 {
     struct totals *totals = totals_of(domain);
     domain->shared->is_final = domain->shared->is_leaving = totals->has_ended = false;
+    totals->is_promoting = false; /* the program may have replaced the hook that says so */
     publish_words(domain);
     bool is_due = now_ns - totals->slow_figures_ns >= slow_figures_period_ns;
     publish_process(domain, now_ns, is_due);

@@ -9,6 +9,12 @@ void totals_note_start_up(uint64_t cpu_ns);
 /* Leaves out all that the process has done so far, and returns the runtime's words as of now. */
 struct word_counts totals_start_from_now(struct domain *domain);
 
+/* Until a minor collection ends, the runtime counts what it has promoted as direct words. It can
+ * wait for a lock meanwhile, and the recorder may come or leave just then. The second returns the
+ * runtime's words as of now. */
+void totals_begin_promotion(struct domain *domain);
+struct word_counts totals_end_promotion(struct domain *domain);
+
 /* Never in the midst of a collection. Stands down if the recorder has gone. */
 void totals_publish(struct domain *domain, uint64_t now_ns);
 

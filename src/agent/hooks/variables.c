@@ -4,6 +4,7 @@
 #include "agent/alloc/fates.h"
 #include "agent/gc/finalisers.h"
 #include "agent/gc/timing.h"
+#include "agent/gc/totals.h"
 #include "runtime/pacing.h"
 
 typedef void timing_hook(void);
@@ -48,6 +49,7 @@ static void on_minor_begin(void)
         timing_continue_as(domain, BY_STOP_THE_WORLD, PHASE_MINOR);
     timing_enter(domain, PHASE_MINOR, BY_MINOR_HOOK);
     timing_give_reason(domain, pacing_minor_reason(this_runtime(), domain->state));
+    totals_begin_promotion(domain);
     causes_begin_minor_collection(domain);
     timing_facts(domain)->minors_joined++;
     timing_facts(domain)->minors_led += !this_runtime()->layout.has_domains;
@@ -62,7 +64,8 @@ static void on_minor_end(void)
     struct domain *domain = domain_current();
     if (domain) {
         notes_of(domain)->reached_in[MINOR_END] = collection_number(domain);
-        c_words_mark(domain, 0);
+        c_words_restart(domain, STATE_FIELD(this_runtime(), domain->state, young_ptr),
+                        totals_end_promotion(domain).direct);
         timing_switch_cause(domain, NO_CAUSE);
         if (this_runtime()->is_stripped && fates_await_minor_collection(domain))
             fates_after_minor_collection(domain);
