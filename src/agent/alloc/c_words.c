@@ -124,6 +124,12 @@ void c_words_restart(struct domain *domain, uintptr_t young_ptr, uint64_t direct
     *settled_direct_words(domain) = direct_words;
 }
 
+void c_words_after_minor_collection(struct domain *domain, uint64_t direct_words)
+{
+    c_words_mark(domain, 0);
+    *settled_direct_words(domain) = MIN(*settled_direct_words(domain), direct_words);
+}
+
 /* Anything as large as the gap is always sampled. */
 static void sample_one(struct domain *domain, enum sample_kind kind, uintptr_t *value,
                        uint64_t size, uint64_t gap)

@@ -64,8 +64,7 @@ static void on_minor_end(void)
     struct domain *domain = domain_current();
     if (domain) {
         notes_of(domain)->reached_in[MINOR_END] = collection_number(domain);
-        c_words_restart(domain, STATE_FIELD(this_runtime(), domain->state, young_ptr),
-                        totals_end_promotion(domain).direct);
+        c_words_after_minor_collection(domain, totals_end_promotion(domain).direct);
         timing_switch_cause(domain, NO_CAUSE);
         if (this_runtime()->is_stripped && fates_await_minor_collection(domain))
             fates_after_minor_collection(domain);
