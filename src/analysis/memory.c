@@ -35,6 +35,7 @@ struct memory_account memory_unknown(void)
                                    .stack_bytes = NAN,
                                    .other_bytes = NAN,
                                    .untouched_bytes = NAN,
+                                   .emptied_bytes = NAN,
                                    .live_bytes = NAN,
                                    .live_error_bytes = NAN,
                                    .off_heap_error_bytes = NAN};
@@ -86,7 +87,11 @@ struct memory_account memory_at(const struct profile *profile, const struct usag
         account.off_heap_live_bytes = live.off_heap_bytes;
         account.off_heap_error_bytes = live.off_heap_error_bytes;
     }
-    return balanced(account);
+    account = balanced(account);
+    if (usage->heap_peak_words >= usage->heap_words && !isnan(account.other_bytes))
+        account.emptied_bytes = fmin(
+            account.other_bytes, (double)(usage->heap_peak_words - usage->heap_words) * WORD_BYTES);
+    return account;
 }
 
 struct memory_account memory_of_snapshot(const struct interval *snapshot)
@@ -110,12 +115,20 @@ struct memory_account *memory_accounts(const struct profile *profile,
 {
     struct memory_account *accounts = NULL;
     struct live_level live = {0};
+    uint64_t census_heap_words = 0, cycle_start_heap_words = 0;
     for (size_t i = 0; i < arrlenu(intervals); i++) {
-        if (intervals[i]->usage.census_ns)
-            live = memory_live_level(intervals[i]);
-        else if (i && intervals[i]->usage.process != intervals[i - 1]->usage.process)
+        const struct usage *usage = &intervals[i]->usage;
+        if (i && usage->process != intervals[i - 1]->usage.process) {
             live = (struct live_level){0};
-        arrput(accounts, memory_at(profile, &intervals[i]->usage, live));
+            census_heap_words = 0;
+        }
+        if (usage->census_ns) {
+            live = memory_live_level(intervals[i]);
+            cycle_start_heap_words = census_heap_words;
+            census_heap_words = usage->heap_words;
+        }
+        arrput(accounts, memory_at(profile, usage, live));
+        arrlast(accounts).has_outgrown_census = 2 * usage->heap_words > 3 * cycle_start_heap_words;
     }
     return accounts;
 }

@@ -14,8 +14,12 @@ struct memory_account {
 
     double live_bytes; /* within the major heap; for a snapshot, within both */
 
+    /* At most so much of `other_bytes` is pages that the heap has emptied, and that are kept. */
+    double emptied_bytes;
+
     /* Without a snapshot, what is live is an estimate as of the last major cycle. */
     bool is_snapshot;
+    bool has_outgrown_census; /* the heap is far larger than when that cycle began */
     double live_error_bytes, off_heap_error_bytes;
     bool lacks_older_blocks; /* than the attach or fork: off-heap is a lower bound, and live NAN */
 };

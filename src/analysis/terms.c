@@ -170,7 +170,7 @@ void terms_compute(struct process_terms *process, struct terms *terms, const str
         1);
     process->hastened_check_share = hastened_check_share(totals, intervals, count);
     judge_cycles(process, totals, intervals, count);
-    struct minor_fit fit = minor_fit_compute(intervals, count);
+    struct minor_fit fit = minor_fit_compute(parameters, intervals, count);
     for (size_t i = 0; i < count; i++) {
         terms[i] = terms_of(process, intervals[i], fit, cause_shares[i]);
         terms[i].swelling_share = terms_swelling_share(intervals[i], i ? intervals[i - 1] : NULL);

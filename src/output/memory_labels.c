@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #define MIN_SHOWN_SHARE 0.005
+#define MIN_EMPTIED_SHARE 0.25
 
 /* An estimate from fewer than about ten samples is no more than an order of size. */
 static const char *doubt(double bytes, double error_bytes)
@@ -23,8 +24,9 @@ char *label_memory_parts(const struct memory_account *account)
     double least_bytes = MIN_SHOWN_SHARE * account->resident_bytes;
     fprintf(out, "heap %s", figure_bytes(account->major_heap_bytes).text);
     if (account->live_bytes > 0)
-        fprintf(out, " (live %s%s)", doubt(account->live_bytes, account->live_error_bytes),
-                figure_bytes(account->live_bytes).text);
+        fprintf(out, " (live %s%s%s)", doubt(account->live_bytes, account->live_error_bytes),
+                figure_bytes(account->live_bytes).text,
+                account->has_outgrown_census ? " at the last cycle" : "");
     if (account->off_heap_live_bytes > least_bytes)
         fprintf(out, ", off-heap %s%s",
                 account->lacks_older_blocks
@@ -39,6 +41,8 @@ char *label_memory_parts(const struct memory_account *account)
         fputs("; some is untouched", out);
     else if (!isnan(account->other_bytes))
         fprintf(out, ", other %s", figure_bytes(account->other_bytes).text);
+    if (account->emptied_bytes > MIN_EMPTIED_SHARE * account->resident_bytes)
+        fprintf(out, " (up to %s is emptied heap)", figure_bytes(account->emptied_bytes).text);
     fclose(out);
     return text;
 }

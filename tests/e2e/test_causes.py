@@ -26,6 +26,7 @@ CASES = [
     ("compaction", "compaction", "compaction", ON_4),
     ("compaction_check", "compaction", "compaction_check", ON_4),
     ("free_list", "free_list", None, ON_4),
+    ("rare_search", "free_list", None, ON_4),
     ("promotion", "promotion", "promotion", ON_BOTH),
     ("direct_major", "direct_major", "direct_major", ON_BOTH),
     ("finalisers", "finalisers", "finalisers", ON_BOTH),
@@ -52,6 +53,12 @@ def test_the_first_finding_names_the_cause(scenario, kind, marker, version, mode
     cause = (kind, marker and line_of(TROUBLES, marker))
     assert named(record(tmp_path, troubles(version), scenario))[:1] == [cause]
     assert cause not in named(record(tmp_path, troubles(version), scenario, "fixed", name="b.gcb"))
+
+
+def test_a_search_of_the_free_list_is_blamed_on_the_line_that_promotes(tmp_path):
+    rows = record(tmp_path, troubles(ON_4[0]), "rare_search").report["callers"]
+    dearest = max(rows, key=lambda row: row["share_of_gc"])
+    assert dearest["line"] == line_of(TROUBLES, "rare_search")
 
 
 @pytest.mark.parametrize("version", ON_4 if PROMOTES_WEAK_VALUES else ON_BOTH)

@@ -118,6 +118,14 @@ def test_a_heap_far_larger_than_its_live_data_is_found(version, how):
         1024 * int(status["VmRSS"].split()[0]), abs=1 << 20)
 
 
+def test_pages_that_the_heap_has_emptied_are_not_taken_for_memory_outside_it(tmp_path):
+    recording = record(tmp_path, leaks(MULTICORE), "spike", "leaky", 0)
+    memory = recording.report["memory"]
+    assert memory["major_heap_bytes"] < 8e6 and 64e6 <= memory["emptied_heap_bytes"] <= memory[
+        "other_bytes"]
+    assert "the heap swelled" in memory["unexplained_growth"]
+
+
 def test_samples_find_a_swollen_heap_too(tmp_path):
     figures = record(tmp_path, leaks(SYSTEM_VERSION), "fragmentation", "leaky", 2500).report
     assert about_memory(figures) == [("fragmentation", None)]

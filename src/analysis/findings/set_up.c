@@ -1,18 +1,13 @@
 #include "analysis/findings/set_up.h"
 
 #include "analysis/findings/time_taken.h"
+#include "analysis/minor_fit.h"
 #include "base/containers.h"
 
 #include <math.h>
 
 #define MIN_WAITING_SHARE 0.15
 #define MOST_WORDS_OF_IDLE_DOMAIN 0.01
-
-/* Promoting takes 2 to 10 ns a word, and a fresh page of the heap as much again. */
-#define MIN_SEARCHING_NS_PER_WORD 25.0
-#define MOST_NS_PER_FRESH_WORD 20.0
-
-enum { BEST_FIT = 2 };
 
 /* The defaults, and what is far below them. Before 4.13 the overhead was 80. */
 enum { USUAL_MINOR_HEAP_WORDS = 256 << 10, USUAL_OVERHEAD = 80, TIGHT_FRACTION = 4 };
@@ -44,16 +39,19 @@ void find_waiting_domains(struct finding **found, const struct evidence *evidenc
     arrput(*found, finding);
 }
 
-/* The time of minor collections that nothing else explains. */
-static double searching_ns(const struct totals *totals, double growth_words)
+/* The time of minor collections that nothing else explains: spread over all, or in a few. */
+static double searching_ns(const struct interval *interval, const struct totals *totals,
+                           double growth_words)
 {
-    double ns =
-        (double)totals->phase_cpu_ns[PHASE_MINOR] - MOST_NS_PER_FRESH_WORD * fmax(growth_words, 0);
+    double causes_ns = 0, in_pauses_ns = 0;
     for (int cause = 0; cause < CAUSE_COUNT; cause++)
-        ns -= (double)totals->causes[cause].minor_cpu_ns;
-    /* Collections that promote next to nothing have other costs. */
-    double words = (double)totals->promoted_words + 1000 * (double)totals->minor_collections;
-    return totals->promoted_words && ns >= MIN_SEARCHING_NS_PER_WORD * words ? ns : 0;
+        causes_ns += (double)totals->causes[cause].minor_cpu_ns;
+    arreach (pause, interval->pauses)
+        in_pauses_ns += pause_searching_ns(pause);
+    return fmax(in_pauses_ns - causes_ns,
+                minor_searching_ns((double)totals->phase_cpu_ns[PHASE_MINOR] - causes_ns,
+                                   (double)totals->minor_collections,
+                                   (double)totals->promoted_words, fmax(growth_words, 0)));
 }
 
 void find_slow_free_list(struct finding **found, const struct evidence *evidence)
@@ -61,8 +59,7 @@ void find_slow_free_list(struct finding **found, const struct evidence *evidence
     const struct analysis *analysis = evidence->analysis;
     const struct totals *totals = &analysis->summary.totals;
     if (analysis->is_stack_in_focus || !arrlen(analysis->intervals) ||
-        analysis->profile->processes[analysis->main_process].parameters.allocation_policy >=
-            BEST_FIT)
+        !promotion_may_search(&analysis->profile->processes[analysis->main_process].parameters))
         return;
     double ns = 0, words = 0, heap_words = 0;
     arreach (interval, analysis->intervals) {
@@ -70,7 +67,8 @@ void find_slow_free_list(struct finding **found, const struct evidence *evidence
             continue;
         struct totals part = {0};
         totals_add_interval(&part, *interval);
-        double part_ns = searching_ns(&part, (double)(*interval)->usage.heap_words - heap_words);
+        double part_ns =
+            searching_ns(*interval, &part, (double)(*interval)->usage.heap_words - heap_words);
         heap_words = (double)(*interval)->usage.heap_words;
         ns += part_ns;
         words += part_ns > 0 ? (double)part.promoted_words : 0;

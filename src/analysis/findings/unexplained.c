@@ -40,6 +40,23 @@ static double explained_bytes(const struct finding *findings)
     return bytes;
 }
 
+/* The heap's peak between the two, if that was higher than before by `rise_bytes`; else 0. */
+static double passed_heap_bytes(const struct analysis *analysis,
+                                const struct unexplained_growth *growth, double rise_bytes)
+{
+    /* A snapshot falls between two readings of the peak, so that may have come before it. */
+    double before = growth->from.is_snapshot ? growth->from.resident_bytes : 0, after = 0;
+    arreach (interval, analysis->intervals) {
+        const struct usage *usage = &(*interval)->usage;
+        double peak_bytes = (double)usage->heap_peak_words * WORD_BYTES;
+        if (usage->process == growth->to.process && usage->end_ns <= growth->from.at_ns)
+            before = fmax(before, peak_bytes);
+        if (usage->process == growth->to.process && usage->start_ns < growth->to.at_ns)
+            after = fmax(after, peak_bytes);
+    }
+    return after - before >= rise_bytes ? after : 0;
+}
+
 struct unexplained_growth find_growth_beyond(const struct analysis *analysis,
                                              const struct finding *findings)
 {
@@ -62,6 +79,8 @@ struct unexplained_growth find_growth_beyond(const struct analysis *analysis,
     double heap_bytes = growth.to.major_heap_bytes - growth.from.major_heap_bytes;
     double bytes = fmax(resident_bytes, heap_bytes);
     growth.is_of_heap = isnan(resident_bytes) || heap_bytes > 2 * fmax(resident_bytes, 0);
+    if (growth.to.major_heap_bytes - fmax(growth.from.major_heap_bytes, 0) < bytes / 2)
+        growth.passed_heap_bytes = passed_heap_bytes(analysis, &growth, bytes / 2);
     growth.exists =
         bytes >= MIN_BYTES && !(bytes < MIN_SHARE * growth.to.resident_bytes) &&
         growth_matters(analysis->profile, growth.to.process, bytes, growth.to.resident_bytes) &&

@@ -8,7 +8,8 @@ struct unexplained_growth {
     bool exists;
     /* The last half of the recording, or the time between two snapshots. NAN where unknown. */
     struct memory_account from, to;
-    bool is_of_heap; /* the heap grew by more than resident memory did */
+    bool is_of_heap;          /* the heap grew by more than resident memory did */
+    double passed_heap_bytes; /* a peak between the two that accounts for the growth; else 0 */
 };
 
 bool finding_is_about_memory(const struct finding *finding);

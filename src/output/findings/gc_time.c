@@ -189,7 +189,9 @@ void word_global_roots(FILE *out, const struct finding *finding)
     say_who(out, finding, "Some C code");
     fputs("registers global roots, which collections have to scan", out);
     say_cost(out, finding);
-    fputs("Use caml_register_generational_global_root, and remove those that are done with.", out);
+    fputs("Remove those that are done with, and see that the rest are generational: "
+          "caml_register_generational_global_root.",
+          out);
 }
 
 void word_remembered_set(FILE *out, const struct finding *finding)
@@ -267,6 +269,9 @@ void word_spread(FILE *out, const struct finding *finding)
     fprintf(out, "The GC takes %s of CPU", figure_points(finding->weight).text);
     if (isnan(finding->part))
         fputs(", for no other cause than allocation.\ngcblame run names the lines, and ", out);
+    else if (finding->part >= 1.0 / 3)
+        fprintf(out, ", for no other cause than allocation: the first line has %s of that.\n",
+                figure_points(finding->part).text);
     else
         fprintf(out, ", and no one line stands out: the largest has %s of that.\n",
                 figure_points(finding->part).text);

@@ -70,11 +70,10 @@ void word_fiber_leak(FILE *out, const struct finding *finding)
         fputs(".\nContinue or discontinue them: only that frees a fiber's stack.", out);
         return;
     }
-    if (is_sampled)
-        fprintf(out, "About %s fibers", figure_rounded(finding->count).text);
-    else
-        fputs(finding->count ? figure_plural((uint64_t)finding->count, "fiber").text : "Fibers",
-              out);
+    /* A count from samples is often out by half: a perform allocates too little to be sampled much.
+     */
+    bool is_counted = finding->count && !is_sampled;
+    fputs(is_counted ? figure_plural((uint64_t)finding->count, "fiber").text : "Fibers", out);
     fputs(" that performed an effect in ", out);
     sentence_place(out, &finding->place, "the program");
     fprintf(out,
@@ -96,6 +95,11 @@ void word_fragmentation(FILE *out, const struct finding *finding)
 static char *next_step(const struct profile *profile, const struct unexplained_growth *growth)
 {
     const struct memory_account *from = &growth->from, *to = &growth->to;
+    if (growth->passed_heap_bytes)
+        return memory_format(
+            "meanwhile the heap swelled to %s. It has emptied since, but its pages "
+            "are kept for reuse",
+            figure_bytes(growth->passed_heap_bytes).text);
     if (to->is_snapshot &&
         to->other_bytes - from->other_bytes > to->major_heap_bytes - from->major_heap_bytes)
         return memory_format("no holder accounts for it. It is outside the heap: dead buffers that "

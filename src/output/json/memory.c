@@ -24,6 +24,7 @@ json_t *json_memory_account(const struct memory_account *account)
         {"off_heap_live_bytes_error", account->off_heap_error_bytes},
         {"stack_bytes", account->stack_bytes},
         {"other_bytes", account->other_bytes},
+        {"emptied_heap_bytes", account->emptied_bytes},
         {"untouched_bytes", account->untouched_bytes},
     };
     json_t *object = json_object();

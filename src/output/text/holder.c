@@ -26,7 +26,8 @@ static void print_banner(const struct view *view, const struct interval *shown)
     if (snapshot->moment == MOMENT_EXIT)
         fputs("at its exit   ", view->out);
     else if (!profile->session.is_attached)
-        fprintf(view->out, "%sat %s   ", snapshot->moment == MOMENT_GROWN ? "near its peak, " : "",
+        fprintf(view->out, "%sat %s   ",
+                snapshot->moment == MOMENT_GROWN ? "near its live peak, " : "",
                 figure_duration((double)shown->usage.end_ns).text);
     fprintf(view->out, "stopped for %s\n", figure_duration((double)snapshot->stopped_ns).text);
 }

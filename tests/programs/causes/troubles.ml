@@ -139,6 +139,16 @@ let free_list () =
   repeat 50_000 (fun _ -> rows := String.make 1600 'x' :: !rows);
   keep (cells, rows)
 
+(* The same, where only some collections meet the holes, among many that a bystander brings on. *)
+let rare_search () =
+  Gc.set { (Gc.get ()) with allocation_policy = (if fixed then 2 else 0); major_heap_increment = 65_536 };
+  let cells = Array.init 3_000_000 (fun i -> Some i) and rows = ref [] in
+  Gc.minor ();
+  Array.iteri (fun i _ -> if i land 1 = 0 then cells.(i) <- None) cells;
+  Gc.full_major ();
+  repeat 60_000 (fun _ -> churn 2000; rows := String.make 1600 'x' :: !rows); (* @rare_search *)
+  keep (cells, rows)
+
 type point = { mutable x : int; mutable y : int }
 
 let promotion () =
@@ -284,6 +294,7 @@ let all =
     ("remembered_set", remembered_set); ("ephemerons", ephemerons); ("weak", weak);
     ("weak_dependants", weak_dependants); ("gc_stat", gc_stat); ("explicit", explicit);
     ("compaction", compaction); ("compaction_check", compaction_check); ("free_list", free_list);
+    ("rare_search", rare_search);
     ("promotion", promotion); ("barely", barely); ("direct_major", direct_major);
     ("large_buffer", large_buffer); ("string_append", string_append); ("list_append", list_append);
     ("finalisers", finalisers); ("queue", queue); ("lazy_stream", lazy_stream);

@@ -51,6 +51,12 @@ let[@inline never] swell () =
   let all = Array.init 1_000_000 (fun i -> Array.make 7 i) in
   survivors.(0) <- List.init 10_000 (fun i -> all.(100 * i))
 
+(* 64 MB of small blocks come and go, late in the run. *)
+let[@inline never] spike () =
+  Unix.sleepf 1.;
+  ignore (Sys.opaque_identity (Array.init 1_000_000 (fun i -> Array.make 7 i)));
+  Gc.full_major ()
+
 let () =
   let faults = String.split_on_char ',' Sys.argv.(1) and serves = Array.length Sys.argv > 4 in
   if List.mem "fragmentation" faults then begin
@@ -58,6 +64,7 @@ let () =
     swell ();
     if is_fixed then Gc.compact ()
   end;
+  if List.mem "spike" faults then spike ();
   if List.mem "shrinking" faults then survivors.(0) <- List.init 1000 (fun i -> Array.make 200 i);
   for round = 0 to 7 do scratch round done; (* which fills its ring *)
   if serves then print_endline "ready";
