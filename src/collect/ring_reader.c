@@ -62,11 +62,7 @@ static struct watched_sample *find_watched(const struct ring_reader *reader, uin
 static void add_dropped_fibers(struct parse *parse, const struct sample *sample, uint64_t words)
 {
     struct dropped_fibers row = {sample->stack, words / MAX(sample->block_words, 2)};
-    struct dropped_fibers **rows = &parse->out->rows.dropped_fibers;
-    if (*rows && arrlast(*rows).stack == row.stack)
-        arrlast(*rows).fibers += row.fibers;
-    else
-        arrput(*rows, row);
+    arrput(parse->out->rows.dropped_fibers, row);
 }
 
 static bool read_fates(struct parse *parse, const struct record_header *record)

@@ -191,7 +191,8 @@ struct live_words {
     uint64_t sliced_bytes; /* of those, the data of dead Bigarrays that slices keep */
 };
 
-/* Estimated: continuations that died without being resumed. The stack is where they performed. */
+/* A sampled continuation that died without being resumed, and how many it stands for. The stack is
+ * where it performed. */
 struct dropped_fibers {
     uint64_t stack;
     uint64_t fibers;

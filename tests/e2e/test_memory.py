@@ -144,6 +144,11 @@ def test_dropped_fibers_are_found_by_samples_and_counted_by_a_snapshot(how, mode
             "drop-young": count, "drop-old": count - 20_000, "discontinue": 0}[how]
 
 
+def test_dropped_fibers_are_found_where_other_garbage_leaves_them_few_samples(tmp_path):
+    figures = record(tmp_path, fibers(), "drop-beside-garbage", 200_000).report
+    assert about_memory(figures) == [("fiber_leak", line_of(FIBERS, "perform"))]
+
+
 def test_fibers_that_wait_for_ever_are_charged_to_their_queue():
     figures = heap("--", fibers(), "suspend", 60_000)
     assert about_memory(figures) == [("fiber_leak", line_of(FIBERS, "waiting"))]

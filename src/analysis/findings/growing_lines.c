@@ -12,6 +12,7 @@
 
 #define MIN_SHARE_OF_GROWTH 0.03
 #define MIN_FIBER_BYTES 300 /* half of the smallest */
+#define MIN_FIBER_SAMPLES 8
 
 /* The heap of a short run mostly grows because it builds its result. That comes after any finding
  * about time, the least of which takes 5% of it. */
@@ -99,10 +100,12 @@ static void add_dropped_fibers(struct finding **found, const struct subject *sub
         uint64_t key;
         double value;
     } *by_frame = NULL;
-    double all_fibers = 0;
+    double all_fibers = 0, variance = 0, samples = 0;
     for (size_t i = 0; i < subject->count; i++) {
         arreach (dropped, subject->intervals[i]->dropped_fibers) {
             all_fibers += (double)dropped->fibers;
+            variance += pow((double)dropped->fibers, 2);
+            samples++;
             uint64_t frame = profile->stacks[callers_find(callers, dropped->stack).stack].frame;
             double fibers = hmget(by_frame, frame) + (double)dropped->fibers;
             if (analysis_is_in_focus(subject->analysis, dropped->stack))
@@ -112,7 +115,9 @@ static void add_dropped_fibers(struct finding **found, const struct subject *sub
     const struct memory_account *last = account_at(subject, UINT64_MAX);
     bool is_from_start = !profile->session.is_attached && subject->analysis->summary.is_whole;
     double bytes = last->other_bytes - (is_from_start ? 0 : subject->accounts->other_bytes);
-    bool matters = bytes >= MIN_FIBER_BYTES * all_fibers &&
+    /* Among many samples, one heavy one must not make the memory seem too little for them. */
+    double least_fibers = all_fibers - (samples >= MIN_FIBER_SAMPLES ? 2 * sqrt(variance) : 0);
+    bool matters = bytes >= MIN_FIBER_BYTES * least_fibers &&
                    growth_matters(profile, last->process, bytes, last->resident_bytes);
     for (ptrdiff_t i = 0; matters && i < hmlen(by_frame); i++) {
         double share = by_frame[i].value / all_fibers;

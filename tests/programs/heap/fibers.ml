@@ -16,6 +16,7 @@ let[@inline never] work payload =
 let handle i (k : (unit, unit) continuation) =
   match how with
   | "drop-young" -> ()
+  | "drop-beside-garbage" -> for j = 1 to 1000 do ignore (Sys.opaque_identity (i, j, j)) done
   | "drop-old" -> recent.(i mod Array.length recent) <- Some k
   | "suspend" | "hold" -> Queue.push k waiting
   | _ -> ( try discontinue k Exit with Exit -> ())
