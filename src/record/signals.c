@@ -81,7 +81,24 @@ static bool group_had(const struct signals *signals, int number)
         kill(signals->witness, SIGCONT);
         ask_witness(signals, SIGCONT);
     }
-    return ask_witness(signals, number);
+    bool had_it = ask_witness(signals, number);
+    /* The witness has had as one what came again meanwhile, unless it is a signal that queues. */
+    while (had_it && number < SIGRTMIN && take_pending(number))
+        ask_witness(signals, number);
+    return had_it;
+}
+
+/* A stop signal discards a pending SIGCONT and the other way round, the witness's too. Passing the
+ * earlier one on would then undo the later. */
+static bool is_overtaken(int number)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    bool is_stop = number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
+    if (is_stop)
+        return sigismember(&pending, number) || sigismember(&pending, SIGCONT);
+    return number == SIGCONT && (sigismember(&pending, SIGCONT) || sigismember(&pending, SIGTSTP) ||
+                                 sigismember(&pending, SIGTTIN) || sigismember(&pending, SIGTTOU));
 }
 
 /* What the kernel has to say about gcblame's own children, files and CPU time. */
@@ -118,6 +135,8 @@ int signals_take(struct signals *signals, pid_t program)
         if (is_about_gcblame(&info))
             continue;
         bool had_it = program && group_had(signals, number) && getpgid(program) == getpgrp();
+        if (is_overtaken(number))
+            continue;
         if (program && !had_it)
             pass_on(&info, program);
         /* A program may use the last two as it likes; from a terminal they come to the group. */

@@ -54,6 +54,12 @@ def test_every_signal_arrives_once(signalled, send):
         wait_until(lambda: "ShdPnd:\t0000000000000000" in proc(signalled.pid, "status"))
 
 
+def test_a_stop_and_a_continue_in_quick_succession_arrive_once_each(signalled):
+    for number in [signal.SIGCONT.value, signal.SIGTSTP.value] * 1000:
+        os.killpg(signalled.pid, number)
+        assert signalled.stdout.readline() == f"{number} 0\n"
+
+
 def test_a_queued_signal_keeps_its_value(signalled):
     run("/bin/kill", "--queue", 42, "-s", signal.SIGRTMIN + 1, signalled.pid)
     assert signalled.stdout.readline() == f"{signal.SIGRTMIN + 1} 42\n"
