@@ -130,21 +130,34 @@ static double family_bytes(struct keyed_size **sizes, const struct holder_row *r
     return size.words * 8 + size.outside_bytes;
 }
 
+/* When a snapshot was taken, on a clock that stands still in pauses: nothing can grow then. */
+static double running_ns(const struct profile *profile, const struct interval *snapshot)
+{
+    uint64_t at_ns = snapshot->usage.end_ns, paused_ns = 0;
+    arreach (interval, profile->intervals)
+        arreach (pause, interval->pauses)
+            if (interval->usage.process == snapshot->usage.process && pause->domain == 0 &&
+                pause->start_ns < at_ns)
+                paused_ns += MIN(pause->wall_ns, at_ns - pause->start_ns);
+    return (double)at_ns - (double)paused_ns;
+}
+
 /* A table that is filled once has stopped by the last stretch. Work in progress is gone at the end.
  * That stretch must be long enough to tell. */
-static void judge_growth(struct holders *holders, const struct interval *const *snapshots)
+static void judge_growth(struct holders *holders, const struct profile *profile,
+                         const struct interval *const *snapshots)
 {
-    const struct usage *shown = &holders->shown->usage;
-    double span_ns = (double)shown->end_ns - (double)holders->earlier->usage.end_ns;
+    uint64_t process = holders->shown->usage.process;
+    double span_ns = running_ns(profile, holders->shown) - running_ns(profile, holders->earlier);
     const struct interval *last = holders->shown, *late = holders->earlier;
     arreach (each, snapshots)
-        last = (*each)->usage.process == shown->process ? *each : last;
+        last = (*each)->usage.process == process ? *each : last;
+    double last_ns = running_ns(profile, last);
     arreach (each, snapshots)
-        if ((*each)->usage.process == shown->process &&
-            (*each)->usage.end_ns > late->usage.end_ns &&
-            (double)(*each)->usage.end_ns <= (double)last->usage.end_ns - span_ns / 4)
+        if ((*each)->usage.process == process && (*each)->usage.end_ns > late->usage.end_ns &&
+            running_ns(profile, *each) <= last_ns - span_ns / 4)
             late = *each;
-    double stretch = share_of((double)last->usage.end_ns - (double)late->usage.end_ns, span_ns);
+    double stretch = share_of(last_ns - running_ns(profile, late), span_ns);
     struct keyed_size *at_shown = family_sizes(holders->shown), *at_late = family_sizes(late),
                       *at_last = family_sizes(last);
     arreach (row, holders->rows) {
@@ -275,7 +288,7 @@ void holders_compute(struct holders *out, const struct profile *profile,
     find_paths(out);
     if (out->earlier) {
         compare(out);
-        judge_growth(out, snapshots);
+        judge_growth(out, profile, snapshots);
     }
     arrfree(snapshots);
 }

@@ -103,9 +103,9 @@ static void take_interval(void *context, struct interval *interval)
     }
 }
 
-static void hear_exit(void *context, pid_t pid, size_t process)
+static void hear_exit(void *context, pid_t pid, size_t process, uint64_t exit_ns)
 {
-    snapshots_hear_exit(&((struct recording *)context)->snapshots, pid, process);
+    snapshots_hear_exit(&((struct recording *)context)->snapshots, pid, process, exit_ns);
 }
 
 static void prepare_snapshots(struct recording *recording)

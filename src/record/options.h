@@ -44,7 +44,7 @@ struct recorder_options {
     void (*on_interval)(void *context, struct interval *interval);
 
     /* If not NULL, each process that is profiled waits at its exit until this returns. `process` is
-     * its row. */
-    void (*on_exit)(void *context, pid_t pid, size_t process);
+     * its row, and `exit_ns` when it began to wait, on the monotonic clock. */
+    void (*on_exit)(void *context, pid_t pid, size_t process, uint64_t exit_ns);
     void *context;
 };

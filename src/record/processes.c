@@ -396,7 +396,8 @@ void processes_handle(void *context, const struct received *received)
         process_reader_add_domain(&processes->context, reader, received->descriptor,
                                   message->domain);
     else if (message->type == MESSAGE_EXITING && processes->on_exit)
-        processes->on_exit(processes->context.sink_context, reader->pid, reader->process);
+        processes->on_exit(processes->context.sink_context, reader->pid, reader->process,
+                           message->now_ns);
     else if (message->type == MESSAGE_COUNTER)
         event_reader_hold(&reader->events, message->domain, received->descriptor);
     else if (message->type == MESSAGE_NOTE)

@@ -10,7 +10,8 @@ struct processes {
     struct reader_context context;
     struct binaries binaries;
     struct reply settings;
-    void (*on_exit)(void *context, pid_t pid, size_t process); /* as in recorder_options */
+    void (*on_exit)(void *context, pid_t pid, size_t process,
+                    uint64_t exit_ns); /* as in recorder_options */
     int poller;         /* not owned; is given each process's pidfd, with its pid as data */
     pid_t launched_pid; /* or attached to */
     bool is_attached;

@@ -116,8 +116,8 @@ static void report_failure(struct snapshots *snapshots)
 }
 
 /* Of two that were taken as memory grew, only the later is worth reading. */
-static void capture_now(struct snapshots *snapshots, struct recorded_process target,
-                        enum snapshot_moment moment)
+static struct capture *capture_now(struct snapshots *snapshots, struct recorded_process target,
+                                   enum snapshot_moment moment)
 {
     for (ptrdiff_t at = arrlen(snapshots->waiting) - 1; at >= 0 && moment == MOMENT_GROWN; at--) {
         if (snapshots->waiting[at].moment == MOMENT_GROWN) {
@@ -134,11 +134,12 @@ static void capture_now(struct snapshots *snapshots, struct recorded_process tar
     snapshots->last_ns = clock_now_ns() - snapshots->origin_ns;
     if (capture) {
         arrput(snapshots->waiting, ((struct waiting_capture){capture, target.process, moment}));
-        return;
+        return capture;
     }
     note_failure(snapshots, target.pid, &cause);
     if (moment != MOMENT_GROWN || own_resident_bytes(target.pid)) /* else it has just ended */
         report_failure(snapshots);
+    return NULL;
 }
 
 /* The native process with most memory; or the one that was attached to. Its pid is 0 if none runs.
@@ -231,12 +232,18 @@ bool snapshots_step(struct snapshots *snapshots, struct recorder *recorder)
 }
 
 /* Of the many small processes of a build, most are not worth a snapshot. */
-void snapshots_hear_exit(struct snapshots *snapshots, pid_t pid, size_t process)
+void snapshots_hear_exit(struct snapshots *snapshots, pid_t pid, size_t process, uint64_t exit_ns)
 {
     uint64_t bytes = own_resident_bytes(pid), last_bytes = snapshots->last_resident_bytes;
-    if (process == snapshots->last_process || snapshots->profile->processes[process].is_launched ||
-        bytes > last_bytes / 5 * 6)
+    if (process != snapshots->last_process && !snapshots->profile->processes[process].is_launched &&
+        bytes <= last_bytes / 5 * 6)
+        return;
+    uint64_t earliest_ns = snapshots->origin_ns + snapshots->last_ns;
+    struct capture *capture =
         capture_now(snapshots, (struct recorded_process){pid, process}, MOMENT_EXIT);
+    /* Its wait for gcblame must not pass for a time in which it had stopped growing. */
+    if (capture)
+        capture->taken_ns = MIN(MAX(exit_ns, earliest_ns), capture->taken_ns);
 }
 
 void snapshots_finish(struct snapshots *snapshots)

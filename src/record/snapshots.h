@@ -44,7 +44,7 @@ bool snapshots_take_now(struct snapshots *snapshots, pid_t pid, struct error *er
 bool snapshots_step(struct snapshots *snapshots, struct recorder *recorder);
 
 /* For recorder_options.on_exit. */
-void snapshots_hear_exit(struct snapshots *snapshots, pid_t pid, size_t process);
+void snapshots_hear_exit(struct snapshots *snapshots, pid_t pid, size_t process, uint64_t exit_ns);
 
 /* Reads those that are left, after the recorder has finished. */
 void snapshots_finish(struct snapshots *snapshots);
