@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from harness import (BOTH_RUNTIMES, MULTICORE, VERSIONS, Recording, build, compiler_environment,
-                     gcblame, record, run, tool)
+                     gcblame, line_of, record, run, tool)
 from subjects import (STEPS, assert_reconciled, assert_steps, assert_words, family, start,
                       wait_until)
 
@@ -48,7 +48,8 @@ def test_threads(tmp_path, version, mode):
     assert_steps(recording)
     # Unix.stats has 12 fields, and 3 of them are boxed floats.
     stats = [row["minor_words"] for row in recording.report["lines"]
-             if row["file"] in ["threaded.ml", "unix.ml"] and row["minor_words"] >= 6500]
+             if row["file"] in ["threaded.ml", "unix.ml"] and row["minor_words"] >= 6500
+             and (row["file"], row["line"]) != ("threaded.ml", line_of("threaded.ml", "endless"))]
     assert mode == "sampled" or stats == [2 * 250 * (13 + 3 * 2)]
     assert_reconciled(recording.report)
 

@@ -15,5 +15,5 @@ let[@inline never] worker number =
 let () =
   List.iter Thread.join (List.init 4 (Thread.create worker));
   (* One is still allocating at exit. *)
-  ignore (Thread.create (fun () -> while true do ignore (Sys.opaque_identity (ref 0)) done) ());
+  ignore (Thread.create (fun () -> while true do ignore (Sys.opaque_identity (ref 0)) done) ()); (* @endless *)
   Thread.yield ()
