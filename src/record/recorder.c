@@ -18,7 +18,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* At its busiest, an agent takes some 100 ms to fill its ring.  It is seldom busy. */
+/* A busy agent takes some 100 ms to fill its ring, or 25 with the smallest minor heap. */
 static const uint64_t calm_drain_period_ns = 50 * NS_PER_MS, busy_drain_period_ns = 25 * NS_PER_MS;
 static const uint64_t shortest_interval_ns = 50 * NS_PER_MS, longest_interval_ns = NS_PER_S;
 

@@ -14,8 +14,7 @@ void c_words_mark(struct domain *domain, uint64_t ocaml_words);
 /* Charges nothing up to these values of the runtime's counters. */
 void c_words_restart(struct domain *domain, uintptr_t young_ptr, uint64_t direct_words);
 
-/* Given the runtime's count, which falls if the last restart was in the midst of this collection.
- */
+/* Given the runtime's count, which has fallen if the last restart was within this collection. */
 void c_words_after_minor_collection(struct domain *domain, uint64_t direct_words);
 
 /* For a block just made in the major heap or by Marshal, or a run of adjacent ones: samples it. In

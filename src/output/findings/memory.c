@@ -70,8 +70,7 @@ void word_fiber_leak(FILE *out, const struct finding *finding)
         fputs(".\nContinue or discontinue them: only that frees a fiber's stack.", out);
         return;
     }
-    /* A count from samples is often out by half: a perform allocates too little to be sampled much.
-     */
+    /* A perform allocates so little that a count from samples is often out by half. */
     bool is_counted = finding->count && !is_sampled;
     fputs(is_counted ? figure_plural((uint64_t)finding->count, "fiber").text : "Fibers", out);
     fputs(" that performed an effect in ", out);
@@ -97,8 +96,7 @@ static char *next_step(const struct profile *profile, const struct unexplained_g
     const struct memory_account *from = &growth->from, *to = &growth->to;
     if (growth->passed_heap_bytes)
         return memory_format(
-            "meanwhile the heap swelled to %s. It has emptied since, but its pages "
-            "are kept for reuse",
+            "meanwhile the heap swelled to %s. It has emptied since, but its pages are kept",
             figure_bytes(growth->passed_heap_bytes).text);
     if (to->is_snapshot &&
         to->other_bytes - from->other_bytes > to->major_heap_bytes - from->major_heap_bytes)
