@@ -3,6 +3,7 @@
 #include "base/macros.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -66,11 +67,21 @@ bool signals_open(struct signals *out, bool has_program, struct error *err)
     return out->witness > 0 || error_set(err, "cannot start a process: %s", strerror(errno));
 }
 
+/* A signal goes to a group one member at a time, the witness before gcblame. Linux makes
+ * setpgid wait until every member has had it, even for a process that cannot exist. */
+static void await_signals_under_way(void)
+{
+    setpgid(INT_MAX, 0);
+}
+
 static bool ask_witness(const struct signals *signals, int number)
 {
     char answer = 0;
-    return send(signals->witness_socket, &(char){(char)number}, 1, MSG_NOSIGNAL) == 1 &&
-           read(signals->witness_socket, &answer, 1) == 1 && answer;
+    bool has_answered =
+        send(signals->witness_socket, &(char){(char)number}, 1, MSG_NOSIGNAL) == 1 &&
+        read(signals->witness_socket, &answer, 1) == 1;
+    await_signals_under_way();
+    return has_answered && answer;
 }
 
 static bool group_had(const struct signals *signals, int number)

@@ -55,7 +55,7 @@ def test_every_signal_arrives_once(signalled, send):
 
 
 def test_a_stop_and_a_continue_in_quick_succession_arrive_once_each(signalled):
-    for number in [signal.SIGCONT.value, signal.SIGTSTP.value] * 1000:
+    for number in [signal.SIGCONT.value, signal.SIGTSTP.value] * 20_000:
         os.killpg(signalled.pid, number)
         assert signalled.stdout.readline() == f"{number} 0\n"
 
