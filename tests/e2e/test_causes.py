@@ -18,7 +18,6 @@ CASES = [
     ("deep_library", "deep_stack", "deep_library", ON_5),
     ("global_roots", "global_roots", "global_roots", ON_BOTH),
     ("remembered_set", "remembered_set", None, ON_BOTH),
-    ("ephemerons", "ephemerons", "ephemerons", ON_BOTH),
     ("weak", "weak", "weak", ON_5 if PROMOTES_WEAK_VALUES else []),
     ("weak_dependants", "weak", "weak_dependants", ON_4),
     ("gc_stat", "explicit", "gc_stat", ON_BOTH),
@@ -53,6 +52,17 @@ def test_the_first_finding_names_the_cause(scenario, kind, marker, version, mode
     cause = (kind, marker and line_of(TROUBLES, marker))
     assert named(record(tmp_path, troubles(version), scenario))[:1] == [cause]
     assert cause not in named(record(tmp_path, troubles(version), scenario, "fixed", name="b.gcb"))
+
+
+@pytest.mark.parametrize("version", ON_BOTH)
+def test_only_ephemerons_that_need_many_passes_are_said_to_stall(version, mode, tmp_path):
+    stalled = record(tmp_path, troubles(version), "ephemerons")
+    assert named(stalled)[0] == ("ephemerons", line_of(TROUBLES, "ephemerons"))
+    assert "hold up marking" in stalled.report["findings"][0]["text"]
+    # One pass a cycle remains. Where memory is slow, that is worth a finding, though not the first.
+    held = record(tmp_path, troubles(version), "ephemerons", "fixed", name="b.gcb")
+    assert named(held)[0][0] == "promotion"
+    assert "hold up marking" not in " ".join(held.report["hints"])
 
 
 def test_a_search_of_the_free_list_is_blamed_on_the_line_that_promotes(tmp_path):

@@ -20,9 +20,9 @@
 
 #define MIN_WEAK_SHARE_OF_PROMOTED 0.3
 
-/* Ephemerons that take this much of marking hold up every cycle, and with it all freeing. */
-#define STALLING_SHARE_OF_MARKING 0.5
-#define SURELY_STALLING_SHARE_OF_MARKING 0.8
+/* Ephemerons that take this much of marking hold up every cycle, and with it all freeing. Where
+ * they are most of the heap, a single pass over them takes up to two thirds. */
+#define STALLING_SHARE_OF_MARKING 0.8
 
 static const struct kind_of_charge {
     enum charge charge;
@@ -80,6 +80,12 @@ static double outstanding_pause_ns(const struct analysis *analysis, enum charge 
     return is_long && longest_ns >= 2 * longest_other_ns ? (double)longest_ns : 0;
 }
 
+static bool ephemerons_stall(const struct totals *totals)
+{
+    return (double)totals->causes[CAUSE_EPHEMERONS].major_cpu_ns >=
+           STALLING_SHARE_OF_MARKING * (double)totals->phase_cpu_ns[PHASE_MARK];
+}
+
 static void weigh_ephemerons(struct finding *finding, const struct totals *totals)
 {
     const struct cause_usage *usage = &totals->causes[CAUSE_EPHEMERONS];
@@ -90,8 +96,7 @@ static void weigh_ephemerons(struct finding *finding, const struct totals *total
         finding->variant = WEAK_PROMOTES;
     if (finding->place.via ? name_is_within(finding->place.via, "Stdlib.Weak") : promotes) {
         finding->kind = FINDING_WEAK;
-    } else if ((double)usage->major_cpu_ns >=
-               STALLING_SHARE_OF_MARKING * (double)totals->phase_cpu_ns[PHASE_MARK]) {
+    } else if (ephemerons_stall(totals)) {
         finding->variant = EPHEMERONS_STALL;
         finding->bytes = (double)totals->heap_peak_words * WORD_BYTES;
         finding->weight = fmax(finding->weight, totals_share_of_cpu(totals));
@@ -157,9 +162,7 @@ static bool is_grave_stall(const struct analysis *analysis, double ns)
 {
     const struct totals *totals = &analysis->summary.totals;
     return time_is_much_of_gc(analysis, ns) &&
-           time_is_worth_saving(analysis, (double)totals->gc_cpu_ns) &&
-           (double)totals->causes[CAUSE_EPHEMERONS].major_cpu_ns >=
-               SURELY_STALLING_SHARE_OF_MARKING * (double)totals->phase_cpu_ns[PHASE_MARK];
+           time_is_worth_saving(analysis, (double)totals->gc_cpu_ns) && ephemerons_stall(totals);
 }
 
 static void judge(struct finding **found, const struct evidence *evidence,
