@@ -77,14 +77,16 @@ def test_a_filtered_program_outlives_the_recorder(tmp_path, call, mode):
                          ids=["mprotect", "socket", "most"])
 def test_a_filter_installed_while_attached(tmp_path, filtering, mode):
     need_tracing()
+    forks = not filtering.startswith("keep")
+    spoils_counters = forks and mode == "exact"  # the child may not unmap its parent's
     with started(sandboxed()) as process:
         assert ask(process, "work 1\n") == "ok\n"
-        with attached(process.pid, tmp_path) as recording:
+        with attached(process.pid, tmp_path, ends_by_itself=spoils_counters) as recording:
             assert ask(process, f"work {STEPS}\n") == "ok\n"
             wait_until(lambda: recording.path.exists()
                        and report(recording.path)["totals"]["minor_words"] >= 8 * STEPS)
             assert ask(process, filtering) == "0\n"
-            assert filtering.startswith("keep") or ask(process, "fork\n") == "ok\n"
+            assert not forks or ask(process, "fork\n") == "ok\n"
         assert "seccomp" in recording.stderr
         for _ in range(12):
             assert ask(process, "work 1000\n") == "ok\n"

@@ -117,7 +117,7 @@ def visited(version, prefix=(), **options):
 
 
 @contextlib.contextmanager
-def attached(pid, folder, verb="record", flags=()):
+def attached(pid, folder, verb="record", flags=(), ends_by_itself=False):
     """Attaches for as long as the block runs, and then leaves as after Ctrl-C."""
     recording = Recording(folder / "attached.gcb", "", "")
     command = command_line(verb, *flags, "-o", recording.path, "--pid", pid)
@@ -126,6 +126,8 @@ def attached(pid, folder, verb="record", flags=()):
             wait_until(lambda: recorder.poll() is not None
                        or (shares_memory(pid) and not is_traced(pid)))
             yield recording
+            if ends_by_itself:  # a Ctrl-C could come too late, and end gcblame after it has saved
+                recorder.wait(timeout=60)
         finally:
             if Path(f"/proc/{pid}").exists():  # else the recording ends by itself
                 recorder.send_signal(signal.SIGINT)
